@@ -1,0 +1,135 @@
+// Package message defines what a recognizer publishes: the messages, their
+// JSON form and their subjects. It needs only the standard library.
+package message
+
+import (
+	"crypto/rand"
+	"strconv"
+	"time"
+)
+
+// SchemaVersion is the value of every body's "schema" field. New fields do not
+// change it, so a reader must ignore those it does not know.
+const SchemaVersion = 1
+
+// Type tells the kinds of message apart.
+type Type string
+
+// The types of message. Start, Update and End make up an event.
+const (
+	Window Type = "window"
+	Start  Type = "start"
+	Update Type = "update"
+	End    Type = "end"
+	Status Type = "status"
+)
+
+// IsEvent reports whether messages of this type belong to an event.
+func (t Type) IsEvent() bool { return t == Start || t == Update || t == End }
+
+// Reason says why an event ended.
+type Reason string
+
+// The reasons for an End.
+const (
+	Finished     Reason = "finished"     // the action stopped
+	SourceEnded  Reason = "source_ended" // the file ran out
+	SourceLost   Reason = "source_lost"  // the camera went away or froze
+	Reconfigured Reason = "reconfigured" // the camera's settings or bundle changed
+	Shutdown     Reason = "shutdown"     // the recognizer was stopped
+	Recovered    Reason = "recovered"    // the recognizer crashed, and its next run ended the event
+)
+
+// State is the condition of a camera.
+type State string
+
+// The states in a Status.
+const (
+	Connecting State = "connecting" // the first attempt has not ended
+	Online     State = "online"
+	Frozen     State = "frozen" // connected, but the picture is stuck
+	Offline    State = "offline"
+	Ended      State = "ended"
+)
+
+// The reserved labels. None of them starts an event.
+const (
+	Idle       = "idle"       // nothing moves
+	Unknown    = "unknown"    // the motion is like nothing taught
+	Background = "background" // the motion was taught to raise no event
+)
+
+// IsReserved reports whether label is Idle, Unknown or Background.
+func IsReserved(label string) bool {
+	return label == Idle || label == Unknown || label == Background
+}
+
+// Box is x, y, width and height, as fractions of the picture.
+type Box [4]float64
+
+// Scores maps each label to its probability.
+type Scores map[string]float64
+
+// Drift tells how far a scene has moved from what the bundle was trained on.
+type Drift struct {
+	// QuantizerError is the running quantizer error over that of training.
+	QuantizerError float64 `json:"quantizer_error"`
+	// UnknownShare is the share of recent moving windows labelled Unknown.
+	UnknownShare float64 `json:"unknown_share"`
+}
+
+// Message is anything that a recognizer publishes. Type decides which fields
+// apply; encoding leaves the others out.
+type Message struct {
+	// Schema is filled in by decoding. Encoding always writes SchemaVersion.
+	Schema int    `json:"schema"`
+	Type   Type   `json:"type"`
+	Camera string `json:"camera"`
+	// Offset is the seconds from the source's first frame to the one at which
+	// the message was decided, and Time is when that frame was captured.
+	Offset float64   `json:"offset"`
+	Time   time.Time `json:"time"`
+
+	// Windows and events.
+	Label      string  `json:"label"`
+	Confidence float64 `json:"confidence"`
+	Box        Box     `json:"box"`
+	Bundle     string  `json:"bundle"`
+	Zone       string  `json:"zone"`  // absent when empty
+	Actor      int     `json:"actor"` // absent when 0
+
+	// Windows in which something moves.
+	Scores Scores `json:"scores"`
+
+	// Events. Seq counts an event's messages from 0. Since and SinceTime are
+	// the Offset and Time at which the action is judged to have begun.
+	ID        string    `json:"id"`
+	Seq       int       `json:"seq"`
+	Since     float64   `json:"since"`
+	SinceTime time.Time `json:"since_time"`
+	Reason    Reason    `json:"reason"` // ends only
+
+	// Statuses. All but State are absent when zero.
+	State   State   `json:"state"`
+	Detail  string  `json:"detail"`  // why the camera is in this state
+	FPS     float64 `json:"fps"`     // frames received a second
+	Lag     float64 `json:"lag"`     // seconds from capture to analysis
+	Dropped int64   `json:"dropped"` // frames dropped so far
+	Drift   *Drift  `json:"drift"`
+}
+
+// NewID returns an event id. It holds 128 random bits, so it depends on no
+// clock, counter or host name to be unique.
+func NewID() string { return rand.Text() }
+
+// Key identifies one message of an event: two with the same key are the same.
+func (m *Message) Key() string { return m.ID + "." + strconv.Itoa(m.Seq) }
+
+// CameraState is what the state bucket holds for one camera.
+type CameraState struct {
+	Camera string `json:"camera"`
+	// Status is the latest status, or nil before the first.
+	Status *Message `json:"status,omitempty"`
+	// Events holds a recent message of each open event, oldest event first.
+	Events []Message `json:"events"`
+}
