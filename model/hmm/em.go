@@ -1,0 +1,120 @@
+package hmm
+
+import (
+	"fmt"
+	"math"
+)
+
+const (
+	// minOccupancy is the expected number of observations below which a state
+	// keeps its mean, since dividing by it would magnify rounding errors.
+	minOccupancy = 1e-9
+	// maxSteps bounds the work that a stored setting can ask for.
+	maxSteps = 1000
+	// MinVariance and MaxVariance keep the log densities of float32 observations finite.
+	MinVariance, MaxVariance = 1e-12, 1e12
+)
+
+// Options describes the models that EM looks for, and when it stops.
+type Options struct {
+	// States counts the hidden states.
+	States int `cbor:"states"`
+	// Variance is the variance of each coordinate of an observation in a state.
+	Variance float64 `cbor:"variance"`
+	// Steps is the most EM steps from one start.
+	Steps int `cbor:"steps"`
+	// Tolerance ends EM once a step changes the log-likelihood by less than
+	// this many nats an observation.
+	Tolerance float64 `cbor:"tolerance"`
+	// Pseudocount is added to the expected count of each start and transition:
+	// a Dirichlet prior, or maximum likelihood at 0.
+	Pseudocount float64 `cbor:"pseudocount"`
+}
+
+// Check reports options that [Fit] and [NewRolling] must not be given.
+func (o Options) Check() error {
+	switch {
+	case o.States < 1 || o.States > MaxStates:
+		return fmt.Errorf("states is %d, want 1 to %d", o.States, MaxStates)
+	case o.Steps < 0 || o.Steps > maxSteps:
+		return fmt.Errorf("steps is %d, want 0 to %d", o.Steps, maxSteps)
+	case !(o.Tolerance >= 0 && o.Tolerance <= 1):
+		return fmt.Errorf("tolerance is %g, want 0 to 1", o.Tolerance)
+	case !(o.Pseudocount >= 0 && o.Pseudocount <= 1000):
+		return fmt.Errorf("pseudocount is %g, want 0 to 1000", o.Pseudocount)
+	}
+	return checkVariance(o.Variance)
+}
+
+func checkVariance(variance float64) error {
+	if !(variance >= MinVariance && variance <= MaxVariance) {
+		return fmt.Errorf("variance is %g, want %g to %g", variance, MinVariance, MaxVariance)
+	}
+	return nil
+}
+
+// emissions is the states' means together with the observations that they explain.
+type emissions interface {
+	// logDensities writes the table of log densities.
+	logDensities(dst []float64)
+	// moveMean sets a state's mean to the average of the observations under its posteriors.
+	moveMean(state int, p *Posterior)
+}
+
+// climb is one run of EM.
+type climb struct {
+	chain     Chain
+	posterior Posterior
+	table     []float64 // log densities
+}
+
+// run improves the chain and the means by Baum-Welch (Rabiner 1989, §III.C).
+// It ends on an E-step, so the posterior is that of the model it leaves.
+func (c *climb) run(o *Options, e emissions, lengths []int) {
+	observations := 0
+	for _, length := range lengths {
+		observations += length
+	}
+	n, p, before := o.States, &c.posterior, math.Inf(-1)
+	c.table = resize(c.table, observations*n)
+	for step := 0; ; step++ {
+		e.logDensities(c.table)
+		p.infer(&c.chain, c.table, lengths)
+		if step == o.Steps || math.Abs(p.LogLikelihood-before) < o.Tolerance*float64(observations) {
+			return
+		}
+		before = p.LogLikelihood
+		estimate(c.chain.Initial, p.Starts, o.Pseudocount)
+		for i := range n {
+			estimate(c.chain.Row(i), p.Transitions[i*n:(i+1)*n], o.Pseudocount)
+			if p.Occupancy[i] >= minOccupancy {
+				e.moveMean(i, p)
+			}
+		}
+	}
+}
+
+// estimate turns expected counts into a distribution: the uniform one if there are none.
+func estimate(dst, counts []float64, pseudocount float64) {
+	total := 0.0
+	for _, count := range counts {
+		total += count + pseudocount
+	}
+	if total < minOccupancy {
+		uniform(dst, len(dst))
+		return
+	}
+	for j, count := range counts {
+		dst[j] = (count + pseudocount) / total
+	}
+}
+
+// gaussian is the log density of an isotropic Gaussian as a function of the
+// squared distance from its mean.
+type gaussian struct{ peak, slope float64 }
+
+func newGaussian(dim int, variance float64) gaussian {
+	return gaussian{peak: -0.5 * float64(dim) * math.Log(2*math.Pi*variance), slope: 0.5 / variance}
+}
+
+func (g gaussian) at(squaredDistance float64) float64 { return g.peak - g.slope*squaredDistance }

@@ -1,0 +1,116 @@
+package hmm
+
+// gramMatrix holds the inner products of up to horizon observations, oldest first.
+type gramMatrix struct {
+	horizon, len int
+	dots         []float64
+}
+
+func (g *gramMatrix) row(t int) []float64 { return g.dots[t*g.horizon:][:g.len] }
+
+func (g *gramMatrix) set(s, t int, dot float64) { g.row(s)[t], g.row(t)[s] = dot, dot }
+
+// dropOldest moves every entry one step up the diagonal.
+func (g *gramMatrix) dropOldest() {
+	g.len--
+	if g.len > 0 {
+		copy(g.dots, g.dots[g.horizon+1:])
+	}
+}
+
+// rollingModel is an HMM whose means are weights over the observations of a Gram matrix.
+type rollingModel struct {
+	climb
+	gram     *gramMatrix
+	gaussian gaussian
+	weights  []float64 // a row of horizon values for each state
+	toMean   []float64 // inner product of each observation with one mean
+}
+
+func newRollingModel(o Options, gram *gramMatrix, dim int) *rollingModel {
+	m := &rollingModel{
+		climb:    climb{chain: NewChain(o.States), table: make([]float64, gram.horizon*o.States)},
+		gram:     gram,
+		gaussian: newGaussian(dim, o.Variance),
+		weights:  make([]float64, o.States*gram.horizon),
+		toMean:   make([]float64, gram.horizon),
+	}
+	m.posterior.reserve(o.States, gram.horizon)
+	return m
+}
+
+func (m *rollingModel) weightsOf(state int) []float64 {
+	return m.weights[state*m.gram.horizon:][:m.gram.len]
+}
+
+// logDensities uses |x_t - mean|² = G_tt - 2 (G w)_t + w·G w.
+func (m *rollingModel) logDensities(dst []float64) {
+	n, toMean := m.chain.States(), m.toMean[:m.gram.len]
+	for k := range n {
+		weights := m.weightsOf(k)
+		clear(toMean)
+		for s, w := range weights {
+			if w > negligibleWeight {
+				for t, dot := range m.gram.row(s)[:len(toMean)] {
+					toMean[t] += w * dot
+				}
+			}
+		}
+		norm := 0.0
+		for t, dot := range toMean {
+			norm += weights[t] * dot
+		}
+		for t, dot := range toMean {
+			dst[t*n+k] = m.gaussian.at(max(m.gram.dots[t*(m.gram.horizon+1)]-2*dot+norm, 0))
+		}
+	}
+}
+
+func (m *rollingModel) moveMean(state int, p *Posterior) {
+	n, weights, inverse := m.chain.States(), m.weightsOf(state), 1/p.Occupancy[state]
+	for t := range weights {
+		weights[t] = p.States[t*n+state] * inverse
+	}
+}
+
+// splitEvenly gives each state an equal stretch of time, of one observation at least.
+func (m *rollingModel) splitEvenly() {
+	n := m.chain.States()
+	uniform(m.chain.Initial, n)
+	uniform(m.chain.Transitions, n)
+	for k := range n {
+		weights := m.weightsOf(k)
+		from := k * len(weights) / n
+		to := max((k+1)*len(weights)/n, from+1)
+		clear(weights)
+		uniform(weights[from:to], to-from)
+	}
+}
+
+// dropOldest takes the oldest observation out of the means.
+func (m *rollingModel) dropOldest() { copy(m.weights, m.weights[1:]) }
+
+// carryOverDoubt is the share of the uniform distribution that is mixed into
+// the transitions of the last model. EM never revives a transition of
+// probability 0, and the new observations may need it.
+const carryOverDoubt = 0.05
+
+// carryOver makes the last model a start for the present observations. A state
+// whose observations have all left moves to the newest one.
+func (m *rollingModel) carryOver() {
+	n := m.chain.States()
+	uniform(m.chain.Initial, n)
+	for i, a := range m.chain.Transitions {
+		m.chain.Transitions[i] = (1-carryOverDoubt)*a + carryOverDoubt/float64(n)
+	}
+	for k := range n {
+		weights, left := m.weightsOf(k), 0.0
+		for _, w := range weights {
+			left += w
+		}
+		if left < minOccupancy {
+			weights[len(weights)-1]++
+		}
+		estimate(weights, weights, 0)
+	}
+}
