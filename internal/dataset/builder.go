@@ -1,0 +1,192 @@
+package dataset
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+)
+
+// overlapSeconds is how far rows of different labels may overlap: a frame at
+// 25 fps and the rounding of its time.
+const overlapSeconds = 0.05
+
+// builder gathers the clips of either form of data into a Set, and applies the
+// rules that the forms share.
+type builder struct {
+	source  string
+	videos  []*draft
+	byStamp map[stamp][]*draft
+	labels  spellings
+	groups  spellings
+	notes   []string
+	bad     problems
+}
+
+// draft is a video whose rows are still being gathered.
+type draft struct {
+	Video
+	info       fs.FileInfo
+	groupPlace string
+}
+
+// stamp is equal for all links to one file, and for few other files.
+type stamp struct{ size, modified int64 }
+
+func newBuilder(source string) *builder {
+	return &builder{source: source, byStamp: map[stamp][]*draft{}, labels: spellings{}, groups: spellings{}}
+}
+
+// add takes one clip, or records what is wrong with it.
+func (b *builder) add(path, name, group string, row Row) {
+	video, fileErr := b.video(path, name)
+	label, labelErr := b.label(row.Label, row.Place)
+	var groupErr error
+	if fileErr == nil {
+		groupErr = b.setGroup(video, group, row.Place)
+	}
+	for _, err := range []error{fileErr, labelErr, groupErr} {
+		if err != nil {
+			b.bad.addf(row.Place, "%v", err)
+		}
+	}
+	if fileErr == nil && labelErr == nil {
+		row.Label = label
+		video.Rows = append(video.Rows, row)
+	}
+}
+
+// video returns the one draft of the file at path, however it is reached.
+func (b *builder) video(path, name string) (*draft, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("the video %.300q does not exist (looked for %.300q)", name, path)
+	case err != nil:
+		return nil, fmt.Errorf("the video %.300q cannot be read: %w", name, cause(err))
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%q is a folder or a device, not a video file", name)
+	case info.Size() == 0:
+		return nil, fmt.Errorf("the video %q is empty (0 bytes); copy it again, or remove it", name)
+	}
+	key := stamp{info.Size(), info.ModTime().UnixNano()}
+	for _, video := range b.byStamp[key] {
+		if os.SameFile(video.info, info) {
+			if name < video.Name { // whichever row comes first
+				video.Path, video.Name = path, name
+			}
+			return video, nil
+		}
+	}
+	video := &draft{Video: Video{Path: path, Name: name}, info: info}
+	b.byStamp[key] = append(b.byStamp[key], video)
+	b.videos = append(b.videos, video)
+	return video, nil
+}
+
+func (b *builder) label(text, place string) (string, error) {
+	label, err := cleanLabel(text)
+	if err != nil {
+		return "", err
+	}
+	return label, b.labels.add("label", label, place)
+}
+
+func (b *builder) setGroup(video *draft, text, place string) error {
+	group, err := cleanName("group", text)
+	if err != nil || group == "" {
+		return err
+	}
+	if err := b.groups.add("group", group, place); err != nil {
+		return err
+	}
+	if video.Group == "" {
+		video.Group, video.groupPlace = group, place
+	} else if video.Group != group {
+		return fmt.Errorf("the video %q is in group %q here and in group %q at %s; a video belongs to one group, so that no fold tests what it trained on",
+			video.Name, group, video.Group, video.groupPlace)
+	}
+	return nil
+}
+
+// finish sorts what was added and checks it as a whole.
+func (b *builder) finish() (*Set, error) {
+	if len(b.labels) > MaxLabels {
+		return nil, fmt.Errorf("%s has %d labels, more than the limit of %d; a label names an action, not a clip", b.source, len(b.labels), MaxLabels)
+	}
+	set := &Set{Source: b.source, Grouped: len(b.groups) > 0}
+	slices.SortFunc(b.videos, func(x, y *draft) int { return cmp.Compare(x.Name, y.Name) })
+	var ungrouped, repeated []string
+	for _, video := range b.videos {
+		if video.Group == "" {
+			video.Group = video.Name
+			ungrouped = append(ungrouped, video.Name)
+		}
+		slices.SortStableFunc(video.Rows, compareRows)
+		for i := 1; i < len(video.Rows); i++ {
+			if compareRows(video.Rows[i-1], video.Rows[i]) == 0 {
+				repeated = append(repeated, video.Rows[i].Place)
+			}
+		}
+		video.Rows = slices.CompactFunc(video.Rows, func(x, y Row) bool { return compareRows(x, y) == 0 })
+		b.checkOverlaps(video.Video)
+		set.Videos = append(set.Videos, video.Video)
+	}
+	if err := b.bad.err(b.source); err != nil {
+		return nil, err
+	}
+	if len(set.Videos) == 0 {
+		return nil, fmt.Errorf("%s has no clips; give a manifest one row a clip, or a folder one sub-folder of videos a label", b.source)
+	}
+	for label := range maps.Values(b.labels) {
+		set.Labels = append(set.Labels, label.name)
+	}
+	slices.Sort(set.Labels)
+	if len(repeated) > 0 {
+		b.notes = append(b.notes, "clips that are given twice count once: "+examples(repeated))
+	}
+	if set.Grouped && len(ungrouped) > 0 {
+		b.notes = append(b.notes, "videos without a group are each a group of their own: "+examples(ungrouped))
+	}
+	set.Notes = b.notes
+	return set, nil
+}
+
+func compareRows(x, y Row) int {
+	return cmp.Or(cmp.Compare(x.Start, y.Start), cmp.Compare(x.End, y.End), cmp.Compare(x.Label, y.Label),
+		slices.Compare(x.Box.numbers(), y.Box.numbers()))
+}
+
+func (b *Box) numbers() []float64 {
+	if b == nil {
+		return nil
+	}
+	return []float64{b.X, b.Y, b.W, b.H}
+}
+
+// checkOverlaps finds moments with two labels and no boxes to tell them apart.
+// The rows are sorted by start.
+func (b *builder) checkOverlaps(video Video) {
+	var longest []Row // for each label, with and without a box, the row so far that ends last
+	for _, row := range video.Rows {
+		clash := slices.IndexFunc(longest, func(earlier Row) bool {
+			return earlier.Label != row.Label && (earlier.Box == nil || row.Box == nil) &&
+				min(earlier.End, row.End)-row.Start > overlapSeconds
+		})
+		if clash >= 0 {
+			b.bad.addf(row.Place, "%q overlaps %q (%s) in the video %q from %g s; give the rows separate times, or each a box",
+				row.Label, longest[clash].Label, longest[clash].Place, video.Name, row.Start)
+		}
+		alike := slices.IndexFunc(longest, func(earlier Row) bool {
+			return earlier.Label == row.Label && (earlier.Box == nil) == (row.Box == nil)
+		})
+		if alike < 0 {
+			longest = append(longest, row)
+		} else if row.End > longest[alike].End {
+			longest[alike] = row
+		}
+	}
+}

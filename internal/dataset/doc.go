@@ -1,0 +1,8 @@
+// Package dataset reads labelled video: a folder with one sub-folder a label,
+// or a CSV manifest as a spreadsheet saves it.
+//
+// [Load] checks everything that needs no decoding and lists all bad rows at
+// once. Its result does not depend on the order of rows, columns or files.
+// Times are in seconds and boxes in fractions of the picture. docs/data.md is
+// the reference of both forms.
+package dataset

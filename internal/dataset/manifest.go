@@ -1,0 +1,94 @@
+package dataset
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+func loadManifest(source string) (*Set, error) {
+	text, err := readText(source)
+	if err != nil {
+		return nil, err
+	}
+	return parseManifest(source, text)
+}
+
+func parseManifest(source, text string) (*Set, error) {
+	b := newBuilder(source)
+	t, err := readTable(source, text, &b.bad)
+	if err != nil {
+		return nil, err
+	}
+	decimalMark := t.decimalMark()
+	for _, rec := range t.records {
+		before := b.bad.count
+		row := rec.row(decimalMark, &b.bad)
+		if b.bad.count > before {
+			row.Start, row.End = 0, 0 // it overlaps nothing, and its file and names are still checked
+		}
+		written := rec.cells[pathColumn]
+		switch {
+		case written == "":
+			b.bad.addf(rec.place, "the path is empty; name the video in every row")
+		case strings.ContainsRune(written, unicode.ReplacementChar):
+			b.bad.addf(rec.place, "the path %.300q is not UTF-8 text; %s", written, saveAsUTF8)
+		default:
+			file, name := locate(filepath.Dir(source), written)
+			b.add(file, name, rec.cells[groupColumn], row)
+		}
+	}
+	return b.finish()
+}
+
+// row reads the record's times and box, and adds to bad what is wrong with them.
+func (r record) row(decimalMark string, bad *problems) Row {
+	row := Row{Label: r.cells[labelColumn], End: math.Inf(1), Place: r.place}
+	read := func(c column, parse func(cell string) error) {
+		if cell := r.cells[c]; cell != "" {
+			if err := parse(cell); err != nil {
+				bad.addf(r.place, "the %s %.60q %v", columnNames[c], cell, err)
+			}
+		}
+	}
+	read(startColumn, func(cell string) (err error) {
+		row.Start, err = parseTime(cell, decimalMark)
+		return err
+	})
+	read(endColumn, func(cell string) (err error) {
+		if row.End, err = parseTime(cell, decimalMark); err == nil && row.End <= row.Start {
+			return fmt.Errorf("is not after the start, %g s", row.Start)
+		}
+		return err
+	})
+	read(boxColumn, func(cell string) (err error) {
+		row.Box, err = parseBox(cell)
+		return err
+	})
+	return row
+}
+
+// locate finds the file that a manifest in dir names. Windows writes
+// backslashes, and macOS stores accents decomposed where a keyboard composes them.
+func locate(dir, written string) (file, name string) {
+	name = path.Clean(strings.ReplaceAll(written, `\`, "/"))
+	resolve := func(name string) string {
+		if name = filepath.FromSlash(name); filepath.IsAbs(name) {
+			return name
+		}
+		return filepath.Join(dir, name)
+	}
+	for _, spelled := range slices.Compact([]string{name, norm.NFC.String(name), norm.NFD.String(name), written}) {
+		if _, err := os.Stat(resolve(spelled)); err == nil {
+			return resolve(spelled), spelled
+		}
+	}
+	return resolve(name), name
+}

@@ -1,0 +1,69 @@
+package dataset
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// trim removes the spaces and invisible marks that pasting leaves around text.
+func trim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+}
+
+// cleanName gives a label or group single spaces and composed accents.
+func cleanName(kind, name string) (string, error) {
+	name = norm.NFC.String(strings.Join(strings.Fields(trim(name)), " "))
+	switch {
+	case len(name) > MaxNameBytes:
+		return "", fmt.Errorf("the %s %.40q... is longer than the limit of %d bytes", kind, name, MaxNameBytes)
+	case strings.ContainsRune(name, unicode.ReplacementChar):
+		return "", fmt.Errorf("the %s %q is not UTF-8 text; %s", kind, name, saveAsUTF8)
+	case strings.ContainsFunc(name, unicode.IsControl):
+		return "", fmt.Errorf("the %s %q holds a control character; type it again", kind, name)
+	}
+	return name, nil
+}
+
+// cleanLabel is cleanName with the rules for reserved labels.
+func cleanLabel(label string) (string, error) {
+	label, err := cleanName("label", label)
+	if err != nil {
+		return "", err
+	}
+	switch key := nameKey(label); key {
+	case "":
+		return "", fmt.Errorf("the label is empty; name the action, or write %s", Background)
+	case "idle", "unknown":
+		return "", fmt.Errorf("the label %q is reserved for the recognizer's own use; choose another, or %s for what must raise no event", label, Background)
+	case Background:
+		return Background, nil
+	}
+	return label, nil
+}
+
+// nameKey is equal for names that differ only in letter case or spaces.
+func nameKey(name string) string {
+	return cases.Fold().String(strings.ReplaceAll(name, " ", ""))
+}
+
+// spellings remembers how each name was first written. Two spellings of one
+// name may be a slip or two things, and only the user can tell.
+type spellings map[string]spelling
+
+type spelling struct{ name, place string }
+
+func (s spellings) add(kind, name, place string) error {
+	key := nameKey(name)
+	first, seen := s[key]
+	if !seen {
+		s[key] = spelling{name, place}
+	} else if first.name != name {
+		return fmt.Errorf("the %s %q differs from %q (%s) only in letter case or spaces; spell them alike, or give them distinct names",
+			kind, name, first.name, first.place)
+	}
+	return nil
+}
