@@ -1,0 +1,30 @@
+// Package kernel holds the hot loops. Each exported function checks its
+// lengths, runs generated AVX2 assembly on the whole vectors of its input if the
+// processor has it, and runs its plain Go twin on the rest. The two agree to
+// within rounding. GODEBUG=cpu.avx2=off selects plain Go.
+//
+// Callers own all storage: nothing here allocates. The length of dst decides
+// how much is computed, an input that is too short panics, and dst overlaps an
+// input only where the function says that it may.
+package kernel
+
+//go:generate go -C ../tools run ./kernelgen -out ../kernel/avx2_amd64.s -stubs ../kernel/avx2_amd64.go -others ../kernel/avx2_other.go -pkg kernel
+
+// lanes is the number of float32 values in a vector.
+const lanes = 8
+
+// Name says which kernels are in use: "avx2" or "go".
+func Name() string {
+	if useAVX2 {
+		return "avx2"
+	}
+	return "go"
+}
+
+// vectored returns how many of n values the assembly takes, in steps of this size.
+func vectored(n, step int) int {
+	if useAVX2 {
+		return n - n%step
+	}
+	return 0
+}

@@ -1,0 +1,68 @@
+package kernel
+
+// Terms is the number of planes that [Constrain] writes and [Solve] reads.
+const Terms = 5
+
+// Warp sets dst[x] to the picture src at (x+u[x], y+v[x]), interpolated, or to
+// outside[x] where that is not in it. Src needs a finite column and row beyond
+// its width and height.
+func Warp(dst, outside, u, v, src []float32, stride, y, width, height int) {
+	outside, u, v = outside[:len(dst)], u[:len(dst)], v[:len(dst)]
+	src = src[:height*stride+width+1]
+	right, bottom := float32(width-1), float32(height-1)
+	n := vectored(len(dst), lanes)
+	if n > 0 {
+		warpAVX2(dst[:n], outside, u, v, src, stride, float32(y), right, bottom)
+	}
+	for x := n; x < len(dst); x++ {
+		px, py := float32(x)+u[x], float32(y)+v[x]
+		if !(px >= 0 && px <= right && py >= 0 && py <= bottom) {
+			dst[x] = outside[x]
+			continue
+		}
+		column, row := int(px), int(py)
+		fx, fy := px-float32(column), py-float32(row)
+		p := src[row*stride+column:]
+		top := p[0] + fx*(p[1]-p[0])
+		dst[x] = top + fy*(p[stride]+fx*(p[stride+1]-p[stride])-top)
+	}
+}
+
+// Constrain linearises brightness constancy around the flow (u, v), between
+// picture a and the warped picture b. With g the weighted mean gradient of the
+// two, and r = a - b + g·(u, v), it writes gx·gx, gx·gy, gy·gy, gx·r and gy·r to
+// planes that lie apart values apart. A and b begin one row above u and v.
+func Constrain(terms []float32, apart int, a, b, u, v, weight []float32, stride int) {
+	size := len(u)
+	terms, v, weight = terms[:(Terms-1)*apart+size], v[:size], weight[:size]
+	a, b = a[:size+2*stride], b[:size+2*stride]
+	n := vectored(size, lanes)
+	if n > 0 {
+		constrainAVX2(terms, apart, a, b, u[:n], v, weight, stride)
+	}
+	for i := n; i < size; i++ {
+		c, w := i+stride, 0.25*weight[i]
+		gx := w * (a[c+1] + b[c+1] - a[c-1] - b[c-1])
+		gy := w * (a[c+stride] + b[c+stride] - a[i] - b[i])
+		r := a[c] - b[c] + gx*u[i] + gy*v[i]
+		terms[i], terms[apart+i], terms[2*apart+i] = gx*gx, gx*gy, gy*gy
+		terms[3*apart+i], terms[4*apart+i] = gx*r, gy*r
+	}
+}
+
+// Solve replaces (u, v) by the solution of the Lucas-Kanade equations whose
+// terms, summed over a window, are laid out as by [Constrain]. A penalty of
+// weight hold draws it towards keep/hold times the old flow.
+func Solve(u, v, terms []float32, apart int, hold, keep float32) {
+	v, terms = v[:len(u)], terms[:(Terms-1)*apart+len(u)]
+	n := vectored(len(u), lanes)
+	if n > 0 {
+		solveAVX2(u[:n], v, terms, apart, hold, keep)
+	}
+	for i := n; i < len(u); i++ {
+		xx, xy, yy := terms[i]+hold, terms[apart+i], terms[2*apart+i]+hold
+		xr, yr := terms[3*apart+i]+keep*u[i], terms[4*apart+i]+keep*v[i]
+		inverse := 1 / (xx*yy - xy*xy)
+		u[i], v[i] = inverse*(yy*xr-xy*yr), inverse*(xx*yr-xy*xr)
+	}
+}

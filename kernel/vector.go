@@ -1,0 +1,124 @@
+package kernel
+
+import "math"
+
+// Dot returns the dot product of a and b.
+func Dot(a, b []float32) float32 {
+	b = b[:len(a)]
+	var sum float32
+	n := vectored(len(a), lanes)
+	if n > 0 {
+		sum = dotAVX2(a[:n], b)
+	}
+	// Four sums hide the adder's latency.
+	var s1, s2, s3 float32
+	for a, b = a[n:], b[n:]; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		sum += a[0] * b[0]
+		s1 += a[1] * b[1]
+		s2 += a[2] * b[2]
+		s3 += a[3] * b[3]
+	}
+	for i, x := range a {
+		sum += x * b[i]
+	}
+	return sum + s1 + s2 + s3
+}
+
+// SquaredDistance returns the squared Euclidean distance of a and b.
+func SquaredDistance(a, b []float32) float32 {
+	b = b[:len(a)]
+	var sum float32
+	n := vectored(len(a), lanes)
+	if n > 0 {
+		sum = squaredDistanceAVX2(a[:n], b)
+	}
+	for i := n; i < len(a); i++ {
+		d := a[i] - b[i]
+		sum += d * d
+	}
+	return sum
+}
+
+// Axpy adds a*x to dst.
+func Axpy(dst []float32, a float32, x []float32) {
+	x = x[:len(dst)]
+	n := vectored(len(dst), lanes)
+	if n > 0 {
+		axpyAVX2(dst[:n], a, x)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] += a * x[i]
+	}
+}
+
+// Scale sets dst to a*x. They may be the same slice.
+func Scale(dst []float32, a float32, x []float32) {
+	x = x[:len(dst)]
+	n := vectored(len(dst), lanes)
+	if n > 0 {
+		scaleAVX2(dst[:n], a, x)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = a * x[i]
+	}
+}
+
+// SignedRoot sets dst to a*sign(x)*sqrt(|x|). They may be the same slice.
+func SignedRoot(dst []float32, a float32, x []float32) {
+	x = x[:len(dst)]
+	n := vectored(len(dst), lanes)
+	if n > 0 {
+		signedRootAVX2(dst[:n], a, x)
+	}
+	const sign = 1 << 31
+	for i := n; i < len(dst); i++ {
+		bits := math.Float32bits(x[i])
+		dst[i] = a * math.Float32frombits(math.Float32bits(root(math.Float32frombits(bits&^sign)))|bits&sign)
+	}
+}
+
+// ArgMax returns the index of the first largest value of x, which is not empty.
+func ArgMax(x []float32) int {
+	best, n := 0, vectored(len(x), lanes)
+	if n > 0 {
+		best = argMaxAVX2(x[:n])
+	}
+	for i := n; i < len(x); i++ {
+		if x[i] > x[best] {
+			best = i
+		}
+	}
+	return best
+}
+
+// Widen converts bytes to float32.
+func Widen(dst []float32, x []uint8) {
+	x = x[:len(dst)]
+	n := vectored(len(dst), lanes)
+	if n > 0 {
+		widenAVX2(dst[:n], x)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = float32(x[i])
+	}
+}
+
+// RootBytes sets dst to sqrt(a*x), rounded and held within 0 to 255.
+func RootBytes(dst []uint8, a float32, x []float32) {
+	x = x[:len(dst)]
+	n := vectored(len(dst), lanes)
+	if n > 0 {
+		rootBytesAVX2(dst[:n], a, x)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = uint8(min(int32(root(positive(a*x[i]))+0.5), math.MaxUint8))
+	}
+}
+
+func root(x float32) float32 { return float32(math.Sqrt(float64(x))) }
+
+// positive is max(x, 0) without a branch, or the builtin's care for NaN.
+func positive(x float32) float32 {
+	bits := math.Float32bits(x)
+	return math.Float32frombits(bits &^ uint32(int32(bits)>>31))
+}
