@@ -32,6 +32,12 @@ func AllSubjects(prefix string) string { return prefix + ".>" }
 // EventSubjects matches every start, update and end under prefix.
 func EventSubjects(prefix string) string { return prefix + ".*.event.*" }
 
+// WindowSubjects matches every window under prefix.
+func WindowSubjects(prefix string) string { return prefix + ".*.window.*" }
+
+// StatusSubjects matches every status under prefix.
+func StatusSubjects(prefix string) string { return prefix + ".*.status" }
+
 // Token percent-encodes each byte of name outside A-Z, a-z, 0-9, _ and -. The
 // result is one subject token without wildcards, which no other name shares.
 func Token(name string) string {

@@ -1,0 +1,170 @@
+// Package bus publishes a recognizer's messages on NATS, through an outside
+// server or one that it embeds.
+//
+// A run on files and a run on cameras want opposite things, so there are two
+// publishers. A file can wait: its messages go out in order on one connection,
+// none is dropped, and a lost connection fails the run. A camera cannot wait:
+// its windows are dropped while the link is down, and its events go through an
+// outbox on disk, from which each is stored once and in order.
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/kinetrace/kinetrace/stream/broker"
+	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/outbox"
+)
+
+var (
+	// ErrRefused is Publish's answer, in a run on cameras, to an event message
+	// that it will never send. The bus has logged and counted it, and stays usable.
+	ErrRefused = errors.New("event message refused")
+	// ErrWaiting is Close's report that events are safe in the outbox, but have
+	// not reached the server. The next run with the same state folder sends them.
+	ErrWaiting = errors.New("events are waiting in the outbox for the next run")
+	// ErrClosed is Publish's answer after Close.
+	ErrClosed = errors.New("the bus is closed")
+)
+
+// Stats is a snapshot for metrics and readiness checks.
+type Stats struct {
+	Connected bool
+	// Storing is true while events reach a JetStream stream.
+	Storing bool
+	// Refusing is true from a refusal by a full outbox or disk until a start or
+	// update is accepted again.
+	Refusing       bool
+	OutboxDepth    int // messages
+	OutboxBytes    int64
+	DroppedWindows uint64
+	RefusedEvents  uint64 // messages
+}
+
+// publisher is one of the two ways out.
+type publisher interface {
+	publish(m *message.Message, entry outbox.Entry) error
+	stats() Stats
+	close() error
+}
+
+// Bus publishes messages. It is safe for concurrent use.
+type Bus struct {
+	prefix    string
+	url       string
+	publisher publisher
+	broker    *broker.Broker // nil with an outside server
+	outbox    *outbox.Outbox // nil in a run on files
+	recovered []*message.Message
+
+	mu     sync.RWMutex // Close waits for each Publish under way
+	closed bool
+}
+
+// Open starts a bus; ctx bounds only the opening. In a run on files, a server
+// that cannot be reached is an error. A run on cameras keeps trying instead. It
+// locks its state folder (see outbox.ErrLocked), and ends the events that an
+// earlier run left open.
+func Open(ctx context.Context, o Options) (*Bus, error) {
+	if err := o.Check(); err != nil {
+		return nil, err
+	}
+	o = o.withDefaults()
+	b := &Bus{prefix: o.Prefix, url: o.String()}
+	if err := b.open(ctx, o); err != nil {
+		return nil, errors.Join(err, b.release())
+	}
+	return b, nil
+}
+
+func (b *Bus) open(ctx context.Context, o Options) (err error) {
+	if o.StateDir != "" {
+		// The outbox comes first: its lock also guards the embedded server's files.
+		if b.outbox, err = outbox.Open(o.StateDir, int64(o.OutboxMegabytes)<<20); err != nil {
+			return err
+		}
+		if b.recovered, err = b.outbox.Recover(); err != nil {
+			return fmt.Errorf("ending the events left open in %s: %w", o.StateDir, err)
+		}
+	}
+	dialer := link.Dialer{Options: o.Options, Logger: o.Logger}
+	if o.embedded() {
+		if b.broker, err = broker.Start(o.broker()); err != nil {
+			return err
+		}
+		b.url, dialer = b.broker.URL(), b.broker.Dialer()
+	}
+	if b.outbox != nil {
+		b.publisher = startCameras(ctx, o, dialer, b.outbox, b.recovered)
+		return nil
+	}
+	b.publisher, err = startFiles(ctx, o, dialer)
+	return err
+}
+
+// URL returns where subscribers connect, without credentials.
+func (b *Bus) URL() string { return b.url }
+
+// Recovered returns the ends that Open published for an earlier run's events.
+func (b *Bus) Recovered() []*message.Message { return b.recovered }
+
+// Stats returns the current figures.
+func (b *Bus) Stats() Stats { return b.publisher.stats() }
+
+// Publish sends m, which the caller may reuse afterwards.
+//
+// In a run on files it waits if the server is behind, and an error other than
+// for a malformed m is final. In a run on cameras it never waits for the
+// network, and returns from an event message once that is on disk; see ErrRefused.
+func (b *Bus) Publish(m *message.Message) error {
+	entry, err := b.encode(m)
+	if err != nil {
+		return fmt.Errorf("cannot publish a %s of camera %.40q: %w", m.Type, m.Camera, err)
+	}
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	if b.closed {
+		return ErrClosed
+	}
+	return b.publisher.publish(m, entry)
+}
+
+func (b *Bus) encode(m *message.Message) (entry outbox.Entry, err error) {
+	if err := m.Check(); err != nil {
+		return entry, err
+	}
+	if m.Type.IsEvent() {
+		entry.Key = m.Key()
+	}
+	entry.Subject = m.Subject(b.prefix)
+	entry.Body, err = m.MarshalJSON()
+	return entry, err
+}
+
+// Close delivers what has been published, or says what it could not; see
+// ErrWaiting. End the open events first. A second Close does nothing.
+func (b *Bus) Close() error {
+	b.mu.Lock()
+	wasClosed := b.closed
+	b.closed = true
+	b.mu.Unlock()
+	if wasClosed {
+		return nil
+	}
+	return errors.Join(b.publisher.close(), b.release())
+}
+
+func (b *Bus) release() error {
+	var err error
+	if b.broker != nil {
+		err = b.broker.Close()
+	}
+	if b.outbox != nil {
+		err = errors.Join(err, b.outbox.Close())
+	}
+	return err
+}

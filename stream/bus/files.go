@@ -1,0 +1,136 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/outbox"
+)
+
+const (
+	// queueLength is how many messages wait in memory for the connection.
+	queueLength = 1024
+	// maxUnacknowledged hides the round trip to a stream without flooding it.
+	maxUnacknowledged = 256
+)
+
+// files publishes a run on files: everything, in order, on one connection.
+type files struct {
+	conn  *link.Conn
+	js    jetstream.JetStream // nil if events are not stored
+	queue chan outbox.Entry
+
+	done chan struct{} // closed when run has returned; err is then set
+	err  error
+}
+
+func startFiles(ctx context.Context, o Options, dialer link.Dialer) (*files, error) {
+	conn, err := dialer.Dial()
+	if err != nil {
+		return nil, err
+	}
+	f := &files{conn: conn, queue: make(chan outbox.Entry, queueLength), done: make(chan struct{})}
+	if !o.embedded() {
+		if err := f.findStore(ctx, o); err != nil {
+			conn.Close()
+			return nil, err
+		}
+	}
+	go func() {
+		defer close(f.done)
+		defer conn.Close()
+		time.Sleep(o.headStart())
+		if err := f.run(); err != nil {
+			f.err = fmt.Errorf("NATS at %s may lack the last messages of this run: %w", dialer.Options, err)
+		}
+	}()
+	return f, nil
+}
+
+func (f *files) findStore(ctx context.Context, o Options) error {
+	js, err := f.conn.JetStream()
+	if err != nil {
+		return err
+	}
+	_, err = ensureStream(ctx, js, o)
+	if errors.Is(err, link.ErrNoJetStream) {
+		o.Logger.Warn(noJetStream)
+		return nil
+	}
+	f.js = js
+	return err
+}
+
+// run sends the queue until it is closed, and waits until the server has it all.
+func (f *files) run() error {
+	var unacknowledged []jetstream.PubAckFuture
+	settle := func(keep int) error {
+		for ; len(unacknowledged) > keep; unacknowledged = unacknowledged[1:] {
+			select {
+			case <-unacknowledged[0].Ok():
+			case err := <-unacknowledged[0].Err():
+				return fmt.Errorf("an event was not stored: %w", err)
+			}
+		}
+		return nil
+	}
+	for entry := range f.queue {
+		if f.js == nil || entry.Key == "" {
+			if err := f.conn.PublishMsg(natsMsg(entry)); err != nil {
+				return err
+			}
+			continue
+		}
+		// No retries: a second attempt would land behind later messages.
+		future, err := f.js.PublishMsgAsync(natsMsg(entry), jetstream.WithRetryAttempts(0))
+		if err != nil {
+			return err
+		}
+		unacknowledged = append(unacknowledged, future)
+		if err := settle(maxUnacknowledged); err != nil {
+			return err
+		}
+	}
+	if err := f.conn.Flush(); err != nil {
+		return err
+	}
+	if err := f.conn.LastError(); err != nil { // such as a subject that the login may not use
+		return err
+	}
+	return settle(0)
+}
+
+func (f *files) publish(_ *message.Message, entry outbox.Entry) error {
+	select {
+	case <-f.done:
+		return f.err
+	default:
+	}
+	select {
+	case f.queue <- entry:
+		return nil
+	case <-f.done:
+		return f.err
+	}
+}
+
+func (f *files) stats() Stats {
+	select {
+	case <-f.conn.Lost:
+		return Stats{}
+	default:
+		return Stats{Connected: true, Storing: f.js != nil}
+	}
+}
+
+func (f *files) close() error {
+	close(f.queue)
+	<-f.done
+	return f.err
+}

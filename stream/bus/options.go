@@ -1,0 +1,91 @@
+package bus
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/kinetrace/kinetrace/stream/broker"
+	"github.com/kinetrace/kinetrace/stream/link"
+)
+
+// The values that a zero in Options stands for.
+const (
+	DefaultOutboxMegabytes = 64
+	DefaultStreamMegabytes = 1024
+	DefaultRetention       = 30 * 24 * time.Hour
+)
+
+// Options configures a Bus. The zero value is a run on files with an embedded
+// server.
+type Options struct {
+	// Options names an outside server. If its URL is empty, a server is embedded,
+	// which demands that login of its clients and shows them that certificate.
+	link.Options `yaml:",inline"`
+
+	// Listen is the embedded server's "host:port". The default is
+	// link.DefaultAddress, or a free port if that one is taken.
+	Listen string `yaml:"listen"`
+	// CoreOnly leaves JetStream alone, for a login that may not use it.
+	CoreOnly bool `yaml:"core_only"`
+	// OutboxMegabytes bounds the events that wait on disk for the server.
+	OutboxMegabytes int `yaml:"outbox_megabytes"`
+
+	// These apply when the stream and the state bucket are created. An outside
+	// server's existing ones are left as they are.
+	Retention       time.Duration `yaml:"retention"`
+	StreamMegabytes int           `yaml:"stream_megabytes"`
+	Replicas        int           `yaml:"replicas"`
+
+	// StateDir is set for a run on cameras, and empty for a run on files alone.
+	// It holds the outbox and the embedded server's stream.
+	StateDir string `yaml:"-"`
+	// Logger may be nil.
+	Logger *slog.Logger `yaml:"-"`
+}
+
+// Check reports the first setting that cannot work, and uses no network.
+func (o Options) Check() error {
+	if err := o.Options.Check(); err != nil {
+		return err
+	}
+	if o.OutboxMegabytes < 0 || o.StreamMegabytes < 0 || o.Retention < 0 || o.Replicas < 0 {
+		return errors.New("NATS outbox_megabytes, stream_megabytes, retention and replicas cannot be negative")
+	}
+	if !o.embedded() {
+		return nil
+	}
+	if o.Replicas > 1 {
+		return errors.New("NATS replicas above 1 need an outside cluster: set url")
+	}
+	return o.broker().Check()
+}
+
+func (o Options) embedded() bool { return o.URL == "" }
+
+func (o Options) withDefaults() Options {
+	o.Prefix = o.SubjectPrefix()
+	o.OutboxMegabytes = cmp.Or(o.OutboxMegabytes, DefaultOutboxMegabytes)
+	o.StreamMegabytes = cmp.Or(o.StreamMegabytes, DefaultStreamMegabytes)
+	o.Retention = cmp.Or(o.Retention, DefaultRetention)
+	o.Logger = link.OrDiscard(o.Logger)
+	return o
+}
+
+func (o Options) broker() broker.Options {
+	b := broker.Options{Listen: cmp.Or(o.Listen, link.DefaultAddress), AnyPort: o.Listen == "", Access: o.Options, Logger: o.Logger}
+	if o.StateDir != "" && !o.CoreOnly {
+		b.StoreDir = o.StateDir // the server makes a folder "jetstream" in it
+	}
+	return b
+}
+
+// headStart is how long the first messages are held back, so that subscribers
+// that were waiting for the embedded server can connect to it.
+func (o Options) headStart() time.Duration {
+	if o.embedded() {
+		return 6 * link.LoopbackRetry
+	}
+	return 0
+}

@@ -1,0 +1,198 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
+
+	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/outbox"
+)
+
+const (
+	// batchLength is how many sent messages share one write to the outbox.
+	batchLength = 64
+	// jetStreamPatience is how long events are held when a JetStream that has
+	// stored some goes missing. A cluster that is restarting can look that way.
+	jetStreamPatience = 30 * time.Second
+)
+
+// relay moves events from the outbox to the server.
+//
+// It sends one message, waits until the stream has it, and only then sends the
+// next, so the stream holds a prefix of the queue. After a crash or a failed
+// send, some of that prefix may still be in the outbox. The relay looks for it
+// in the stream, behind the outbox's mark, before it sends anything. That works
+// however long ago the server forgot the ids.
+type relay struct {
+	options Options
+	outbox  *outbox.Outbox
+	wake    bell
+	closing <-chan struct{}
+	storing atomic.Bool
+
+	complaints   rate.Sometimes
+	missingSince time.Time // when JetStream was first missed; zero while it is there
+	warned       bool      // that there is no JetStream
+}
+
+// route is the way to the server, valid until something fails.
+type route struct {
+	js     jetstream.JetStream
+	stream jetstream.Stream // nil without JetStream
+	mark   outbox.Mark
+	// doubt is true while the front of the outbox may be in the stream already.
+	doubt bool
+}
+
+func newRelay(o Options, box *outbox.Outbox, closing <-chan struct{}) *relay {
+	return &relay{options: o, outbox: box, wake: newBell(), closing: closing, complaints: rate.Sometimes{Interval: complaintInterval}}
+}
+
+func (r *relay) run(ctx context.Context, js jetstream.JetStream) error {
+	defer r.storing.Store(false)
+	var way *route
+	return r.wake.serve(ctx, r.closing, func() (err error) {
+		// A route without a stream is checked each time: JetStream may have come up.
+		if way == nil || way.stream == nil {
+			if way, err = r.findRoute(ctx, js); err != nil {
+				return err
+			}
+			r.storing.Store(way.stream != nil)
+		}
+		return r.drain(ctx, way)
+	}, func(err error) {
+		way = nil
+		r.storing.Store(false)
+		r.complaints.Do(func() {
+			r.options.Logger.Error("cannot store events, so they wait in the outbox", "error", err, "waiting", r.outbox.Size().Messages)
+		})
+	})
+}
+
+func (r *relay) findRoute(ctx context.Context, js jetstream.JetStream) (*route, error) {
+	mark, err := r.outbox.Mark()
+	if err != nil {
+		return nil, err
+	}
+	everStored := !mark.Created.IsZero()
+	stream, err := ensureStream(ctx, js, r.options)
+	if errors.Is(err, link.ErrNoJetStream) {
+		return &route{js: js, mark: mark}, r.doWithoutJetStream(everStored)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.missingSince, r.warned = time.Time{}, false
+	info := stream.CachedInfo()
+	switch {
+	case !everStored:
+		mark = outbox.Mark{Created: info.Created, Sequence: info.State.LastSeq}
+	case !mark.Created.Equal(info.Created) || mark.Sequence > info.State.LastSeq:
+		mark = outbox.Mark{Created: info.Created} // another stream: any of it may be ours
+	default:
+		return &route{js: js, stream: stream, mark: mark, doubt: true}, nil
+	}
+	return &route{js: js, stream: stream, mark: mark, doubt: everStored}, r.outbox.Remove(0, mark)
+}
+
+// doWithoutJetStream returns nil if events should now go over core NATS.
+func (r *relay) doWithoutJetStream(everStored bool) error {
+	if r.missingSince.IsZero() {
+		r.missingSince = time.Now()
+	}
+	if everStored && !r.options.CoreOnly && time.Since(r.missingSince) < jetStreamPatience {
+		return fmt.Errorf("%w any more; waiting %v for it", link.ErrNoJetStream, jetStreamPatience)
+	}
+	if !r.warned {
+		r.warned = true
+		r.options.Logger.Warn(noJetStream)
+	}
+	return nil
+}
+
+// drain sends until the outbox is empty.
+func (r *relay) drain(ctx context.Context, way *route) error {
+	for {
+		batch, err := r.outbox.Front(batchLength)
+		if err != nil {
+			return err
+		}
+		if len(batch) == 0 {
+			way.doubt = false
+			return nil
+		}
+		sent, err := way.send(ctx, batch)
+		if sent > 0 {
+			err = errors.Join(err, r.outbox.Remove(sent, way.mark))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// send returns how many of batch the server is known to have.
+func (w *route) send(ctx context.Context, batch []outbox.Entry) (int, error) {
+	if w.stream == nil {
+		return sendCore(w.js.Conn(), batch)
+	}
+	for i, entry := range batch {
+		if err := w.store(ctx, entry); err != nil {
+			return i, err
+		}
+	}
+	return len(batch), nil
+}
+
+func sendCore(conn *nats.Conn, batch []outbox.Entry) (int, error) {
+	for _, entry := range batch {
+		if err := conn.PublishMsg(natsMsg(entry)); err != nil {
+			return 0, err
+		}
+	}
+	if err := conn.FlushTimeout(link.ReplyTimeout); err != nil {
+		return 0, err
+	}
+	return len(batch), nil
+}
+
+// store puts entry in the stream unless it is there, and moves the mark to it.
+func (w *route) store(ctx context.Context, entry outbox.Entry) error {
+	if w.doubt {
+		if found, err := w.find(ctx, entry); found || err != nil {
+			return err
+		}
+		w.doubt = false
+	}
+	ack, err := w.js.PublishMsg(ctx, natsMsg(entry), jetstream.WithRetryAttempts(0))
+	if err != nil {
+		return err
+	}
+	w.mark.Sequence = max(w.mark.Sequence, ack.Sequence)
+	return nil
+}
+
+// find looks for entry among the messages of its subject behind the mark.
+func (w *route) find(ctx context.Context, entry outbox.Entry) (bool, error) {
+	for after := w.mark.Sequence; ; {
+		stored, err := w.stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(entry.Subject))
+		if errors.Is(err, jetstream.ErrMsgNotFound) {
+			return false, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		after = stored.Sequence
+		if stored.Header.Get(jetstream.MsgIDHeader) == entry.Key {
+			w.mark.Sequence = after
+			return true, nil
+		}
+	}
+}

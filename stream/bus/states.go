@@ -1,0 +1,138 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
+
+	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/message"
+)
+
+// states keeps each camera's message.CameraState in the state bucket. Only the
+// latest matters, so changes that come faster than they can be written merge.
+type states struct {
+	options    Options
+	wake       bell
+	closing    <-chan struct{}
+	complaints rate.Sometimes
+
+	mu      sync.Mutex
+	cameras map[string]*cameraState
+}
+
+type cameraState struct {
+	message.CameraState
+	changed bool
+}
+
+func newStates(o Options, closing <-chan struct{}) *states {
+	return &states{
+		options: o, wake: newBell(), closing: closing,
+		complaints: rate.Sometimes{Interval: complaintInterval}, cameras: map[string]*cameraState{},
+	}
+}
+
+// note takes in a status or an event message. An update is not worth a write
+// of its own, and goes out with the next change.
+func (s *states) note(m *message.Message) {
+	own := *m
+	own.Scores = nil
+	if m.Drift != nil {
+		own.Drift = new(*m.Drift)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	camera := s.cameras[m.Camera]
+	if camera == nil {
+		camera = &cameraState{CameraState: message.CameraState{Camera: m.Camera, Events: []message.Message{}}}
+		s.cameras[m.Camera] = camera
+	}
+	same := func(open message.Message) bool { return open.ID == m.ID }
+	switch m.Type {
+	case message.Start:
+		camera.Events = append(camera.Events, own)
+	case message.Update:
+		if i := slices.IndexFunc(camera.Events, same); i >= 0 {
+			camera.Events[i] = own
+		}
+		return
+	case message.End:
+		camera.Events = slices.DeleteFunc(camera.Events, same)
+	default:
+		camera.Status = &own
+	}
+	camera.changed = true
+	s.wake.ring()
+}
+
+func (s *states) run(ctx context.Context, js jetstream.JetStream) error {
+	var bucket jetstream.KeyValue
+	return s.wake.serve(ctx, s.closing, func() (err error) {
+		if bucket == nil {
+			if bucket, err = s.ensureBucket(ctx, js); errors.Is(err, link.ErrNoJetStream) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			return s.write(ctx, bucket, true) // the bucket may be new, or a write may have failed
+		}
+		return s.write(ctx, bucket, false)
+	}, func(err error) {
+		bucket = nil
+		s.complaints.Do(func() {
+			s.options.Logger.Error("cannot write the state bucket", "bucket", message.StateBucket(s.options.Prefix), "error", err)
+		})
+	})
+}
+
+func (s *states) ensureBucket(ctx context.Context, js jetstream.JetStream) (jetstream.KeyValue, error) {
+	if s.options.CoreOnly {
+		return nil, link.ErrNoJetStream
+	}
+	if err := link.CheckJetStream(ctx, js); err != nil {
+		return nil, err
+	}
+	name := message.StateBucket(s.options.Prefix)
+	bucket, err := js.KeyValue(ctx, name)
+	if !errors.Is(err, jetstream.ErrBucketNotFound) {
+		return bucket, err
+	}
+	return js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
+		Bucket: name, Description: "Kinetrace cameras", TTL: s.options.Retention, Replicas: s.options.Replicas,
+	})
+}
+
+// write puts the states that have changed, or all of them.
+func (s *states) write(ctx context.Context, bucket jetstream.KeyValue, all bool) error {
+	for _, state := range s.take(all) {
+		value, err := json.Marshal(state)
+		if err != nil {
+			return err
+		}
+		if _, err := bucket.Put(ctx, message.StateKey(state.Camera), value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *states) take(all bool) []message.CameraState {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var taken []message.CameraState
+	for _, camera := range s.cameras {
+		if camera.changed || all {
+			camera.changed = false
+			state := camera.CameraState
+			state.Events = slices.Clone(state.Events)
+			taken = append(taken, state)
+		}
+	}
+	return taken
+}

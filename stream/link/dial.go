@@ -1,0 +1,173 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+const (
+	// dialTimeout bounds the attempt on each server.
+	dialTimeout = 2 * time.Second
+	// A link is dead after missedPings unanswered pings: within 6 s.
+	pingInterval = 2 * time.Second
+	missedPings  = 2
+
+	// LoopbackRetry is how often a closed loopback port is tried. It is short
+	// so that a waiting subscriber catches a run that lasts a fraction of a second.
+	LoopbackRetry = 25 * time.Millisecond
+	// Other failures back off from firstRetry to lastRetry.
+	firstRetry = 50 * time.Millisecond
+	lastRetry  = 2 * time.Second
+
+	// ReplyTimeout is how long a server may take to answer or to accept data.
+	ReplyTimeout = 5 * time.Second
+)
+
+// Conn is one connection. It never reconnects and so never replays a stale
+// buffer: once it is lost, it stays closed.
+type Conn struct {
+	*nats.Conn
+	// Lost is closed when the connection is.
+	Lost <-chan struct{}
+}
+
+// Dialer makes connections to one server or cluster.
+type Dialer struct {
+	Options Options
+	// Logger takes changes of the link and the server's complaints. It may be nil.
+	Logger *slog.Logger
+	// InProcess, if set, is a server in this process to use in place of the network.
+	InProcess nats.InProcessConnProvider
+	// FailOnRefusal makes Keep give up on a login that is refused and has never worked.
+	FailOnRefusal bool
+}
+
+// OrDiscard returns log, or a logger that writes nothing if log is nil.
+func OrDiscard(log *slog.Logger) *slog.Logger {
+	if log == nil {
+		return slog.New(slog.DiscardHandler)
+	}
+	return log
+}
+
+// Dial makes one attempt on each server. It reads credential and certificate
+// files afresh, so they can be rotated.
+func (d Dialer) Dial() (*Conn, error) {
+	servers, options, err := d.Options.client()
+	if err != nil {
+		return nil, err
+	}
+	lost := make(chan struct{})
+	options = append(options,
+		nats.Name("kinetrace"),
+		nats.NoReconnect(),
+		nats.Timeout(dialTimeout),
+		nats.FlusherTimeout(ReplyTimeout),
+		nats.ReconnectOnFlusherError(), // with NoReconnect, a failed write closes the connection
+		nats.PingInterval(pingInterval),
+		nats.MaxPingsOutstanding(missedPings),
+		nats.ClosedHandler(func(*nats.Conn) { close(lost) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			OrDiscard(d.Logger).Warn("NATS reported a problem", "error", err)
+		}),
+	)
+	if d.InProcess != nil {
+		// A pipe cannot die silently, so it needs no frequent pings.
+		options = append(options, nats.InProcessServer(d.InProcess), nats.PingInterval(time.Hour), nats.Timeout(time.Minute), nats.FlusherTimeout(time.Minute))
+	}
+	nc, err := nats.Connect(strings.Join(servers, ","), options...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot connect to NATS at %s: %w", d.Options, err)
+	}
+	return &Conn{Conn: nc, Lost: lost}, nil
+}
+
+// Session uses one connection. Its context ends when the connection is lost or
+// Keep is stopped.
+type Session func(ctx context.Context, conn *Conn) error
+
+// Keep runs session on one connection after another until ctx ends. A session
+// that returns gives up its connection. Each new kind of failure is logged once.
+// It returns an error only under FailOnRefusal.
+func (d Dialer) Keep(ctx context.Context, session Session) error {
+	log := OrDiscard(d.Logger)
+	loopback := d.Options.onLoopback()
+	var backoff Backoff
+	var logged string
+	for ctx.Err() == nil {
+		conn, err := d.Dial()
+		if d.FailOnRefusal && errors.Is(err, nats.ErrAuthorization) {
+			return err
+		}
+		if err == nil {
+			d.FailOnRefusal = false
+			if logged != "" {
+				log.Info("connected to NATS", "url", d.Options.String())
+			}
+			backoff.Reset()
+			logged = ""
+			err = fmt.Errorf("lost NATS at %s: %w", d.Options, conn.run(ctx, session))
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		closedPort := errors.Is(err, nats.ErrNoServers)
+		if logged == "" || err.Error() != logged && !closedPort {
+			logged = err.Error()
+			log.Warn("waiting for NATS", "error", err)
+		}
+		if loopback && closedPort {
+			Sleep(ctx, LoopbackRetry)
+		} else {
+			backoff.Wait(ctx)
+		}
+	}
+	return nil
+}
+
+// run runs session, closes the connection and says why the session ended.
+func (c *Conn) run(ctx context.Context, session Session) error {
+	defer c.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		<-c.Lost
+		cancel()
+	}()
+	err := session(ctx, c)
+	if cause := c.LastError(); cause != nil && c.IsClosed() {
+		return cause
+	}
+	if err == nil {
+		return nats.ErrConnectionClosed
+	}
+	return err
+}
+
+// Backoff spaces out retries. The zero value is ready.
+type Backoff struct{ last time.Duration }
+
+// Wait sleeps twice as long as the last time, up to 2 s, or until ctx ends.
+func (b *Backoff) Wait(ctx context.Context) {
+	b.last = min(max(2*b.last, firstRetry), lastRetry)
+	Sleep(ctx, b.last)
+}
+
+// Reset makes the next Wait short again.
+func (b *Backoff) Reset() { b.last = 0 }
+
+// Sleep waits for d, or until ctx ends.
+func Sleep(ctx context.Context, d time.Duration) {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+	case <-ctx.Done():
+	}
+}
