@@ -184,11 +184,13 @@ func readTable(source, text string, bad *problems) (*table, error) {
 	reader := newReader(body, head.separator)
 	for {
 		cells, err := reader.Read()
-		if parseErr, ok := errors.AsType[*csv.ParseError](err); ok {
+		if errors.Is(err, io.EOF) {
+			return t, nil
+		} else if parseErr, ok := errors.AsType[*csv.ParseError](err); ok {
 			bad.addf(place(parseErr.StartLine), `%v; put the whole cell in quotes, and write each " inside it as ""`, parseErr.Err)
 			continue
-		} else if err != nil { // a string has no other error than its end
-			return t, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", source, err)
 		}
 		line, _ := reader.FieldPos(0)
 		for len(cells) > 0 && trim(cells[len(cells)-1]) == "" {

@@ -1,0 +1,49 @@
+# gocv compiles only the OpenCV modules that its tags name. The flags and tags
+# that the user has, in the environment or through `go env -w`, are kept.
+COMMA := ,
+USER_FLAGS := $(shell go env GOFLAGS 2>/dev/null)
+USER_TAGS := $(patsubst -tags=%,%$(COMMA),$(lastword $(filter -tags=%,$(USER_FLAGS))))
+override GOFLAGS := $(filter-out -tags=%,$(USER_FLAGS)) -tags=$(USER_TAGS)gocv_specific_modules,gocv_videoio
+export GOFLAGS
+
+# The packages that `test`, `lint` and `vet` cover, as in `make lint PKGS=./model/...`.
+PKGS ?= ./...
+
+LINT_VERSION := 2.12.2
+LINT := bin/tools/$(LINT_VERSION)/golangci-lint
+
+.PHONY: build demo test lint vet bench generate setup
+
+# bin/recognizer and bin/trainer.
+build:
+	@scripts/setup.sh build
+	go build -o bin/ ./cmd/...
+
+demo: build
+	bin/recognizer demo
+
+test: setup
+	go test $(PKGS)
+
+lint: $(LINT)
+	@scripts/setup.sh build
+	$(LINT) run $(PKGS)
+
+vet:
+	@scripts/setup.sh build
+	go vet $(PKGS)
+
+# The cost of each stage, and of the whole against ffmpeg: `make bench VIDEO=clip.mp4`.
+bench: setup build
+	go run ./internal/bench $(VIDEO)
+
+# The assembly kernels.
+generate:
+	go generate ./...
+
+# Installs what building, testing and benchmarking need and the machine lacks.
+setup:
+	@scripts/setup.sh build test
+
+$(LINT):
+	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
