@@ -36,8 +36,7 @@ type Stats struct {
 	Connected bool
 	// Storing is true while events reach a JetStream stream.
 	Storing bool
-	// Refusing is true from a refusal by a full outbox or disk until a start or
-	// update is accepted again.
+	// Refusing is true while the outbox or its disk is too full for a new event.
 	Refusing       bool
 	OutboxDepth    int // messages
 	OutboxBytes    int64

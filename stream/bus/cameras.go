@@ -2,7 +2,6 @@ package bus
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
@@ -34,9 +33,9 @@ type cameras struct {
 	events *relay
 	states *states
 
-	connected, refusing atomic.Bool
-	dropped, refused    atomic.Uint64
-	complaints          rate.Sometimes
+	connected        atomic.Bool
+	dropped, refused atomic.Uint64
+	complaints       rate.Sometimes
 
 	closing chan struct{} // closed to have the loops finish their work and return
 	stop    context.CancelFunc
@@ -157,16 +156,10 @@ func (c *cameras) publish(m *message.Message, entry outbox.Entry) error {
 func (c *cameras) publishEvent(m *message.Message, entry outbox.Entry) error {
 	if err := c.outbox.Add(m, entry); err != nil {
 		refused := c.refused.Add(1)
-		if errors.Is(err, outbox.ErrFull) {
-			c.refusing.Store(true)
-		}
 		c.complaints.Do(func() {
 			c.log.Error("events are being lost", "error", err, "camera", m.Camera, "label", m.Label, "refused", refused)
 		})
 		return fmt.Errorf("%w: %w", ErrRefused, err)
-	}
-	if m.Type != message.End && c.refusing.Swap(false) {
-		c.log.Info("the outbox accepts events again", "refused", c.refused.Load())
 	}
 	c.states.note(m)
 	c.events.wake.ring()
@@ -176,7 +169,7 @@ func (c *cameras) publishEvent(m *message.Message, entry outbox.Entry) error {
 func (c *cameras) stats() Stats {
 	size, connected := c.outbox.Size(), c.connected.Load()
 	return Stats{
-		Connected: connected, Storing: connected && c.events.storing.Load(), Refusing: c.refusing.Load(),
+		Connected: connected, Storing: connected && c.events.storing.Load(), Refusing: c.outbox.Full(),
 		OutboxDepth: size.Messages, OutboxBytes: size.Bytes,
 		DroppedWindows: c.dropped.Load(), RefusedEvents: c.refused.Load(),
 	}

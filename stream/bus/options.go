@@ -53,6 +53,9 @@ func (o Options) Check() error {
 	if o.OutboxMegabytes < 0 || o.StreamMegabytes < 0 || o.Retention < 0 || o.Replicas < 0 {
 		return errors.New("NATS outbox_megabytes, stream_megabytes, retention and replicas cannot be negative")
 	}
+	if o.Retention != 0 && o.Retention < time.Minute {
+		return errors.New("NATS retention must be at least a minute: write it as, say, 720h")
+	}
 	if !o.embedded() {
 		return nil
 	}

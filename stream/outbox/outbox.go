@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -54,6 +55,8 @@ type Outbox struct {
 
 	write sync.Mutex // held across each change to the file
 	room  room
+
+	full atomic.Bool
 
 	sizeMu sync.Mutex // apart from write, so that Size never waits for the disk
 	size   Size
@@ -147,7 +150,9 @@ func (o *Outbox) Add(m *message.Message, entry Entry) error {
 	return nil
 }
 
-func (o *Outbox) admit(tx *bolt.Tx, bytes int) error {
+// admit says whether there is room for so many bytes and for one more end.
+func (o *Outbox) admit(tx *bolt.Tx, bytes int) (err error) {
+	defer func() { o.full.Store(err != nil) }()
 	if size := o.Size(); size.Bytes+int64(bytes) > o.limitBytes {
 		return fmt.Errorf("%w: %d messages are waiting for NATS", ErrFull, size.Messages)
 	}
@@ -232,8 +237,15 @@ func (o *Outbox) Remove(n int, mark Mark) error {
 	if err == nil {
 		o.resize(-messages, -bytes)
 	}
+	if err == nil && o.full.Load() {
+		// This only brings Full up to date, so a refusal is no failure here.
+		_ = o.db.View(func(tx *bolt.Tx) error { return o.admit(tx, 0) })
+	}
 	return err
 }
+
+// Full reports whether the last look for room, by Add or Remove, found none.
+func (o *Outbox) Full() bool { return o.full.Load() }
 
 // Mark returns the mark that Remove last saved.
 func (o *Outbox) Mark() (Mark, error) {

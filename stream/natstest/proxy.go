@@ -1,0 +1,80 @@
+package natstest
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+// Proxy is a link to a server that can lose data without a sign.
+type Proxy struct {
+	// LoseRequests and LoseReplies discard what goes to and comes from the server.
+	LoseRequests, LoseReplies atomic.Bool
+
+	listener net.Listener
+	mu       sync.Mutex
+	conns    []net.Conn
+}
+
+// NewProxy returns a proxy to s that stops with the test.
+func NewProxy(t testing.TB, s *Server) *Proxy {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	p := &Proxy{listener: listener}
+	var accepting sync.WaitGroup
+	accepting.Go(func() { p.accept(s.Address()) })
+	t.Cleanup(func() {
+		Must(t, listener.Close())
+		accepting.Wait()
+		p.Cut()
+	})
+	return p
+}
+
+// URL returns the address for clients.
+func (p *Proxy) URL() string { return "nats://" + p.listener.Addr().String() }
+
+// Cut closes every connection.
+func (p *Proxy) Cut() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, conn := range p.conns {
+		_ = conn.Close()
+	}
+	p.conns = nil
+}
+
+func (p *Proxy) accept(target string) {
+	for {
+		client, err := p.listener.Accept()
+		if err != nil {
+			return
+		}
+		server, err := net.Dial("tcp", target)
+		if err != nil {
+			_ = client.Close()
+			continue
+		}
+		p.mu.Lock()
+		p.conns = append(p.conns, client, server)
+		p.mu.Unlock()
+		go forward(server, client, &p.LoseRequests)
+		go forward(client, server, &p.LoseReplies)
+	}
+}
+
+func forward(to, from net.Conn, lose *atomic.Bool) {
+	defer func() { _ = to.Close() }()
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := from.Read(buffer)
+		if err == nil && !lose.Load() {
+			_, err = to.Write(buffer[:n])
+		}
+		if err != nil {
+			return
+		}
+	}
+}
