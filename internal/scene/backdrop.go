@@ -1,0 +1,179 @@
+package scene
+
+import (
+	"image"
+	"math"
+
+	"gonum.org/v1/gonum/spatial/r3"
+)
+
+// place is what stands still: the ground, and a wall or a skyline behind it.
+type place struct {
+	Setting
+	ground, wall fabric
+	patches      fabric  // broad stains on the ground, which hide that its texture repeats
+	paving       float64 // side of a tile or slab in metres, or 0
+	panels       []panel
+}
+
+// panel is a rectangle in the plane of the wall: a door, a picture, a cupboard, a house or a hedge.
+type panel struct {
+	left, right, bottom, top float64
+	grid                     float64 // spacing of shelves or windows in metres, or 0
+	ragged                   float64 // of the top, in metres
+	fabric                   fabric
+}
+
+func newPlace(s Scene) place {
+	d := newDice(s.Seed, forBackdrop, 0)
+	surface := func(tone, contrast, grain float64) fabric {
+		return fabric{tone: tone, contrast: contrast, grain: grain, offset: d.between(0, textureSide)}
+	}
+	p := place{Setting: s.Setting, patches: surface(1, d.between(0.02, 0.07), d.between(0.09, 0.2))}
+	if d.chance(0.35) {
+		p.paving = d.between(0.3, 1.2)
+	}
+	if p.Indoor {
+		p.ground = surface(d.between(0.25, 0.65), d.between(0.03, 0.1), d.between(0.008, 0.02))
+		p.wall = surface(d.between(0.45, 0.88), d.between(0.01, 0.035), d.between(0.02, 0.06))
+		for range int(d.between(0, 22)) {
+			left, bottom, height := d.spread(7), 0.0, d.between(0.6, 2.1)
+			if d.chance(0.4) {
+				bottom, height = d.between(0.9, 1.5), d.between(0.3, 1)
+			}
+			p.panels = append(p.panels, panel{
+				left: left, right: left + d.between(0.4, 1.3), bottom: bottom, top: bottom + height,
+				grid: float64(d.IntN(2)) * d.between(0.25, 0.5), fabric: surface(d.between(0.15, 0.9), d.mostlyLow(0.03, 0.3), d.between(0.01, 0.03)),
+			})
+		}
+		return p
+	}
+	p.ground = surface(d.between(0.35, 0.7), d.between(0.05, 0.16), d.between(0.012, 0.035))
+	p.wall = surface(d.between(0.7, 0.92), 0.03, 0.4) // the sky
+	for range 8 + d.IntN(16) {
+		left := d.spread(25)
+		if d.chance(0.5) {
+			p.panels = append(p.panels, panel{left: left, right: left + d.between(4, 12), top: d.between(3, 12), grid: d.between(1.2, 2.4), fabric: surface(d.between(0.3, 0.8), 0.06, 0.05)})
+		} else {
+			p.panels = append(p.panels, panel{left: left, right: left + d.between(3, 14), top: d.between(1, 4), ragged: 0.35, fabric: surface(d.between(0.15, 0.4), 0.3, 0.04)})
+		}
+	}
+	return p
+}
+
+// line is how much of a pixel of some footprint a repeating line of some width covers.
+func line(position, spacing, width, footprint float64) float64 {
+	distance := math.Abs(math.Remainder(position, spacing))
+	return unit((width/2-distance)/footprint+0.5) * unit(width/footprint)
+}
+
+// tone returns what a ray from the camera meets.
+func (p *place) tone(v view, ray r3.Vec) float64 {
+	depth := (p.Depth - v.origin.Z) / ray.Z
+	if hit := step(v.origin, depth, ray); ray.Z > 0 && hit.Y > 0 {
+		return p.wallTone(hit.X, hit.Y, depth/v.focal)
+	}
+	depth = -v.origin.Y / ray.Y
+	hit, across := step(v.origin, depth, ray), depth/v.focal
+	along := across / -ray.Y // the ground is seen at a slant
+	// Grass and gravel stand up, and so keep more detail than a flat pattern would.
+	relief := math.Sqrt(across * along)
+	tone := p.ground.shade(hit.X, hit.Z*0.6, relief) * p.patches.shade(hit.X, hit.Z, along)
+	if p.paving > 0 {
+		tone *= 1 - 0.35*max(line(hit.X+0.4*hit.Z, p.paving, 0.025, relief), line(hit.Z-0.4*hit.X, p.paving, 0.025, along))
+	}
+	return tone
+}
+
+func (p *place) wallTone(x, y, footprint float64) float64 {
+	for i := range p.panels {
+		panel := &p.panels[i]
+		inside := min(x-panel.left, panel.right-x, y-panel.bottom)
+		if inside < 0 {
+			continue
+		}
+		top := panel.top
+		if panel.ragged > 0 {
+			top = top*math.Sqrt(unit(min(x-panel.left, panel.right-x))) + panel.ragged*float64(texture()[1].at(float32(x*12), float32(y*12)))
+		}
+		if y > top {
+			continue
+		}
+		tone := panel.fabric.shade(x, y, footprint)
+		if g := panel.grid; g > 0 {
+			tone *= 0.6 + 0.4*max(line(x-panel.left, g, 0.4*g, footprint), line(y-panel.bottom, 1.3*g, 0.5*g, footprint))
+		}
+		if p.Indoor && min(inside, top-y) < 0.04 { // a frame
+			tone *= 0.7
+		}
+		return tone
+	}
+	tone := p.wall.shade(x, y, footprint)
+	if p.Indoor && y < 0.09 { // the skirting board
+		tone *= 0.6
+	}
+	return tone
+}
+
+// backdrop is the place as the steady camera sees it, with a margin for shake and zoom.
+type backdrop struct {
+	view  view
+	size  image.Point
+	tones []float32
+}
+
+func newBackdrop(s Scene) backdrop {
+	b := backdrop{view: s.Camera.steady(s.Size)}
+	margin := 0
+	if s.Camera.Shake > 0 || s.Camera.Zoom > 0 {
+		half := float64(max(s.Size.X, s.Size.Y)) / 2
+		margin = 2 + int((half+s.Camera.Shake*float64(s.Size.Y))/(1-s.Camera.Zoom)-half)
+	}
+	b.size = s.Size.Add(image.Pt(2*margin, 2*margin))
+	b.view.centreX += float64(margin)
+	b.view.centreY += float64(margin)
+	b.tones = make([]float32, b.size.X*b.size.Y)
+
+	p, d := newPlace(s), newDice(s.Seed, forBackdrop, 1)
+	vignette, slope := d.between(0, 0.3), d.spread(0.25)
+	for i := range b.tones {
+		x, y := float64(i%b.size.X)+0.5, float64(i/b.size.X)+0.5
+		across, down := (x-b.view.centreX)/float64(s.Size.X), (y-b.view.centreY)/float64(s.Size.Y)
+		b.tones[i] = float32(p.tone(b.view, b.view.ray(x, y)) * (1 + slope*across - vignette*(across*across+down*down)))
+	}
+	b.soften(float32(min(0.1+0.15*s.Camera.Softness, 1.0/3)))
+	return b
+}
+
+// soften gives each pixel a share of its neighbours, across and then down.
+func (b *backdrop) soften(share float32) {
+	sharp := make([]float32, len(b.tones))
+	for _, gap := range [...]int{1, b.size.X} {
+		copy(sharp, b.tones)
+		for y := 1; y < b.size.Y-1; y++ {
+			for i := y*b.size.X + 1; i < (y+1)*b.size.X-1; i++ {
+				b.tones[i] += share * (sharp[i-gap] + sharp[i+gap] - 2*sharp[i])
+			}
+		}
+	}
+}
+
+// paint fills the canvas with the backdrop as its view sees it.
+func (b *backdrop) paint(c *canvas) {
+	if b.size == c.size {
+		copy(c.tones, b.tones)
+		return
+	}
+	scale := b.view.focal / c.view.focal
+	left := float32(b.view.centreX + (0.5-c.view.centreX)*scale - 0.5)
+	for y := range c.size.Y {
+		source := b.view.centreY + (float64(y)+0.5-c.view.centreY)*scale - 0.5
+		above, below := b.tones[int(source)*b.size.X:], b.tones[(int(source)+1)*b.size.X:]
+		down, row := float32(source-math.Floor(source)), c.tones[y*c.size.X:][:c.size.X]
+		for x := range row {
+			at := left + float32(x)*float32(scale)
+			i := int(at)
+			row[x] = mix(mix(above[i], below[i], down), mix(above[i+1], below[i+1], down), at-float32(i))
+		}
+	}
+}

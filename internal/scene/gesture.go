@@ -1,0 +1,193 @@
+package scene
+
+import "math"
+
+// envelope is 0 outside a performance and 1 within it, with ramps just inside its ends.
+func envelope(t, seconds, ramp float64) float64 { return ease(t/ramp) * ease((seconds-t)/ramp) }
+
+// newSway returns a standing figure that shifts its weight and turns its head.
+func newSway(seconds, amount float64, d dice) motion {
+	shift, bow, twist, look := d.drift(0.3), d.drift(0.3), d.drift(0.25), d.drift(0.35)
+	return func(t float64) pose {
+		p, share := restPose(), amount*envelope(t, seconds, 0.6)
+		p.hips.X, p.tilt = 0.018*share*shift.at(t), -3*share*shift.at(t)
+		p.lean, p.twist = 3*share*bow.at(t), 12*share*twist.at(t)
+		p.look, p.nod = 35*share*look.at(t), 10*share*bow.at(t+1)
+		return p
+	}
+}
+
+// newFidget sways, and now and then brings a hand to the face, chest or hip.
+func newFidget(seconds float64, d dice) motion {
+	sway := newSway(seconds, d.between(0.6, 1.3), d)
+	targets := []arm{
+		newArm(bearing{12, 45}, bearing{-160, 15}), // the face
+		newArm(bearing{10, 15}, bearing{-100, 40}), // a watch or a telephone
+		newArm(bearing{38, -20}, bearing{-35, 25}), // the hip
+	}
+	target, which := targets[d.IntN(len(targets))], d.IntN(2)
+	period := seconds / math.Ceil(seconds/d.between(3, 6))
+	busy := period * d.between(0.6, 0.95)
+	return func(t float64) pose {
+		p := sway(t)
+		p.arms[which] = hangingArm.towards(target, envelope(math.Mod(t, period), busy, 0.9))
+		return p
+	}
+}
+
+// wave swings an arm from side to side about a middle position.
+type wave struct {
+	hertz              float64
+	middle             arm
+	upper, fore, wrist float64 // amplitudes
+}
+
+// greeting waves the forearm and hand, beside the head or above it.
+func greeting(d dice) wave {
+	raised := d.Float64()
+	return wave{
+		hertz:  mix(2.5, 1.7, raised) * d.between(0.75, 1.15),
+		middle: newArm(bearing{mix(35, 135, raised), mix(35, 12, raised)}, bearing{d.between(160, 180), d.between(5, 25)}),
+		upper:  mix(3, 14, raised), fore: d.between(15, 34), wrist: d.between(5, 20),
+	}
+}
+
+// hail sweeps the whole arm from overhead down to the shoulder's height or below.
+func hail(d dice) wave {
+	top, bottom := d.between(145, 170), d.between(35, 120)
+	middle, amplitude, bend := (top+bottom)/2, (top-bottom)/2, d.between(8, 30)
+	return wave{
+		hertz:  mix(1.5, 0.65, unit(amplitude/60)) * d.between(0.8, 1.25),
+		middle: newArm(bearing{middle, d.between(5, 20)}, bearing{middle + bend + 5, d.between(5, 20)}),
+		upper:  amplitude, fore: amplitude + bend, wrist: d.between(3, 12),
+	}
+}
+
+func (w wave) arm(phase float64) arm {
+	a := w.middle
+	a.upper.out += w.upper * cycle(phase)
+	a.fore.out += w.fore * cycle(phase-0.04)
+	a.hand.out = a.fore.out + w.wrist*cycle(phase-0.15)
+	return a
+}
+
+func newWaving(seconds float64, d dice) motion {
+	sway, unevenness := newSway(seconds, d.between(0.1, 0.5), d), d.drift(0.4)
+	w, both := greeting(d), d.chance(0.15)
+	if d.chance(0.5) {
+		w, both = hail(d), d.chance(0.75)
+	}
+	leading, lag := d.IntN(2), d.spread(0.04)
+	if d.chance(0.12) {
+		lag = 0.5 // both arms go left, then both right
+	}
+	return func(t float64) pose {
+		p, raised := sway(t), envelope(t, seconds, 0.45)
+		phase := w.hertz*t + 0.12*unevenness.at(t)
+		p.arms[leading] = hangingArm.towards(w.arm(phase), raised)
+		if both {
+			p.arms[1-leading] = hangingArm.towards(w.arm(phase+lag), raised)
+		} else {
+			p.tilt -= sides[leading] * raised * (2 + 0.7*cycle(phase))
+		}
+		return p
+	}
+}
+
+// newJumping jumps on the spot as often as fits, for a body of a height in metres.
+func newJumping(seconds, height float64, d dice) motion {
+	const (
+		gravity   = 9.81 // m/s²
+		readiness = 0.3  // seconds for the first crouch, and for straightening up at the end
+		tiptoe    = 35.0 // the feet's pitch as they leave the ground
+	)
+	flight, contact := d.between(0.28, 0.48), d.between(0.28, 0.6)
+	jumps := max(1, math.Round((seconds-2*readiness)/(flight+contact)))
+	period := seconds / (jumps + 2*readiness/(flight+contact))
+	ready := (seconds - jumps*period) / 2
+	flight = min(flight, 0.65*period)
+	contact = period - flight
+	leaves := plantedFoot(0, 0, tiptoe).ankle.Y - ankleHeight
+	launch := gravity * flight / 2 / height
+	dip := min(0.17, launch*contact/math.Pi) // a spring that meets the speed of flight
+	armsUp, armsOut := d.mostlyLow(15, 160), d.mostlyLow(8, 40)
+	return func(t float64) pose {
+		p := restPose()
+		// From the bottom of one crouch to the next.
+		within := math.Mod(min(max(t-ready, 0), jumps*period), period)
+		lift := leaves - dip*cos(180*min(within, period-within)/contact)
+		if aloft := within - contact/2; aloft > 0 && aloft < flight {
+			lift = leaves + launch*aloft*(1-aloft/flight)
+		}
+		share := envelope(t, seconds, ready)
+		lift *= share
+		crouch := max(0, -lift)
+		p.hips.Y, p.hips.Z, p.lean = hipHeight+lift, -0.5*crouch, 220*crouch
+		swing := mix(-25, armsUp, (1-cycle(within/period))/2)
+		for i := range sides {
+			p.feet[i] = plantedFoot(p.feet[i].ankle.X, 0, tiptoe*unit(lift/leaves))
+			p.feet[i].ankle.Y += max(0, lift-leaves)
+			p.arms[i] = hangingArm.towards(newArm(bearing{armsOut, swing}, bearing{armsOut / 2, swing + 30}), share)
+		}
+		return p
+	}
+}
+
+// The seat of a chair, in body heights above and behind the sitter's feet.
+const seatHeight, seatBehind = 0.25, 0.22
+
+// newSitting sits down or, backwards, stands up. The trunk bows to keep the
+// weight above the feet until the seat takes it.
+func newSitting(seconds float64, rising bool, d dice) motion {
+	lean := curve(knot{0, 0}, knot{0.1, 4}, knot{d.between(0.5, 0.62), d.between(28, 48)}, knot{0.92, 2}, knot{1, 0})
+	recline := d.between(-8, 10)
+	onThighs := newArm(bearing{10, d.between(5, 25)}, bearing{-12, d.between(50, 75)})
+	return func(t float64) pose {
+		progress := t / seconds
+		if rising {
+			progress = 1 - progress
+		}
+		p, down := restPose(), ease(progress/0.72)
+		p.hips.Y = mix(hipHeight, seatHeight+0.05, math.Pow(down, 1.4))
+		p.hips.Z = -seatBehind * down
+		p.lean = lean(progress) + recline*ease(progress)
+		p.nod = -0.4 * lean(progress)
+		for i := range sides {
+			p.arms[i] = hangingArm.towards(onThighs, down)
+		}
+		return p
+	}
+}
+
+// newFalling totters, buckles and drops forwards, backwards or to a side.
+func newFalling(seconds float64, d dice) motion {
+	const (
+		impact = 0.8  // share of the time that has passed when the trunk lands
+		lying  = 0.07 // height of the hips on the ground
+	)
+	direction := 90*float64(d.IntN(4)) + d.spread(25)
+	forwards, sideways := cos(direction), sin(direction)
+	buckle := d.Float64() // from toppling like a plank to crumpling
+	// A falling body gathers speed all the way down, then rebounds a little.
+	angle := curve(knot{0, 0}, knot{0.25, 6}, knot{0.5, 25}, knot{0.68, 56}, knot{impact, 90}, knot{0.88, 86}, knot{1, 90})
+	var bracing [2]arm
+	var landed [2]arm
+	for i := range sides {
+		bracing[i] = newArm(bearing{d.between(15, 60), 30 + 45*forwards}, bearing{d.between(10, 60), 50 + 40*forwards})
+		out := d.between(20, 110) * math.Abs(forwards)
+		landed[i] = newArm(bearing{out, 60 * math.Abs(sideways)}, bearing{out * 1.5, 75 * math.Abs(sideways)})
+	}
+	return func(t float64) pose {
+		p, fallen := restPose(), angle(t/seconds)
+		share := fallen / 90
+		reach := (hipHeight - lying) * (1 - buckle*(0.3*sin(180*share)+0.15*share))
+		p.hips = vec(reach*sin(fallen)*sideways, lying+reach*cos(fallen), reach*sin(fallen)*forwards)
+		p.tilt = math.Asin(sin(fallen)*sideways) / degree
+		p.lean = math.Atan2(sin(fallen)*forwards, cos(fallen)+1e-9)/degree + 30*buckle*sin(180*share)
+		for i := range sides {
+			p.feet[i] = plantedFoot(p.feet[i].ankle.X, 0, 70*share*forwards)
+			p.arms[i] = hangingArm.towards(bracing[i], ease(share*2.5)).towards(landed[i], ease((t/seconds-0.66)/0.25))
+		}
+		return p
+	}
+}

@@ -1,0 +1,118 @@
+package scene
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/spatial/r3"
+)
+
+// A shape appends its limbs at a time since its performance began, in metres
+// and in its own coordinates.
+type shape func(dst []limb, t float64) []limb
+
+// chair stands behind a sitter's feet, in body heights.
+func chair(dst []limb, wood fabric) []limb {
+	const half, back = 0.11, -seatBehind - 0.09
+	bar := func(from, to r3.Vec, radius, wide float64) {
+		dst = append(dst, limb{from: from, to: to, fromRadius: radius, toRadius: radius, side: upright.side, wide: wide, boxy: true, fabric: wood})
+	}
+	for _, side := range sides {
+		bar(vec(side*half, 0, back), vec(side*half, 0.5, back-0.02), 0.01, 0)
+		bar(vec(side*half, 0, back+2*half), vec(side*half, seatHeight-0.02, back+2*half), 0.01, 0)
+	}
+	for slat := range 7 {
+		z := back + 2*half*float64(slat)/6
+		bar(vec(-half, seatHeight-0.02, z), vec(half, seatHeight-0.02, z), 0.018, 0)
+	}
+	bar(vec(0, 0.38, back-0.015), vec(0, 0.49, back-0.02), 0.012, half/0.012-1)
+	return dst
+}
+
+// newTree returns a tree or bush. Gusts bend its boughs together, and each tuft flutters by itself.
+func newTree(p Performance) shape {
+	d, wind := newDice(p.Figure, forBody, 0), newDice(p.Style, forStyle, 0)
+	crown, trunk := d.between(0.5, 1.1), d.mostlyLow(0.1, 1.3)
+	bark := fabric{tone: d.between(0.12, 0.35), contrast: 0.25, grain: 0.01}
+	type tuft struct {
+		place   r3.Vec
+		radius  float64
+		leaves  fabric
+		flutter drift
+	}
+	tufts, tone := make([]tuft, 40+d.IntN(30)), d.between(0.2, 0.55)
+	for i := range tufts {
+		outwards := r3.Unit(vec(d.NormFloat64(), d.NormFloat64(), d.NormFloat64()))
+		tufts[i] = tuft{
+			place: step(vec(0, trunk+crown, 0), crown*d.between(0.5, 1), outwards), radius: crown * d.between(0.07, 0.17),
+			leaves:  fabric{tone: tone * d.between(0.7, 1.3), contrast: 0.4, grain: 0.008, offset: d.between(0, textureSide)},
+			flutter: d.drift(d.between(0.8, 2)),
+		}
+	}
+	gust, strength := wind.drift(wind.between(0.3, 0.9)), wind.between(0.06, 0.25)
+	return func(dst []limb, t float64) []limb {
+		blowing := strength * envelope(t, p.End-p.Start, 0.5)
+		bend := func(place r3.Vec) r3.Vec {
+			return step(place, blowing*gust.at(t-0.2*place.X)*math.Pow(place.Y/(trunk+crown), 1.5), vec(1, 0, 0.4))
+		}
+		fork := bend(vec(0, trunk+0.3*crown, 0))
+		dst = append(dst, limb{to: fork, fromRadius: 0.08 * crown, toRadius: 0.05 * crown, side: upright.side, fabric: bark})
+		for i, tuft := range tufts {
+			tip := step(bend(tuft.place), 0.4*blowing, vec(tuft.flutter.at(t), tuft.flutter.at(t+7), 0))
+			dst = append(dst, limb{from: between(tip, fork, 0.18), to: tip, fromRadius: tuft.radius, toRadius: 0.6 * tuft.radius, side: upright.ahead, fabric: tuft.leaves})
+			if i%4 == 0 {
+				dst = append(dst, limb{from: fork, to: tip, fromRadius: 0.025 * crown, toRadius: 0.008, side: upright.ahead, fabric: bark})
+			}
+		}
+		return dst
+	}
+}
+
+// newVehicle returns a car or van that drives straight ahead.
+func newVehicle(p Performance) shape {
+	d := newDice(p.Figure, forBody, 0)
+	half, cabin, tail := d.between(1.8, 2.4), d.between(0.26, 0.32), d.between(0.35, 0.7)
+	if d.chance(0.3) { // a van
+		cabin, tail = d.between(0.45, 0.6), 0.98
+	}
+	paint := fabric{tone: d.between(0.12, 0.9), contrast: 0.07, grain: 0.04, offset: d.between(0, textureSide)}
+	glass := fabric{tone: d.between(0.08, 0.3), contrast: 0.3, grain: 0.03}
+	tyre, hub := fabric{tone: 0.08, contrast: 0.2, grain: 0.01}, fabric{tone: 0.6, contrast: 0.4, grain: 0.015}
+	const wheel = 0.32 // radius
+	return func(dst []limb, t float64) []limb {
+		car := upright.movedTo(vec(0, 0, p.Speed*t))
+		panel := func(x, y, back, front, radius float64, f fabric) {
+			dst = append(dst, limb{from: car.at(x, y, back+radius), to: car.at(x, y, front-radius), fromRadius: radius, toRadius: radius, side: car.side, boxy: true, fabric: f})
+		}
+		for _, x := range [...]float64{-0.5, 0, 0.5} {
+			panel(x, 0.6, -half, half, 0.36, paint)
+			panel(x, 0.88+cabin, -tail*half, 0.5*half, cabin, paint)
+		}
+		spin := car.leaned(p.Speed * t / wheel / degree).up
+		for _, side := range sides {
+			panel(side*(0.35+cabin), 0.92+cabin, -0.85*tail*half, -0.02, 0.6*cabin, glass)
+			panel(side*(0.35+cabin), 0.92+cabin, 0.06, 0.45*half, 0.6*cabin, glass)
+			for _, end := range sides {
+				axle := func(x float64) r3.Vec { return car.at(side*x, wheel, end*0.62*half) }
+				dst = append(dst,
+					limb{from: axle(0.68), to: axle(0.7), fromRadius: wheel, toRadius: wheel, side: spin, fabric: tyre},
+					limb{from: axle(0.88), to: axle(0.9), fromRadius: 0.18, toRadius: 0.18, side: spin, fabric: hub})
+			}
+		}
+		return dst
+	}
+}
+
+// newLighting returns the gain at a time and at a share of the picture's width:
+// a lamp that is switched or dimmed, or the soft edge of a cloud's shadow.
+func newLighting(p Performance) func(t, x float64) float64 {
+	d := newDice(p.Style, forStyle, 0)
+	seconds, change := p.End-p.Start, d.between(-0.5, 0.35)
+	ramp, delay := d.mostlyLow(0.02, 0.3)*seconds, 0.0
+	if d.chance(0.5) {
+		ramp, delay = 0.25*seconds, d.between(0.2, 0.45)*seconds
+	}
+	side := d.sign()
+	return func(t, x float64) float64 {
+		return 1 + change*envelope(t-delay*(0.5+side*(x-0.5)), seconds-delay, ramp)
+	}
+}

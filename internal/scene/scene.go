@@ -1,0 +1,50 @@
+package scene
+
+import "image"
+
+// Scene is all that decides a video.
+type Scene struct {
+	Size         image.Point // in pixels
+	FPS          float64
+	Seconds      float64
+	Seed         uint64 // decides the backdrop, the light's direction, the shake and the noise
+	Camera       Camera
+	Setting      Setting
+	Performances []Performance
+}
+
+// Camera looks at a point above the world's origin.
+type Camera struct {
+	Aim       float64 // height of that point, in metres
+	Distance  float64 // from that point, in metres
+	Elevation float64 // how far the camera looks down, in degrees
+	View      float64 // vertical field of view, in degrees
+	Softness  float64 // width of a sharp edge, in pixels, beyond the one of anti-aliasing
+	Shutter   float64 // exposure in seconds, which blurs what moves
+	Noise     float64 // standard deviation of the sensor's noise, in grey levels
+	Shake     float64 // amplitude of a hand's tremor, as a fraction of the picture's height
+	Zoom      float64 // amplitude of a slow zoom in and out, as a fraction of the focal length
+}
+
+// Setting is the place.
+type Setting struct {
+	Indoor bool
+	Depth  float64 // Z of the room's back wall, or of the buildings and hedges
+	Shadow float64 // share of the light that a shadow takes
+}
+
+// Performance is one action. Whoever crosses the ground exists only from Start
+// to End. Whoever stays on a spot is there for the whole scene, and keeps still
+// before and after.
+type Performance struct {
+	Action     Action
+	Start, End float64
+	X, Z       float64 // the place on the ground at Start
+	Heading    float64 // in degrees: 0 faces away from the camera, 90 to its right, 180 towards it
+	Speed      float64 // over the ground, in metres a second
+	Figure     uint64  // decides the body and clothes; on one spot, equal values are one person
+	Style      uint64  // decides the manner of moving
+}
+
+// Frames returns the number of frames in the video.
+func (s Scene) Frames() int { return int(s.Seconds*s.FPS + 0.5) }

@@ -1,0 +1,187 @@
+package scene
+
+import (
+	"image"
+	"math"
+)
+
+const (
+	stagedFPS = 25
+	// typicalHeight is the person in metres by whom a camera is framed.
+	typicalHeight = 1.75
+	// Seconds of stillness around a clip's action. The tail lets a window that trails the action end.
+	leadSeconds, tailSeconds = 0.4, 0.6
+	// pauseSeconds lies between the actions of a show.
+	pauseSeconds = 2.0
+)
+
+// Clip returns a random scene of one action, a few seconds long, at 25 frames a
+// second. The seed decides the person, the manner, the place and the camera.
+func Clip(action Action, seed uint64, size image.Point) Scene {
+	d := newDice(seed, forStaging, int(action))
+	var s Scene
+	closeUp := (action == Waving || action == Standing) && d.chance(0.3)
+	switch {
+	case closeUp:
+		s = newStage(size, d.between(1.2, 2.1), d)
+	case action == Vehicle:
+		s = newStage(size, d.between(0.15, 0.4), d)
+	case action == Walking:
+		s = newStage(size, d.between(0.33, 0.88), d)
+	default: // room for raised arms, or for more than a stride or two
+		s = newStage(size, d.between(0.33, 0.72), d)
+	}
+	if d.chance(0.25) {
+		s.Camera.Shake = d.mostlyLow(0.002, 0.015)
+	}
+	if d.chance(0.12) {
+		s.Camera.Zoom = d.between(0.05, 0.2)
+	}
+	p := newPerformance(action, d)
+	if closeUp { // a webcam, level with the face
+		s.Camera.Aim, s.Camera.Elevation = newBody(p.Figure).height*d.between(0.82, 0.9), d.between(-8, 10)
+		p.Heading = 180 + d.spread(20)
+	}
+	if !action.travels() {
+		p.X = d.spread(max(0.1, s.halfWidth()-1.1))
+		p.Start, p.End = leadSeconds, leadSeconds+p.End
+		s.Seconds, s.Performances = p.End+tailSeconds, []Performance{p}
+		return s
+	}
+
+	if action != Vehicle && d.chance(0.4) { // diagonally, or towards or away from the camera
+		p.Heading = d.between(0, 360)
+		s.Setting.Depth = max(s.Setting.Depth, 5)
+	}
+	// A path that begins or ends in view does so with the video, so that nobody pops up.
+	enters, leaves := s.layPath(&p)
+	if enters {
+		p.Start, p.End = leadSeconds/2, p.End+leadSeconds/2
+	}
+	s.Seconds, s.Performances = p.End, []Performance{p}
+	if leaves {
+		s.Seconds += tailSeconds
+	}
+	return s
+}
+
+// Show returns a random scene of several actions in turn before a steady
+// camera, at 25 frames a second, with pauses in which nothing moves. Walkers,
+// runners and vehicles cross the picture. The other performers are in it
+// throughout, a step behind, and one person does all the waving, jumping and standing.
+func Show(actions []Action, seed uint64, size image.Point) Scene {
+	d := newDice(seed, forStaging, len(actionNames))
+	s := newStage(size, d.between(0.48, 0.6), d)
+	s.Setting.Depth = max(s.Setting.Depth, 2.5)
+	s.Seconds = pauseSeconds / 2
+	var spots [][]int // the performances on each spot
+	hostSpot := -1
+	for i, action := range actions {
+		p := newPerformance(action, d)
+		switch {
+		case action.travels():
+			p.Heading, p.Z = 90*d.sign(), d.between(-0.4, 0)
+			s.layPath(&p)
+		case action == Lighting:
+		case action != Waving && action != Jumping && action != Standing:
+			spots = append(spots, []int{i})
+		case hostSpot < 0:
+			hostSpot, spots = len(spots), append(spots, []int{i})
+		default:
+			spots[hostSpot] = append(spots[hostSpot], i)
+		}
+		p.Start, p.End = s.Seconds, s.Seconds+p.End
+		s.Seconds = p.End + pauseSeconds
+		s.Performances = append(s.Performances, p)
+	}
+	for n, spot := range spots {
+		first := s.Performances[spot[0]]
+		for _, i := range spot {
+			p := &s.Performances[i]
+			p.X, p.Z = s.halfWidth()*(float64(2*n+1)/float64(len(spots))-1), 0.8
+			p.Figure, p.Heading = first.Figure, first.Heading
+		}
+	}
+	return s
+}
+
+// newStage returns an empty scene in which a person at the origin fills a share of the picture's height.
+func newStage(size image.Point, share float64, d dice) Scene {
+	s := Scene{Size: size, FPS: stagedFPS, Seed: d.Uint64(), Setting: Setting{Indoor: d.chance(0.45) || share > 1}}
+	s.Camera = Camera{
+		Aim: 1 + d.spread(0.15*max(0, 1/share-1.3)), Elevation: d.mostlyLow(1, 30), View: d.between(22, 45),
+		Softness: d.mostlyLow(0, 1.2), Shutter: d.mostlyLow(0.002, 0.025), Noise: d.mostlyLow(0.5, 4),
+	}
+	s.Setting.Depth, s.Setting.Shadow = d.between(8, 40), d.mostlyLow(0.05, 0.55)
+	if s.Setting.Indoor {
+		s.Camera.View = d.between(35, 55)
+		s.Setting.Depth, s.Setting.Shadow = d.between(1.8, 4), d.between(0.05, 0.3)
+	}
+	s.Camera.Distance = typicalHeight / share / 2 / math.Tan(s.Camera.View/2*degree)
+	return s
+}
+
+// halfWidth is the distance in metres from the origin to the picture's side.
+func (s Scene) halfWidth() float64 {
+	return s.Camera.Distance * math.Tan(s.Camera.View/2*degree) * float64(s.Size.X) / float64(s.Size.Y)
+}
+
+// newPerformance returns an action at the origin from time 0. One that travels has no end yet.
+func newPerformance(action Action, d dice) Performance {
+	p := Performance{Action: action, Figure: d.Uint64(), Style: d.Uint64(), Heading: d.between(0, 360), End: d.between(3, 4.5)}
+	stature := newBody(p.Figure).height / typicalHeight
+	switch action {
+	case Walking:
+		p.Speed = stature * d.between(0.9, 1.75)
+	case Running:
+		p.Speed = stature * d.between(2.4, 5.2)
+	case Vehicle:
+		p.Speed = d.between(2, 10)
+	case Waving:
+		p.Heading = 180 + d.sign()*d.mostlyLow(0, 55)
+	case SittingDown, StandingUp:
+		p.Heading, p.End = 180+d.spread(110), d.between(1.3, 2.3)
+	case Falling:
+		p.End = d.between(1.1, 1.7)
+	}
+	if action.travels() {
+		p.Heading = 90*d.sign() + d.spread(12)
+	}
+	return p
+}
+
+// layPath extends a path through the performance's place both ways, and moves
+// its place to the path's beginning and its End to the time that it takes. Each
+// way the path ends out of view, or else at the wall or after a few seconds.
+func (s Scene) layPath(p *Performance) (enters, leaves bool) {
+	const (
+		stepMetres = 0.1
+		maxSeconds = 3.0 // each way, for a path that leads into the distance or up to the camera
+	)
+	reach := 0.85 // metres from the middle to the furthest limb
+	if p.Action == Vehicle {
+		reach = 3
+	}
+	v, ground := s.Camera.steady(s.Size), p.ground()
+	v.focal *= 1 - s.Camera.Zoom
+	sideways := math.Abs(sin(p.Heading)) > 0.95
+	extend := func(way float64) (metres float64, hidden bool) {
+		for ; ; metres += stepMetres {
+			place := ground.at(0, 0, way*metres)
+			feet, head := v.project(place), v.project(step(place, typicalHeight, upright.up))
+			aside := func(at spot) bool { return math.Abs(at.x-v.centreX) > v.centreX+reach*at.scale }
+			if aside(feet) && aside(head) {
+				return metres, true
+			}
+			tooNear := head.depth < 0.5*s.Camera.Distance && way*ground.ahead.Z < 0
+			if place.Z > s.Setting.Depth-0.4 || (!sideways && (tooNear || metres > maxSeconds*p.Speed)) || head.depth < nearest {
+				return metres, false
+			}
+		}
+	}
+	before, enters := extend(-1)
+	after, leaves := extend(1)
+	start := ground.at(0, 0, -before)
+	p.X, p.Z, p.End = start.X, start.Z, (before+after)/p.Speed
+	return enters, leaves
+}

@@ -1,0 +1,62 @@
+package scene
+
+import (
+	"cmp"
+	"image"
+	"math"
+	"slices"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+)
+
+// inView is the share of a performer's width that must be in the picture for its action to count.
+const inView = 0.5
+
+// Truth returns a row for each performance that can be seen, sorted by start.
+// A row lasts while the performer acts and at least half of it is in the
+// picture, and its box holds the performer, without its shadow, all that time.
+func (s Scene) Truth() []dataset.Row {
+	var rows []dataset.Row
+	for _, p := range s.Performances {
+		if row, seen := s.row(newPerformer(p)); seen {
+			rows = append(rows, row)
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b dataset.Row) int { return cmp.Compare(a.Start, b.Start) })
+	return rows
+}
+
+func (s Scene) row(p performer) (row dataset.Row, seen bool) {
+	views, picture := s.views(), image.Rectangle{Max: s.Size}
+	var box image.Rectangle
+	var limbs []limb
+	for frame := max(0, int(math.Ceil(p.Start*s.FPS))); frame < s.Frames() && float64(frame)/s.FPS < p.End; frame++ {
+		t, extent := float64(frame)/s.FPS, picture
+		if p.Action != Lighting {
+			limbs = p.limbs(limbs[:0], t)
+			extent = extentOf(limbs, views(t))
+		}
+		visible := extent.Intersect(picture)
+		if visible.Empty() || float64(visible.Dx()) < inView*float64(min(extent.Dx(), s.Size.X)) {
+			continue
+		}
+		if box.Empty() {
+			row.Start = t
+		}
+		row.End, box = float64(frame+1)/s.FPS, box.Union(visible)
+	}
+	width, height := float64(s.Size.X), float64(s.Size.Y)
+	row.Label = p.Action.Label()
+	row.Box = &dataset.Box{X: float64(box.Min.X) / width, Y: float64(box.Min.Y) / height, W: float64(box.Dx()) / width, H: float64(box.Dy()) / height}
+	return row, !box.Empty()
+}
+
+// extentOf returns the pixels that limbs take up, inside the picture or not.
+func extentOf(limbs []limb, v view) image.Rectangle {
+	var extent image.Rectangle
+	for i := range limbs {
+		o := newOutline(v, &limbs[i], 1)
+		extent = extent.Union(o.bounds())
+	}
+	return extent
+}

@@ -1,0 +1,73 @@
+package scene
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"image"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+)
+
+// WriteVideo writes the scene to a file as uncompressed grey YUV4MPEG2, which
+// OpenCV and ffmpeg read. The path should end in .y4m.
+func (s Scene) WriteVideo(path string) error { return writeFile(path, s.encode) }
+
+func (s Scene) encode(w io.Writer) error {
+	if _, err := fmt.Fprintf(w, "YUV4MPEG2 W%d H%d F%.0f:1000 Ip A1:1 Cmono XCOLORRANGE=FULL\n", s.Size.X, s.Size.Y, math.Round(s.FPS*1000)); err != nil {
+		return err
+	}
+	r := NewRenderer(s)
+	frame := r.NewFrame()
+	for i := range s.Frames() {
+		r.Render(frame, i)
+		if _, err := fmt.Fprintf(w, "FRAME\n%s", frame.Pix); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WriteSet renders a number of clips of each action into dir, on all cores, with
+// a manifest labels.csv. [dataset.Load] reads dir. A larger set from the same
+// seed holds the clips of a smaller one.
+func WriteSet(dir string, actions []Action, clipsPerAction int, seed uint64, size image.Point) error {
+	videos := make([]dataset.Video, len(actions)*clipsPerAction)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range videos {
+		action, n := actions[i/clipsPerAction], i%clipsPerAction
+		group.Go(func() error {
+			clip := Clip(action, newDice(seed, forSet, n).Uint64(), size)
+			videos[i] = dataset.Video{Name: fmt.Sprintf("%s/%s-%03d.y4m", action.Label(), action, n+1), Rows: clip.Truth()}
+			return clip.WriteVideo(filepath.Join(dir, filepath.FromSlash(videos[i].Name)))
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return writeFile(filepath.Join(dir, "labels.csv"), func(w io.Writer) error { return dataset.WriteManifest(w, videos) })
+}
+
+// writeFile creates a file and its folder, and fills it.
+func writeFile(path string, fill func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	buffer := bufio.NewWriterSize(file, 1<<18)
+	if err = fill(buffer); err == nil {
+		err = buffer.Flush()
+	}
+	return errors.Join(err, file.Close())
+}
