@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,6 +101,7 @@ func (d Dialer) Keep(ctx context.Context, session Session) error {
 	loopback := d.Options.onLoopback()
 	var backoff Backoff
 	var logged string
+	var gaveUp bool
 	for ctx.Err() == nil {
 		conn, err := d.Dial()
 		if d.FailOnRefusal && errors.Is(err, nats.ErrAuthorization) {
@@ -107,12 +109,15 @@ func (d Dialer) Keep(ctx context.Context, session Session) error {
 		}
 		if err == nil {
 			d.FailOnRefusal = false
-			if logged != "" {
+			if logged != "" && !gaveUp {
 				log.Info("connected to NATS", "url", d.Options.String())
 			}
-			backoff.Reset()
-			logged = ""
-			err = fmt.Errorf("lost NATS at %s: %w", d.Options, conn.run(ctx, session))
+			// A session that fails on a sound connection is likely to fail again.
+			if gaveUp, err = conn.run(ctx, session); !gaveUp {
+				backoff.Reset()
+				logged = ""
+			}
+			err = fmt.Errorf("NATS at %s: %w", d.Options, err)
 		}
 		if ctx.Err() != nil {
 			break
@@ -132,7 +137,8 @@ func (d Dialer) Keep(ctx context.Context, session Session) error {
 }
 
 // run runs session, closes the connection and says why the session ended.
-func (c *Conn) run(ctx context.Context, session Session) error {
+// gaveUp is true if it left a connection that was still open.
+func (c *Conn) run(ctx context.Context, session Session) (gaveUp bool, err error) {
 	defer c.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -140,14 +146,11 @@ func (c *Conn) run(ctx context.Context, session Session) error {
 		<-c.Lost
 		cancel()
 	}()
-	err := session(ctx, c)
-	if cause := c.LastError(); cause != nil && c.IsClosed() {
-		return cause
+	err = session(ctx, c)
+	if c.IsConnected() {
+		return true, cmp.Or(err, nats.ErrConnectionClosed)
 	}
-	if err == nil {
-		return nats.ErrConnectionClosed
-	}
-	return err
+	return false, fmt.Errorf("connection lost: %w", cmp.Or(c.LastError(), nats.ErrConnectionClosed))
 }
 
 // Backoff spaces out retries. The zero value is ready.

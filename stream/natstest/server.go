@@ -118,7 +118,8 @@ func CreateStream(t testing.TB, url string, duplicates time.Duration) {
 	Must(t, err)
 }
 
-// Stored returns every message in the stream of events under the default prefix.
+// Stored returns every message in the stream of events under the default
+// prefix, each checked against the schema.
 func Stored(t testing.TB, url string) []*message.Message {
 	t.Helper()
 	ctx, js := context.Background(), Connect(t, url)
@@ -132,6 +133,7 @@ func Stored(t testing.TB, url string) []*message.Message {
 	for sequence := range stream.CachedInfo().State.LastSeq {
 		raw, err := stream.GetMsg(ctx, sequence+1)
 		Must(t, err)
+		Must(t, Validate(raw.Data))
 		m, err := message.Decode(raw.Data)
 		Must(t, err)
 		stored = append(stored, m)

@@ -11,7 +11,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/subscribe"
 )
 
-// Watcher collects what a subscriber receives.
+// Watcher collects what a subscriber receives, and checks it against the schema.
 type Watcher struct {
 	t        testing.TB
 	sessions atomic.Int64
@@ -27,6 +27,9 @@ func Watch(t testing.TB, o subscribe.Options) *Watcher {
 	result := make(chan error)
 	go func() {
 		result <- subscribe.Watch(ctx, o, func(r subscribe.Received) error {
+			if err := Validate(r.Body); err != nil {
+				t.Errorf("%s: %v", r.Body, err)
+			}
 			w.mu.Lock()
 			defer w.mu.Unlock()
 			w.received = append(w.received, r.Message)
