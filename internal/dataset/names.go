@@ -45,9 +45,9 @@ func cleanLabel(label string) (string, error) {
 	return label, nil
 }
 
-// nameKey is equal for names that differ only in letter case or spaces.
+// nameKey is equal for names that differ only in letter case, letter width or spaces.
 func nameKey(name string) string {
-	return cases.Fold().String(strings.ReplaceAll(name, " ", ""))
+	return cases.Fold().String(strings.ReplaceAll(norm.NFKC.String(name), " ", ""))
 }
 
 // spellings remembers how each name was first written. Two spellings of one

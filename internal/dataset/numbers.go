@@ -25,7 +25,7 @@ func (t *table) decimalMark() string {
 	var points, commas bool
 	for _, rec := range t.records {
 		for _, cell := range rec.cells[startColumn : endColumn+1] {
-			if !groupedPattern.MatchString(secondsSuffix.ReplaceAllString(cell, "")) {
+			if _, err := parseTime(cell, ""); err == nil {
 				points = points || strings.Contains(cell, ".")
 				commas = commas || strings.Contains(cell, ",")
 			}
