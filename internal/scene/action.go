@@ -48,3 +48,5 @@ func (a Action) Label() string {
 
 // travels reports whether the action crosses the ground.
 func (a Action) travels() bool { return a == Walking || a == Running || a == Vehicle }
+
+func (a Action) needsOutdoors() bool { return a == Foliage || a == Vehicle }

@@ -66,12 +66,16 @@ func newBody(figure uint64) body {
 	case outfit < 0.75: // short sleeves
 		b.sleeves = b.skin
 	}
+	if b.hem > 0 { // what shows through a hem must look like it
+		b.trousers = b.top
+	}
 	return b
 }
 
 // limbs appends the body in a pose, in the pose's coordinates.
 func (b *body) limbs(dst []limb, p pose) []limb {
-	trunk := upright.movedTo(p.hips).leaned(p.lean).tilted(p.tilt)
+	first := len(dst)
+	trunk := upright.movedTo(p.hips).turned(p.fallTowards).leaned(p.fall).turned(-p.fallTowards).leaned(p.lean).tilted(p.tilt)
 	pelvis := trunk.turned(p.turn)
 	chest := trunk.turned(p.twist).movedTo(trunk.at(0, trunkLength, 0))
 	thick := b.girth * b.bulk
@@ -90,6 +94,10 @@ func (b *body) limbs(dst []limb, p pose) []limb {
 	for i, side := range sides {
 		dst = b.arm(dst, chest.movedTo(chest.at(side*b.shoulders, -0.01, 0)), side, p.arms[i])
 		dst = b.leg(dst, pelvis, side, p.feet[i])
+	}
+	for i := first; i < len(dst); i++ { // the ground stops what falls on it
+		l := &dst[i]
+		l.from.Y, l.to.Y = max(l.from.Y, l.fromRadius/2), max(l.to.Y, l.toRadius/2)
 	}
 	return dst
 }
@@ -141,7 +149,7 @@ func (b *body) arm(dst []limb, shoulder axes, side float64, a arm) []limb {
 
 func (b *body) leg(dst []limb, pelvis axes, side float64, f foot) []limb {
 	hip := pelvis.at(side*hipSpread, 0, 0)
-	hinge := between(upright.side, pelvis.side, 0.5)
+	hinge := between(upright.side, pelvis.side, 0.8)
 	knee := kneeBetween(hip, f.ankle, hinge)
 	calf, shoe := between(knee, f.ankle, 0.3), f.axes()
 	dst = append(dst,

@@ -20,6 +20,7 @@ type gait struct {
 	track  float64 // from the line of travel to each foot
 	start  float64 // phase at time 0
 
+	leavingKnee           float64 // the least bend of the knee as the foot leaves the ground
 	height, bounce, crest float64 // of the hips: mean, amplitude, and phase of the highest point
 	sway, turn            float64 // of the hips: sideways, and about the spine
 	lean, twist, nod      float64
@@ -38,11 +39,12 @@ func newWalk(speed float64, d dice) *gait {
 	// 0.8 heights a second take 112 steps a minute.
 	g := &gait{hertz: 0.93 * math.Sqrt(speed/0.8) * d.between(0.94, 1.08), stance: 0.61, start: d.Float64()}
 	g.stride = speed / g.hertz
-	g.ahead, g.track = 0.19*g.stride, d.between(0.025, 0.042)
+	g.ahead, g.track = 0.205*g.stride, d.between(0.025, 0.042)
 	g.roll = curve(knot{0, -18}, knot{0.15, 0}, knot{0.5, 0}, knot{0.82, 17}, knot{1, 58})
+	g.leavingKnee = d.between(32, 40)
 
 	// The hips vault over a straight leg, and sink so that the next heel reaches the ground.
-	g.crest = 0.26
+	g.crest = 0.28
 	top := ankleHeight + legReach(12)
 	g.bounce = max(0.004, (top-g.landingHeight(6))/(1-cycle(2*g.crest)))
 	g.height = min(top-g.bounce, g.landingHeight(6)-g.bounce*cycle(2*g.crest))
@@ -62,7 +64,7 @@ func newWalk(speed float64, d dice) *gait {
 	g.setSwing(
 		[]knot{{0.3, 0.45 * reach}, {0.62, reach + 5}, {0.85, reach + 2}},
 		[]knot{{0.28, d.between(58, 67)}, {0.62, 38}, {0.92, 3}},
-		[]knot{{0.15, 62}, {0.55, 10}, {0.9, -19}})
+		[]knot{{0.15, 68}, {0.55, 12}, {0.9, -19}})
 	return g
 }
 
@@ -74,6 +76,7 @@ func newRun(speed float64, d dice) *gait {
 	g.stance = min(0.41, mix(0.43, 0.5, effort)/g.stride)
 	g.ahead, g.track = 0.28*g.stance*g.stride, d.between(0.015, 0.03)
 	g.roll = curve(knot{0, -d.between(2, 14)}, knot{0.15, 0}, knot{0.45, 0}, knot{0.75, 18}, knot{1, 52})
+	g.leavingKnee = d.between(15, 22)
 
 	// The leg is a spring: the hips are lowest in mid-stance and highest in flight.
 	g.crest, g.bounce = 0.45*g.stance+0.25, d.between(0.015, 0.023)
@@ -121,7 +124,8 @@ func (g *gait) stanceFoot(phase float64) foot {
 	z := g.ahead - phase*g.stride
 	f := plantedFoot(0, z, g.roll(phase/g.stance))
 	// A trailing leg that would be too short lifts its heel further.
-	for z < 0 && f.pitch < 80 && r3.Norm(r3.Sub(f.ankle, g.hips(phase))) > legReach(8) {
+	reach := legReach(mix(8, g.leavingKnee, math.Pow(unit((phase/g.stance-0.7)/0.3), 2)))
+	for z < 0 && f.pitch < 78 && r3.Norm(r3.Sub(f.ankle, g.hips(phase))) > reach {
 		f = plantedFoot(0, z, f.pitch+0.5)
 	}
 	return f

@@ -170,8 +170,7 @@ func newFalling(seconds float64, d dice) motion {
 	buckle := d.Float64() // from toppling like a plank to crumpling
 	// A falling body gathers speed all the way down, then rebounds a little.
 	angle := curve(knot{0, 0}, knot{0.25, 6}, knot{0.5, 25}, knot{0.68, 56}, knot{impact, 90}, knot{0.88, 86}, knot{1, 90})
-	var bracing [2]arm
-	var landed [2]arm
+	var bracing, landed [2]arm
 	for i := range sides {
 		bracing[i] = newArm(bearing{d.between(15, 60), 30 + 45*forwards}, bearing{d.between(10, 60), 50 + 40*forwards})
 		out := d.between(20, 110) * math.Abs(forwards)
@@ -182,8 +181,7 @@ func newFalling(seconds float64, d dice) motion {
 		share := fallen / 90
 		reach := (hipHeight - lying) * (1 - buckle*(0.3*sin(180*share)+0.15*share))
 		p.hips = vec(reach*sin(fallen)*sideways, lying+reach*cos(fallen), reach*sin(fallen)*forwards)
-		p.tilt = math.Asin(sin(fallen)*sideways) / degree
-		p.lean = math.Atan2(sin(fallen)*forwards, cos(fallen)+1e-9)/degree + 30*buckle*sin(180*share)
+		p.fall, p.fallTowards, p.lean = fallen, direction, 30*buckle*sin(180*share)
 		for i := range sides {
 			p.feet[i] = plantedFoot(p.feet[i].ankle.X, 0, 70*share*forwards)
 			p.arms[i] = hangingArm.towards(bracing[i], ease(share*2.5)).towards(landed[i], ease((t/seconds-0.66)/0.25))

@@ -29,12 +29,13 @@ type motion func(t float64) pose
 // pose is a skeleton at one moment. It places the feet and the hips, and the
 // knees follow, so that a planted foot stays where it is.
 type pose struct {
-	hips        r3.Vec
-	lean, tilt  float64 // of the trunk: forwards, and towards +X
-	turn, twist float64 // about the spine: of the pelvis, and of the shoulders
-	nod, look   float64 // of the head: down, and towards +X
-	feet        [2]foot
-	arms        [2]arm
+	hips              r3.Vec
+	lean, tilt        float64 // of the trunk: forwards, and towards +X
+	fall, fallTowards float64 // of the whole trunk, and the direction: 0 is ahead and 90 is +X
+	turn, twist       float64 // about the spine: of the pelvis, and of the shoulders
+	nod, look         float64 // of the head: down, and towards +X
+	feet              [2]foot
+	arms              [2]arm
 }
 
 type foot struct {
@@ -103,7 +104,5 @@ func legAngles(hip, ankle r3.Vec) (thigh, knee float64) {
 func kneeBetween(hip, ankle, hinge r3.Vec) r3.Vec {
 	leg := r3.Sub(ankle, hip)
 	bulge := math.Sqrt(max(0, legBone*legBone-r3.Norm2(leg)/4))
-	knee := step(between(hip, ankle, 0.5), bulge, r3.Unit(r3.Cross(leg, hinge)))
-	knee.Y = max(knee.Y, ankleHeight) // the ground stops it
-	return knee
+	return step(between(hip, ankle, 0.5), bulge, r3.Unit(r3.Cross(leg, hinge)))
 }

@@ -3,6 +3,7 @@ package scene
 import (
 	"image"
 	"math"
+	"slices"
 )
 
 const (
@@ -13,24 +14,26 @@ const (
 	leadSeconds, tailSeconds = 0.4, 0.6
 	// pauseSeconds lies between the actions of a show.
 	pauseSeconds = 2.0
+	indoorChance = 0.45
 )
 
 // Clip returns a random scene of one action, a few seconds long, at 25 frames a
 // second. The seed decides the person, the manner, the place and the camera.
 func Clip(action Action, seed uint64, size image.Point) Scene {
 	d := newDice(seed, forStaging, int(action))
-	var s Scene
 	closeUp := (action == Waving || action == Standing) && d.chance(0.3)
+	share := d.between(0.33, 0.72) // leaves room for raised arms, and for a runner's strides
 	switch {
 	case closeUp:
-		s = newStage(size, d.between(1.2, 2.1), d)
+		share = d.between(1.2, 2.3)
 	case action == Vehicle:
-		s = newStage(size, d.between(0.15, 0.4), d)
+		share = d.between(0.15, 0.4)
+	case action == Falling:
+		share = d.between(0.33, 0.55)
 	case action == Walking:
-		s = newStage(size, d.between(0.33, 0.88), d)
-	default: // room for raised arms, or for more than a stride or two
-		s = newStage(size, d.between(0.33, 0.72), d)
+		share = d.between(0.33, 0.88)
 	}
+	s := newStage(size, share, closeUp || (!action.needsOutdoors() && d.chance(indoorChance)), d)
 	if d.chance(0.25) {
 		s.Camera.Shake = d.mostlyLow(0.002, 0.015)
 	}
@@ -38,12 +41,15 @@ func Clip(action Action, seed uint64, size image.Point) Scene {
 		s.Camera.Zoom = d.between(0.05, 0.2)
 	}
 	p := newPerformance(action, d)
-	if closeUp { // a webcam, level with the face
-		s.Camera.Aim, s.Camera.Elevation = newBody(p.Figure).height*d.between(0.82, 0.9), d.between(-8, 10)
-		p.Heading = 180 + d.spread(20)
-	}
 	if !action.travels() {
-		p.X = d.spread(max(0.1, s.halfWidth()-1.1))
+		room := 1.1 // metres that the action needs on each side
+		if action == Falling {
+			room = 1.9
+		}
+		p.X = d.spread(max(0.1, s.halfWidth()-room))
+		if closeUp {
+			s.frameCloseUp(&p, d)
+		}
 		p.Start, p.End = leadSeconds, leadSeconds+p.End
 		s.Seconds, s.Performances = p.End+tailSeconds, []Performance{p}
 		return s
@@ -71,7 +77,7 @@ func Clip(action Action, seed uint64, size image.Point) Scene {
 // throughout, a step behind, and one person does all the waving, jumping and standing.
 func Show(actions []Action, seed uint64, size image.Point) Scene {
 	d := newDice(seed, forStaging, len(actionNames))
-	s := newStage(size, d.between(0.48, 0.6), d)
+	s := newStage(size, d.between(0.48, 0.6), !slices.ContainsFunc(actions, Action.needsOutdoors) && d.chance(indoorChance), d)
 	s.Setting.Depth = max(s.Setting.Depth, 2.5)
 	s.Seconds = pauseSeconds / 2
 	var spots [][]int // the performances on each spot
@@ -106,8 +112,8 @@ func Show(actions []Action, seed uint64, size image.Point) Scene {
 }
 
 // newStage returns an empty scene in which a person at the origin fills a share of the picture's height.
-func newStage(size image.Point, share float64, d dice) Scene {
-	s := Scene{Size: size, FPS: stagedFPS, Seed: d.Uint64(), Setting: Setting{Indoor: d.chance(0.45) || share > 1}}
+func newStage(size image.Point, share float64, indoor bool, d dice) Scene {
+	s := Scene{Size: size, FPS: stagedFPS, Seed: d.Uint64(), Setting: Setting{Indoor: indoor}}
 	s.Camera = Camera{
 		Aim: 1 + d.spread(0.15*max(0, 1/share-1.3)), Elevation: d.mostlyLow(1, 30), View: d.between(22, 45),
 		Softness: d.mostlyLow(0, 1.2), Shutter: d.mostlyLow(0.002, 0.025), Noise: d.mostlyLow(0.5, 4),
@@ -119,6 +125,26 @@ func newStage(size image.Point, share float64, d dice) Scene {
 	}
 	s.Camera.Distance = typicalHeight / share / 2 / math.Tan(s.Camera.View/2*degree)
 	return s
+}
+
+// frameCloseUp makes the camera a webcam, level with the face, and looks for a
+// manner of moving and a distance that keep the hands in its picture, as a person would.
+func (s *Scene) frameCloseUp(p *Performance, d dice) {
+	const tries, glances = 20, 12
+	s.Camera.Aim, s.Camera.Elevation = newBody(p.Figure).height*d.between(0.84, 0.92), d.between(-8, 10)
+	p.Heading = 180 + d.spread(20)
+	var limbs []limb
+	for range tries {
+		p.Style, limbs = d.Uint64(), limbs[:0]
+		performer := newPerformer(*p)
+		for glance := range glances {
+			limbs = performer.limbs(limbs, p.End*(0.3+0.4*float64(glance)/glances))
+		}
+		if extent := extentOf(limbs, s.Camera.steady(s.Size)); extent.Min.X >= 0 && extent.Min.Y >= 0 && extent.Max.X <= s.Size.X {
+			return
+		}
+		s.Camera.Distance *= 1.02
+	}
 }
 
 // halfWidth is the distance in metres from the origin to the picture's side.
@@ -152,7 +178,8 @@ func newPerformance(action Action, d dice) Performance {
 
 // layPath extends a path through the performance's place both ways, and moves
 // its place to the path's beginning and its End to the time that it takes. Each
-// way the path ends out of view, or else at the wall or after a few seconds.
+// way the path ends out of view, or else at the wall, or where the figure has
+// grown too large or too small, or after a few seconds.
 func (s Scene) layPath(p *Performance) (enters, leaves bool) {
 	const (
 		stepMetres = 0.1
@@ -174,7 +201,8 @@ func (s Scene) layPath(p *Performance) (enters, leaves bool) {
 				return metres, true
 			}
 			tooNear := head.depth < 0.5*s.Camera.Distance && way*ground.ahead.Z < 0
-			if place.Z > s.Setting.Depth-0.4 || (!sideways && (tooNear || metres > maxSeconds*p.Speed)) || head.depth < nearest {
+			tooFar := head.depth > 1.8*s.Camera.Distance
+			if place.Z > s.Setting.Depth-0.4 || (!sideways && (tooNear || tooFar || metres > maxSeconds*p.Speed)) || head.depth < nearest {
 				return metres, false
 			}
 		}

@@ -45,9 +45,9 @@ func (s Scene) row(p performer) (row dataset.Row, seen bool) {
 		}
 		row.End, box = float64(frame+1)/s.FPS, box.Union(visible)
 	}
-	width, height := float64(s.Size.X), float64(s.Size.Y)
+	share := func(pixels, of int) float64 { return math.Round(1e5*float64(pixels)/float64(of)) / 1e5 }
 	row.Label = p.Action.Label()
-	row.Box = &dataset.Box{X: float64(box.Min.X) / width, Y: float64(box.Min.Y) / height, W: float64(box.Dx()) / width, H: float64(box.Dy()) / height}
+	row.Box = &dataset.Box{X: share(box.Min.X, s.Size.X), Y: share(box.Min.Y, s.Size.Y), W: share(box.Dx(), s.Size.X), H: share(box.Dy(), s.Size.Y)}
 	return row, !box.Empty()
 }
 
