@@ -162,6 +162,7 @@ func TestABadRowIsNamedWithItsCause(t *testing.T) {
 		"007,unknown":                         "reserved",
 		"007,Walking":                         `differs from "walking"`,
 		"007,walk ing":                        `differs from "walking"`,
+		"007,walking.":                        `differs from "walking"`,
 		"007,walking,,,Ana":                   `differs from "ana"`,
 		"007," + strings.Repeat("x", 201):     "limit of 200 bytes",
 		"007,walking,-1":                      `start "-1" is not a time`,

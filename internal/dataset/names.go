@@ -45,9 +45,9 @@ func cleanLabel(label string) (string, error) {
 	return label, nil
 }
 
-// nameKey is equal for names that differ only in letter case, letter width or spaces.
+// nameKey is equal for names that differ only in letter case, letter width, spaces or a final full stop.
 func nameKey(name string) string {
-	return cases.Fold().String(strings.ReplaceAll(norm.NFKC.String(name), " ", ""))
+	return cases.Fold().String(strings.TrimRight(strings.ReplaceAll(norm.NFKC.String(name), " ", ""), "."))
 }
 
 // spellings remembers how each name was first written. Two spellings of one
@@ -62,7 +62,7 @@ func (s spellings) add(kind, name, place string) error {
 	if !seen {
 		s[key] = spelling{name, place}
 	} else if first.name != name {
-		return fmt.Errorf("the %s %q differs from %q (%s) only in letter case or spaces; spell them alike, or give them distinct names",
+		return fmt.Errorf("the %s %q differs from %q (%s) only in letter case, spaces or a full stop; spell them alike, or give them distinct names",
 			kind, name, first.name, first.place)
 	}
 	return nil
