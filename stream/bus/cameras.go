@@ -154,7 +154,7 @@ func (c *cameras) publish(m *message.Message, entry outbox.Entry) error {
 }
 
 func (c *cameras) publishEvent(m *message.Message, entry outbox.Entry) error {
-	if err := c.outbox.Add(m, entry); err != nil {
+	if err := c.events.add(m, entry); err != nil {
 		refused := c.refused.Add(1)
 		c.complaints.Do(func() {
 			c.log.Error("events are being lost", "error", err, "camera", m.Camera, "label", m.Label, "refused", refused)
@@ -162,7 +162,6 @@ func (c *cameras) publishEvent(m *message.Message, entry outbox.Entry) error {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	c.states.note(m)
-	c.events.wake.ring()
 	return nil
 }
 

@@ -122,6 +122,23 @@ func TestEventThatNeverArrivedIsSentAgain(t *testing.T) {
 	natstest.Same(t, natstest.Stored(t, s.URL()), want)
 }
 
+func TestEventsWaitForAJetStreamThatHasGoneMissing(t *testing.T) {
+	t.Parallel()
+	s := natstest.Run(t)
+	var log natstest.Log
+	b := open(t, bus.Options{Options: at(s.URL()), StateDir: t.TempDir(), Logger: log.Logger()})
+	awaitStored(t, b)
+	s.Stop()
+	awaitDisconnected(t, b)
+	want := publish(t, b, natstest.Event("door", 1)...)
+	s.Start(natstest.CoreOnly)
+	log.Await(t, "no JetStream any more")
+	s.Stop()
+	s.Start()
+	awaitStored(t, b)
+	natstest.Same(t, natstest.Stored(t, s.URL()), want)
+}
+
 func TestDeletedStreamIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	s := natstest.Run(t)
@@ -139,7 +156,9 @@ func TestCameraRunStartsWithoutItsServerAndTheNextRunSendsWhatWaited(t *testing.
 	s := natstest.New(t)
 	var log natstest.Log
 	o := bus.Options{Options: at("nats://s3cret@" + s.Address()), StateDir: t.TempDir(), Logger: log.Logger()}
-	b := open(t, o)
+	earlier := o
+	earlier.Prefix = "renamed.since"
+	b := open(t, earlier)
 	want := publish(t, b, natstest.Event("door", 1)...)
 	log.Await(t, "waiting for NATS")
 	err := b.Close()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/outbox"
 )
 
@@ -53,6 +55,17 @@ type route struct {
 
 func newRelay(o Options, box *outbox.Outbox, closing <-chan struct{}) *relay {
 	return &relay{options: o, outbox: box, wake: newBell(), closing: closing, complaints: rate.Sometimes{Interval: complaintInterval}}
+}
+
+// add queues an event message. The outbox holds subjects without the prefix,
+// so what waits there follows a change of prefix to the new stream.
+func (r *relay) add(m *message.Message, entry outbox.Entry) error {
+	entry.Subject = strings.TrimPrefix(entry.Subject, r.options.Prefix)
+	if err := r.outbox.Add(m, entry); err != nil {
+		return err
+	}
+	r.wake.ring()
+	return nil
 }
 
 func (r *relay) run(ctx context.Context, js jetstream.JetStream) error {
@@ -127,6 +140,9 @@ func (r *relay) drain(ctx context.Context, way *route) error {
 		if len(batch) == 0 {
 			way.doubt = false
 			return nil
+		}
+		for i := range batch {
+			batch[i].Subject = r.options.Prefix + batch[i].Subject
 		}
 		sent, err := way.send(ctx, batch)
 		if sent > 0 {

@@ -133,7 +133,7 @@ func (d Dialer) Keep(ctx context.Context, session Session) error {
 			backoff.Wait(ctx)
 		}
 	}
-	return nil
+	return nil //nolint:nilerr // the end of ctx is the way to stop
 }
 
 // run runs session, closes the connection and says why the session ended.

@@ -76,10 +76,14 @@ func (s *Server) Address() string { return fmt.Sprintf("%s:%d", s.options.Host, 
 // URL returns the address for clients.
 func (s *Server) URL() string { return "nats://" + s.Address() }
 
-// Start starts or restarts the server.
-func (s *Server) Start() {
+// Start starts or restarts the server, with changes for this run only.
+func (s *Server) Start(changes ...func(*server.Options)) {
 	s.t.Helper()
-	running, err := server.NewServer(s.options.Clone())
+	options := s.options.Clone()
+	for _, change := range changes {
+		change(options)
+	}
+	running, err := server.NewServer(options)
 	Must(s.t, err)
 	s.running = running
 	running.Start()

@@ -94,7 +94,7 @@ func (w *watcher) deliver(msg *nats.Msg, handle func(Received) error) error {
 	m, err := message.Decode(msg.Data)
 	if err != nil {
 		w.skipped.Do(func() { w.options.Logger.Warn("skipping unreadable messages", "subject", msg.Subject, "error", err) })
-		return nil
+		return nil //nolint:nilerr // a foreign body must not end the subscription
 	}
 	return handle(Received{Message: m, Subject: msg.Subject, Body: msg.Data})
 }
