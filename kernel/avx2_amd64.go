@@ -56,7 +56,7 @@ func warpAVX2(dst []float32, outside []float32, u []float32, v []float32, src []
 func constrainAVX2(terms []float32, apart int, a []float32, b []float32, u []float32, v []float32, weight []float32, stride int)
 
 //go:noescape
-func solveAVX2(u []float32, v []float32, terms []float32, apart int, hold float32, keep float32)
+func solveAVX2(u []float32, v []float32, terms []float32, apart int, hold float32)
 
 //go:noescape
 func orient2AVX2(dst []float32, above []float32, x []float32, y []float32, stride int, blocks int, edges *[4][8]float32)

@@ -965,9 +965,9 @@ loopDone:
 DATA table5<>+0(SB)/4, $(0.25)
 GLOBL table5<>(SB), RODATA|NOPTR, $4
 
-// func solveAVX2(u []float32, v []float32, terms []float32, apart int, hold float32, keep float32)
+// func solveAVX2(u []float32, v []float32, terms []float32, apart int, hold float32)
 // Requires: AVX, AVX2, FMA3, SSE
-TEXT ·solveAVX2(SB), NOSPLIT, $0-88
+TEXT ·solveAVX2(SB), NOSPLIT, $0-84
 	MOVQ         u_base+0(FP), AX
 	MOVQ         v_base+24(FP), CX
 	MOVQ         u_len+8(FP), DX
@@ -980,33 +980,31 @@ TEXT ·solveAVX2(SB), NOSPLIT, $0-88
 	LEAQ         (R9)(BX*1), BX
 	MOVSS        hold+80(FP), X0
 	VBROADCASTSS X0, Y0
-	MOVSS        keep+84(FP), X1
-	VBROADCASTSS X1, Y1
-	VBROADCASTSS table6<>+0(SB), Y2
+	VBROADCASTSS table6<>+0(SB), Y1
 	XORQ         R10, R10
 
 loop:
 	LEAQ         8(R10), R11
 	CMPQ         R11, DX
 	JG           loopDone
-	VMOVUPS      (DI)(R10*4), Y4
-	VADDPS       (SI)(R10*4), Y0, Y3
-	VADDPS       (R8)(R10*4), Y0, Y5
-	VMOVUPS      (R9)(R10*4), Y6
-	VMOVUPS      (BX)(R10*4), Y7
-	VFMADD231PS  (AX)(R10*4), Y1, Y6
-	VFMADD231PS  (CX)(R10*4), Y1, Y7
-	VMULPS       Y3, Y5, Y8
-	VFNMADD231PS Y4, Y4, Y8
-	VDIVPS       Y8, Y2, Y8
-	VMULPS       Y5, Y6, Y5
-	VFNMADD231PS Y4, Y7, Y5
-	VMULPS       Y3, Y7, Y3
-	VFNMADD231PS Y4, Y6, Y3
-	VMULPS       Y8, Y5, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
-	VMULPS       Y8, Y3, Y3
-	VMOVUPS      Y3, (CX)(R10*4)
+	VMOVUPS      (DI)(R10*4), Y3
+	VADDPS       (SI)(R10*4), Y0, Y2
+	VADDPS       (R8)(R10*4), Y0, Y4
+	VMOVUPS      (R9)(R10*4), Y5
+	VMOVUPS      (BX)(R10*4), Y6
+	VFMADD231PS  (AX)(R10*4), Y0, Y5
+	VFMADD231PS  (CX)(R10*4), Y0, Y6
+	VMULPS       Y2, Y4, Y7
+	VFNMADD231PS Y3, Y3, Y7
+	VDIVPS       Y7, Y1, Y7
+	VMULPS       Y4, Y5, Y4
+	VFNMADD231PS Y3, Y6, Y4
+	VMULPS       Y2, Y6, Y2
+	VFNMADD231PS Y3, Y5, Y2
+	VMULPS       Y7, Y4, Y4
+	VMOVUPS      Y4, (AX)(R10*4)
+	VMULPS       Y7, Y2, Y2
+	VMOVUPS      Y2, (CX)(R10*4)
 	ADDQ         $0x00000008, R10
 	JMP          loop
 

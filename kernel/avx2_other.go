@@ -74,7 +74,7 @@ func constrainAVX2(terms []float32, apart int, a, b, u, v, weight []float32, str
 	panic("no AVX2")
 }
 
-func solveAVX2(u, v, terms []float32, apart int, hold, keep float32) {
+func solveAVX2(u, v, terms []float32, apart int, hold float32) {
 	panic("no AVX2")
 }
 

@@ -52,16 +52,16 @@ func Constrain(terms []float32, apart int, a, b, u, v, weight []float32, stride 
 
 // Solve replaces (u, v) by the solution of the Lucas-Kanade equations whose
 // terms, summed over a window, are laid out as by [Constrain]. A penalty of
-// weight hold draws it towards keep/hold times the old flow.
-func Solve(u, v, terms []float32, apart int, hold, keep float32) {
+// weight hold draws it towards the old flow.
+func Solve(u, v, terms []float32, apart int, hold float32) {
 	v, terms = v[:len(u)], terms[:(Terms-1)*apart+len(u)]
 	n := vectored(len(u), lanes)
 	if n > 0 {
-		solveAVX2(u[:n], v, terms, apart, hold, keep)
+		solveAVX2(u[:n], v, terms, apart, hold)
 	}
 	for i := n; i < len(u); i++ {
 		xx, xy, yy := terms[i]+hold, terms[apart+i], terms[2*apart+i]+hold
-		xr, yr := terms[3*apart+i]+keep*u[i], terms[4*apart+i]+keep*v[i]
+		xr, yr := terms[3*apart+i]+hold*u[i], terms[4*apart+i]+hold*v[i]
 		inverse := 1 / (xx*yy - xy*xy)
 		u[i], v[i] = inverse*(yy*xr-xy*yr), inverse*(xx*yr-xy*xr)
 	}

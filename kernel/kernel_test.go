@@ -107,7 +107,7 @@ var calls = map[string]func(s source, n int) []float32{
 	},
 	"Solve": func(s source, n int) []float32 {
 		u, v := s.floats(n, 1), s.floats(n, 1)
-		Solve(u, v, s.floats(Terms*(n+1), 1), n+1, 3, 2)
+		Solve(u, v, s.floats(Terms*(n+1), 1), n+1, 3)
 		return slices.Concat(u, v)
 	},
 	"Orient": func(s source, n int) []float32 {

@@ -124,16 +124,16 @@ func constrain() {
 }
 
 func solve() {
-	function("solve", "func(u, v, terms []float32, apart int, hold, keep float32)")
+	function("solve", "func(u, v, terms []float32, apart int, hold float32)")
 	u, v, n, t := base("u"), base("v"), length("u"), termPlanes("terms")
-	hold, keep, one := spread("hold"), spread("keep"), constant(1)
+	hold, one := spread("hold"), constant(1)
 	each("loop", n, lanes, func(i reg.Register) {
 		xx, xy, yy := YMM(), load(at(t[1], i)), YMM()
 		VADDPS(at(t[0], i), hold, xx)
 		VADDPS(at(t[2], i), hold, yy)
 		xr, yr := load(at(t[3], i)), load(at(t[4], i))
-		VFMADD231PS(at(u, i), keep, xr)
-		VFMADD231PS(at(v, i), keep, yr)
+		VFMADD231PS(at(u, i), hold, xr)
+		VFMADD231PS(at(v, i), hold, yr)
 		cross := func(a, b, c, d reg.VecVirtual) reg.VecVirtual {
 			y := YMM()
 			VMULPS(a, b, y)

@@ -1,0 +1,158 @@
+package vision
+
+import (
+	"slices"
+
+	"github.com/kinetrace/kinetrace/kernel"
+)
+
+const (
+	// probesAcross is the side of the grid on which the camera's motion is measured.
+	probesAcross = 16
+	// probeTexture, in squared grey levels a pixel, is the least at which flow
+	// tells of the camera.
+	probeTexture = 0.5
+	// stillPixels is the flow below which a probe has not moved, and stillShare
+	// the part of the probes that shows, by not moving, that the camera has not.
+	stillPixels, stillShare = 0.04, 0.4
+	// spreadTiles is how many of 4x4 tiles must show the same motion for it to
+	// be the camera's.
+	spreadTiles = 8
+)
+
+// cameraMotion is the flow that a pan, tilt, roll or zoom gives to the
+// background, in fractions of the frame. Each component is an affine function
+// of the place: its value at the centre, and its slopes across and down.
+type cameraMotion struct {
+	u, v [3]float32
+}
+
+// within returns the same motion in fractions of a region.
+func (c cameraMotion) within(r Region) cameraMotion {
+	x, y, w, h := float32(r.X+r.W/2-0.5), float32(r.Y+r.H/2-0.5), float32(r.W), float32(r.H)
+	crop := func(f [3]float32, side float32) [3]float32 {
+		return [3]float32{(f[0] + f[1]*x + f[2]*y) / side, f[1] * w / side, f[2] * h / side}
+	}
+	return cameraMotion{crop(c.u, w), crop(c.v, h)}
+}
+
+// probes measures the camera's motion.
+type probes struct {
+	u, v    [3]float32 // the fit so far, in pixels
+	probes  []probe
+	ordered []float32
+	across  []float32 // each column's distance from the centre, as a fraction
+	ones    []float32
+}
+
+// probe is the flow at a textured place.
+type probe struct {
+	x, y, u, v float32
+	tile       uint8 // of 4x4
+}
+
+func newProbes(g grid) probes {
+	c := probes{
+		probes: make([]probe, 0, probesAcross*probesAcross), ordered: make([]float32, 0, probesAcross*probesAcross),
+	}
+	for x := range g.width {
+		c.across, c.ones = append(c.across, float32(x-g.width/2)/float32(g.width)), append(c.ones, 1)
+	}
+	return c
+}
+
+// estimate returns the camera's motion. There is none if a good part of the
+// texture is still, or if what moves together covers only a part of the
+// picture, as a person close to the lens does.
+func (c *probes) estimate(l *level) cameraMotion {
+	c.probes = c.probes[:0]
+	still := 0
+	for row := range probesAcross {
+		y := (2*row + 1) * l.height / (2 * probesAcross)
+		for column := range probesAcross {
+			x := (2*column + 1) * l.width / (2 * probesAcross)
+			if i := l.at(x, y); l.trackable(i, probeTexture) {
+				p := probe{float32(x - l.width/2), float32(y - l.height/2), l.u[i], l.v[i], uint8(row/4*4 + column/4)}
+				c.probes = append(c.probes, p)
+				if p.u*p.u+p.v*p.v < stillPixels*stillPixels {
+					still++
+				}
+			}
+		}
+	}
+	if float32(still) >= stillShare*float32(len(c.probes)) {
+		return cameraMotion{}
+	}
+	c.u = [3]float32{c.median(func(p probe) float32 { return p.u })}
+	c.v = [3]float32{c.median(func(p probe) float32 { return p.v })}
+	// The typical miss of the median sets the scale of a robust fit.
+	scale := 2*c.median(c.miss) + stillPixels*stillPixels
+	for range 3 {
+		c.refit(scale)
+		scale = scale*0.6 + stillPixels*stillPixels
+	}
+	var tiles [16]bool
+	covered := 0
+	for _, p := range c.probes {
+		if !tiles[p.tile] && c.miss(p) < 4*scale {
+			tiles[p.tile] = true
+			covered++
+		}
+	}
+	if covered < spreadTiles {
+		return cameraMotion{}
+	}
+	w, h := float32(l.width), float32(l.height)
+	return cameraMotion{[3]float32{c.u[0] / w, c.u[1], c.u[2] * h / w}, [3]float32{c.v[0] / h, c.v[1] * w / h, c.v[2]}}
+}
+
+func (c *probes) median(of func(probe) float32) float32 {
+	// A sample of the probes is as good a start, and quicker to sort.
+	const sample = 31
+	c.ordered = c.ordered[:0]
+	for i := 0; i < len(c.probes); i += 1 + len(c.probes)/sample {
+		c.ordered = append(c.ordered, of(c.probes[i]))
+	}
+	slices.Sort(c.ordered)
+	return c.ordered[len(c.ordered)/2]
+}
+
+// miss is the squared difference between a probe's flow and the camera's.
+func (c *probes) miss(p probe) float32 {
+	du, dv := p.u-c.u[0]-c.u[1]*p.x-c.u[2]*p.y, p.v-c.v[0]-c.v[1]*p.x-c.v[2]*p.y
+	return du*du + dv*dv
+}
+
+// refit is one step of least squares, reweighted by Geman and McClure's function.
+func (c *probes) refit(scale float32) {
+	var n, x, y, xx, xy, yy, u, ux, uy, v, vx, vy float32
+	for _, p := range c.probes {
+		w := scale / (scale + c.miss(p))
+		w *= w
+		wx, wy := w*p.x, w*p.y
+		n, x, y, xx, xy, yy = n+w, x+wx, y+wy, xx+wx*p.x, xy+wx*p.y, yy+wy*p.y
+		u, ux, uy, v, vx, vy = u+w*p.u, ux+wx*p.u, uy+wy*p.u, v+w*p.v, vx+wx*p.v, vy+wy*p.v
+	}
+	// Where the probes lie in a line, this many squared pixels keep the slopes small.
+	const ridge = 10
+	x, y = x/n, y/n
+	xx, xy, yy = xx/n-x*x+ridge, xy/n-x*y, yy/n-y*y+ridge
+	fit := func(f, fx, fy float32) [3]float32 {
+		f, fx, fy = f/n, (fx-f*x)/n, (fy-f*y)/n
+		across, down := (yy*fx-xy*fy)/(xx*yy-xy*xy), (xx*fy-xy*fx)/(xx*yy-xy*xy)
+		return [3]float32{f - across*x - down*y, across, down}
+	}
+	c.u, c.v = fit(u, ux, uy), fit(v, vx, vy)
+}
+
+// subtract takes the camera's motion out of a flow.
+func (c *probes) subtract(m cameraMotion, g grid, u, v []float32) {
+	w, h := float32(g.width), float32(g.height)
+	for y := range g.height {
+		down := float32(y-g.height/2) / h
+		kernel.Axpy(g.row(u, y), -w*(m.u[0]+m.u[2]*down), c.ones)
+		kernel.Axpy(g.row(u, y), -w*m.u[1], c.across)
+		kernel.Axpy(g.row(v, y), -h*(m.v[0]+m.v[2]*down), c.ones)
+		kernel.Axpy(g.row(v, y), -h*m.v[1], c.across)
+	}
+}

@@ -1,0 +1,143 @@
+package vision
+
+import "github.com/kinetrace/kinetrace/kernel"
+
+const (
+	// smallestLevelPixels is the shortest side that a level of the pyramid may have.
+	smallestLevelPixels = 6
+	// hold, in squared grey levels a pixel, is the texture below which a pixel
+	// keeps the flow of the coarser level: a little above that of sensor noise.
+	hold = 4
+)
+
+// window weighs the pixels whose equations are solved together.
+var window = [5]float32{0.2, 0.2, 0.2, 0.2, 0.2}
+
+// flow computes dense optical flow by coarse-to-fine Lucas-Kanade, at half the
+// frame's size: its window is wider than two pixels anyway.
+type flow struct {
+	full              grid
+	previous, current []float32 // the two frames, smoothed
+	levels            []level   // from half the frame's size down
+	scratch           []float32
+}
+
+// level is one size of the pyramid.
+type level struct {
+	grid
+	previous, current []float32
+	u, v              []float32 // pixels of this level, from previous to current
+	inside            []float32 // 1 on pixels and 0 in the margin
+	warped, terms     []float32
+}
+
+func newFlow(width, height int) *flow {
+	full := newGrid(width, height)
+	f := &flow{full: full, previous: full.newPlane(), current: full.newPlane()}
+	for len(f.levels) == 0 || (min(width, height)+1)/2 >= smallestLevelPixels {
+		width, height = (width+1)/2, (height+1)/2
+		g := newGrid(width, height)
+		l := level{
+			grid: g, previous: g.newPlane(), current: g.newPlane(), u: g.newPlane(), v: g.newPlane(),
+			inside: g.newPlane(), warped: g.newPlane(), terms: make([]float32, kernel.Terms*g.size()),
+		}
+		for y := range height {
+			for x := range width {
+				l.inside[g.at(x, y)] = 1
+			}
+		}
+		f.levels = append(f.levels, l)
+	}
+	f.scratch = make([]float32, max(full.size(), len(f.levels[0].terms)))
+	return f
+}
+
+// push makes a frame the current one, and the current one the previous.
+func (f *flow) push(pix []uint8) {
+	f.previous, f.current = f.current, f.previous
+	for y := range f.full.height {
+		kernel.Widen(f.full.row(f.current, y), pix[y*f.full.width:])
+	}
+	f.full.smooth(f.current, f.current, f.scratch)
+	finer, smoothed := f.full, f.current
+	for i := range f.levels {
+		l := &f.levels[i]
+		l.previous, l.current = l.current, l.previous
+		for y := range l.height {
+			kernel.Halve(l.row(l.current, y), smoothed[finer.at(0, 2*y):], finer.stride)
+		}
+		finer, smoothed = l.grid, l.warped
+		l.smooth(smoothed, l.current, f.scratch)
+	}
+}
+
+// smooth takes the finest detail out of src, and extends both planes.
+func (g grid) smooth(dst, src, scratch []float32) {
+	g.extend(src)
+	g.blur(dst, src, scratch, &tent)
+	g.extend(dst)
+}
+
+// compute returns the finest level, with the flow between the two frames.
+func (f *flow) compute() *level {
+	coarsest := len(f.levels) - 1
+	clear(f.levels[coarsest].u)
+	clear(f.levels[coarsest].v)
+	for i := coarsest; i >= 0; i-- {
+		l := &f.levels[i]
+		if i < coarsest {
+			coarser := &f.levels[i+1]
+			l.enlarge(l.u, coarser.u, coarser.grid, f.scratch)
+			l.enlarge(l.v, coarser.v, coarser.grid, f.scratch)
+		}
+		l.refine(f.scratch)
+		if i > 0 { // a second step costs little here, and catches fast motion
+			l.refine(f.scratch)
+		}
+	}
+	finest := &f.levels[0]
+	finest.extend(finest.u)
+	finest.extend(finest.v)
+	return finest
+}
+
+// enlarge interpolates one component of the coarser level's flow.
+func (l *level) enlarge(dst, src []float32, coarser grid, scratch []float32) {
+	for y := range l.height {
+		kernel.Double(dst[l.at(0, y):], coarser.row(src, y/2))
+	}
+	l.extend(dst)
+	l.blur(dst, dst, scratch, &tent)
+}
+
+// refine takes one Gauss-Newton step.
+func (l *level) refine(scratch []float32) {
+	for y := range l.height {
+		row := l.at(0, y)
+		kernel.Warp(l.row(l.warped, y), l.previous[row:], l.u[row:], l.v[row:], l.current[l.at(0, 0):],
+			l.stride, y, l.width, l.height)
+	}
+	l.extend(l.warped)
+	first, above := l.at(0, 0), l.at(0, -1)
+	// The blur of the last step has spread into the margins between the planes.
+	for k := 1; k < kernel.Terms; k++ {
+		clear(l.terms[k*l.size()-first:][:2*first])
+	}
+	kernel.Constrain(l.terms[first:], l.size(), l.previous[above:], l.warped[above:],
+		l.body(l.u), l.body(l.v), l.body(l.inside), l.stride)
+	l.blur(l.terms, l.terms, scratch, &window)
+	kernel.Solve(l.body(l.u), l.body(l.v), l.terms[first:], l.size(), hold)
+}
+
+// trackable reports whether the picture varies in both directions at an index,
+// by at least this many squared grey levels a pixel.
+func (l *level) trackable(i int, least float32) bool {
+	// The determinant over the trace is within a factor of 2 of the smaller eigenvalue.
+	xx, xy, yy := l.terms[i], l.terms[l.size()+i], l.terms[2*l.size()+i]
+	return xx*yy-xy*xy > least*(xx+yy)
+}
+
+// change is the mean squared change of grey levels that a flow causes around an index.
+func (l *level) change(i int, u, v float32) float32 {
+	return l.terms[i]*u*u + 2*l.terms[l.size()+i]*u*v + l.terms[2*l.size()+i]*v*v
+}

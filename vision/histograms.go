@@ -1,0 +1,58 @@
+package vision
+
+import "github.com/kinetrace/kinetrace/kernel"
+
+const (
+	// blockPixels is the side of the blocks in which orientations are summed.
+	blockPixels = 4
+	// patchPixels is the side of the patch, of 2x2 cells, around a point.
+	patchPixels = 32
+)
+
+// histograms is the integral image, block by block, of four orientation
+// histograms: of the gradient (HOG), of the flow (HOF), and of the gradient of
+// each of the flow's components (MBHx and MBHy).
+type histograms struct {
+	across, down int // blocks
+	sums         []float32
+	dx, dy       []float32
+}
+
+func newHistograms(full grid) *histograms {
+	across, down := full.width/blockPixels, full.height/blockPixels
+	return &histograms{
+		across: across, down: down, sums: make([]float32, (across+1)*(down+1)*kernel.Entry),
+		dx: full.newPlane(), dy: full.newPlane(),
+	}
+}
+
+// compute sums the histograms of a frame and of its flow, which has half its size.
+func (h *histograms) compute(full grid, frame []float32, half grid, u, v []float32) {
+	full.gradient(h.dx, h.dy, frame)
+	h.sum(0, full, h.dx, h.dy)
+	h.sum(1, half, u, v)
+	for k, component := range [][]float32{u, v} {
+		half.gradient(h.dx, h.dy, component)
+		h.sum(2+k, half, h.dx, h.dy)
+	}
+}
+
+func (h *histograms) sum(field int, g grid, x, y []float32) {
+	side, row := g.width/h.across, (h.across+1)*kernel.Entry
+	for r := range h.down {
+		above, first := h.sums[r*row+kernel.Entry+field*kernel.Bins:], g.at(0, r*side)
+		kernel.Orient(above[row:], above, x[first:], y[first:], g.stride, side, h.across)
+	}
+}
+
+// addPatch adds the cells around a place, in pixels of the flow, to dst. Near
+// an edge the cells are cut short.
+func (h *histograms) addPatch(dst []float32, apart int, x, y float32) {
+	corners := func(centre float32, blocks, step int) (c [3]int) {
+		const cell = patchPixels / 2 / blockPixels
+		middle := max(1, min(int((2*centre+1)/blockPixels+0.5), blocks-1))
+		return [3]int{max(middle-cell, 0) * step, middle * step, min(middle+cell, blocks) * step}
+	}
+	rows, columns := corners(y, h.down, (h.across+1)*kernel.Entry), corners(x, h.across, kernel.Entry)
+	kernel.AddCells(dst, apart, h.sums, &rows, &columns)
+}

@@ -1,0 +1,62 @@
+package vision
+
+// Picture is a decoded picture as its source stores it.
+type Picture struct {
+	Geometry
+	// Pix holds the rows without padding, in blue, green, red order or grey.
+	Pix []uint8
+}
+
+// Geometry says how the bytes of a picture are to be seen.
+type Geometry struct {
+	Width, Height int
+	// Channels is 3 or 1.
+	Channels int
+	// Turns counts the clockwise quarter turns, 0 to 3, that put it upright.
+	Turns int
+	// PixelAspect is the width of a pixel over its height.
+	PixelAspect float64
+}
+
+// Aspect is the width of the upright picture over its height.
+func (g Geometry) Aspect() float64 {
+	aspect := float64(g.Width) * g.PixelAspect / float64(g.Height)
+	if g.Turns%2 == 1 {
+		return 1 / aspect
+	}
+	return aspect
+}
+
+// Region is a rectangle in fractions of the upright picture.
+type Region struct {
+	X, Y, W, H float64
+}
+
+// Whole is the region that covers a picture.
+var Whole = Region{W: 1, H: 1}
+
+// Contains reports whether a place lies in the region.
+func (r Region) Contains(x, y float64) bool {
+	return x >= r.X && x <= r.X+r.W && y >= r.Y && y <= r.Y+r.H
+}
+
+// Overlap is the area that two regions share.
+func (r Region) Overlap(o Region) float64 {
+	return max(0, min(r.X+r.W, o.X+o.W)-max(r.X, o.X)) * max(0, min(r.Y+r.H, o.Y+o.H)-max(r.Y, o.Y))
+}
+
+// stored returns the region as it lies before this many turns.
+func (r Region) stored(turns int) Region {
+	for range turns {
+		r = Region{X: r.Y, Y: 1 - r.X - r.W, W: r.H, H: r.W}
+	}
+	return r
+}
+
+// Frame is an upright grey picture with square pixels, at the model's size.
+type Frame struct {
+	Width, Height int
+	Pix           []uint8
+	// Time counts from the source's first picture.
+	Time float64
+}

@@ -1,0 +1,119 @@
+package vision
+
+import (
+	"math"
+
+	"github.com/kinetrace/kinetrace/kernel"
+)
+
+// Trajectory is the path of a point over [Settings.Steps] steps.
+type Trajectory struct {
+	// X and Y are where it ended, as fractions of the frame.
+	X, Y float32
+	// DX and DY are how far it came, likewise, without the camera's motion.
+	DX, DY float32
+	// Speed is its mean speed along the path, in the frame's pixels a second.
+	Speed float32
+	// Descriptor holds the shape, HOG, HOF, MBHx and MBHy descriptors: a move
+	// across and down for each step, then histograms of 2x2x3 cells.
+	Descriptor []uint8
+}
+
+const (
+	// timeCells is the number of parts of a trajectory that have their own histograms.
+	timeCells = 3
+	// histogramLength counts the bins of 2x2 cells in each of those parts.
+	histogramLength = timeCells * 4 * kernel.Bins
+)
+
+// DescriptorLength is the length of [Trajectory.Descriptor].
+func (s Settings) DescriptorLength() int { return 2*s.Steps + kernel.Fields*histogramLength }
+
+// track is a trajectory that is still growing. It measures in pixels of the flow.
+type track struct {
+	x, y       float32
+	moves      []float32 // across and down at each step, without the camera's motion
+	histograms []float32
+}
+
+const (
+	// leastReachPixels is how far from its start a track must get not to be static.
+	leastReachPixels = 0.8
+	// largestMoveShare is the part of its length that a track may cover in one
+	// step. More is a jump to another object.
+	largestMoveShare = 0.7
+	// shapeZero is the byte of a shape descriptor for no move, and shapeUnit
+	// what a move of the trajectory's mean length adds to it.
+	shapeZero, shapeUnit = 128, 32
+)
+
+// describe fills in a trajectory, unless the track is static or erratic.
+func (t *track) describe(out *Trajectory, g grid, seconds float32) bool {
+	var length, largest, dx, dy, reach float32
+	for i := 0; i < len(t.moves); i += 2 {
+		u, v := t.moves[i], t.moves[i+1]
+		move := root(u*u + v*v)
+		length, largest, dx, dy = length+move, max(largest, move), dx+u, dy+v
+		reach = max(reach, dx*dx+dy*dy)
+	}
+	if reach < leastReachPixels*leastReachPixels || largest > largestMoveShare*length {
+		return false
+	}
+	width, height := float32(g.width), float32(g.height)
+	out.X, out.Y, out.DX, out.DY = (t.x+0.5)/width, (t.y+0.5)/height, dx/width, dy/height
+	out.Speed = 2 * length / seconds
+
+	scale := shapeUnit * float32(len(t.moves)/2) / length
+	for i, move := range t.moves {
+		out.Descriptor[i] = uint8(max(1, min(int(shapeZero+0.5+scale*move), math.MaxUint8)))
+	}
+	// Each histogram is scaled to a sum of 1 and rooted, so that the Euclidean
+	// distance is Hellinger's. No bin that matters has more than a sixth.
+	const fullBin = 6 * math.MaxUint8 * math.MaxUint8
+	for f := range kernel.Fields {
+		h := t.histograms[f*histogramLength:][:histogramLength]
+		sum := max(kernel.Dot(h, ones[:]), 1e-3)
+		kernel.RootBytes(out.Descriptor[len(t.moves)+f*histogramLength:][:histogramLength], fullBin/sum, h)
+	}
+	return true
+}
+
+var ones = func() (o [histogramLength]float32) {
+	for i := range o {
+		o[i] = 1
+	}
+	return o
+}()
+
+// Place converts t from fractions of a region to fractions of the picture.
+func (t *Trajectory) Place(r Region) {
+	w, h := float32(r.W), float32(r.H)
+	t.X, t.Y, t.DX, t.DY = float32(r.X)+t.X*w, float32(r.Y)+t.Y*h, t.DX*w, t.DY*h
+}
+
+// Mirror makes t what it would be in a video flipped from left to right.
+func (t *Trajectory) Mirror() {
+	t.X, t.DX = 1-t.X, -t.DX
+	shape := len(t.Descriptor) - kernel.Fields*histogramLength
+	for i := 0; i < shape; i += 2 {
+		t.Descriptor[i] = -t.Descriptor[i] // reflects around shapeZero
+	}
+	const mbhX = 2
+	for f := range kernel.Fields {
+		// A flip takes bin k to 4-k. It also negates the flow across, which
+		// turns that component's gradient by half a turn.
+		axis := kernel.Bins / 2
+		if f == mbhX {
+			axis = kernel.Bins
+		}
+		for pair := 0; pair < histogramLength; pair += 2 * kernel.Bins {
+			cells := (*[2 * kernel.Bins]uint8)(t.Descriptor[shape+f*histogramLength+pair:])
+			for k := range kernel.Bins {
+				other := kernel.Bins + (axis-k)&(kernel.Bins-1)
+				cells[k], cells[other] = cells[other], cells[k]
+			}
+		}
+	}
+}
+
+func root(x float32) float32 { return float32(math.Sqrt(float64(x))) }
