@@ -23,7 +23,8 @@ type Learned struct {
 
 // Choice is a setting that validation chose.
 type Choice struct {
-	Name, Value string
+	Name  string `cbor:"name"`
+	Value string `cbor:"value"`
 }
 
 // Classifier is what a method learned: plain data in exported fields, which a
@@ -54,6 +55,12 @@ type Scorer interface {
 // it, as both papers do, and not by the mean evidence of its windows.
 type ClipScorer interface {
 	ScoreClip(slices []Slice, evidence []float64)
+}
+
+// Pullback is a classifier by a learned distance, which can also classify by
+// the distance that it started from.
+type Pullback interface {
+	Base() Classifier
 }
 
 // Set is the labelled footage that a method learns from.

@@ -1,0 +1,123 @@
+// Package bundle stores all that the trainer learned, and every setting needed
+// to reproduce its features, in one versioned and checksummed file.
+package bundle
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/generative"
+	"github.com/kinetrace/kinetrace/model/internal/bounds"
+	"github.com/kinetrace/kinetrace/model/paper"
+	"github.com/kinetrace/kinetrace/model/pullback"
+)
+
+// MaxLabels is the most labels that a bundle may have, background aside.
+const MaxLabels = 256
+
+// Bundle is a trained recognizer. It is not changed by use.
+type Bundle struct {
+	// ID is the start of the file's checksum. Encode and Decode set it.
+	ID string `cbor:"-"`
+
+	// Labels names the classes. One of them may be "background".
+	Labels       []string           `cbor:"labels"`
+	Features     model.Features     `cbor:"features"`
+	Vocabularies model.Vocabularies `cbor:"vocabularies"`
+	Method       Method             `cbor:"method"`
+	// Actors says whether each actor is classified apart, or the picture as one.
+	Actors bool `cbor:"actors"`
+	// Temperature turns evidence into probabilities, by [model.Softmax].
+	Temperature float64 `cbor:"temperature"`
+	// Novelty is that above which a window is unknown.
+	Novelty  float64   `cbor:"novelty"`
+	Events   EventRule `cbor:"events"`
+	Training Training  `cbor:"training"`
+}
+
+// EventRule says when windows amount to an event. Package stream applies it.
+type EventRule struct {
+	// Threshold is the probability above which a window speaks for a label.
+	Threshold float64 `cbor:"threshold"`
+	// Windows is the number of certain windows that start an event. Less
+	// certain ones count for less.
+	Windows float64 `cbor:"windows"`
+	// Pause is the number of slices without motion that end an event, and twice
+	// as many windows that are certain of something else do too.
+	Pause int `cbor:"pause"`
+}
+
+// Training is what the trainer found, for people to read.
+type Training struct {
+	Seed uint64 `cbor:"seed"`
+	// Clips and Correct count, for each label, its clips and those that were
+	// recognised when held out.
+	Clips   []int `cbor:"clips"`
+	Correct []int `cbor:"correct"`
+	// EventF1 is that of the held-out videos.
+	EventF1 float64        `cbor:"event_f1"`
+	Choices []model.Choice `cbor:"choices"`
+}
+
+// Method holds the classifier, in exactly one of its fields.
+type Method struct {
+	Pullback   *pullback.Classifier   `cbor:"pullback,omitempty"`
+	Paper      *paper.Classifier      `cbor:"paper,omitempty"`
+	Generative *generative.Classifier `cbor:"generative,omitempty"`
+}
+
+// MethodOf wraps a classifier that one of the methods learned.
+func MethodOf(c model.Classifier) Method {
+	var m Method
+	m.Pullback, _ = c.(*pullback.Classifier)
+	m.Paper, _ = c.(*paper.Classifier)
+	m.Generative, _ = c.(*generative.Classifier)
+	return m
+}
+
+// Classifier returns the classifier and its method's name, or nil.
+func (m Method) Classifier() (model.Classifier, string) {
+	switch {
+	case m.Pullback != nil:
+		return m.Pullback, "pullback"
+	case m.Paper != nil:
+		return m.Paper, "paper"
+	case m.Generative != nil:
+		return m.Generative, "generative"
+	}
+	return nil, ""
+}
+
+// Check reports anything that would make a recognizer panic or publish nonsense.
+func (b *Bundle) Check() error {
+	classifier, _ := b.Method.Classifier()
+	if classifier == nil {
+		return errors.New("it has no classifier")
+	}
+	if err := cmp.Or(
+		bounds.Range("the number of labels", len(b.Labels), 1, MaxLabels+1),
+		bounds.Range("the number of clip counts", len(b.Training.Clips), len(b.Labels), len(b.Labels)),
+		bounds.Range("the number of accuracies", len(b.Training.Correct), len(b.Labels), len(b.Labels)),
+		bounds.Range("the temperature", b.Temperature, 1e-12, math.MaxFloat32),
+		bounds.Range("the novelty limit", b.Novelty, 0, math.MaxFloat64),
+		bounds.Range("the event threshold", b.Events.Threshold, 0, 0.99),
+		bounds.Range("the windows that start an event", b.Events.Windows, 0.1, 1000),
+		bounds.Range("the pause that ends an event", b.Events.Pause, 1, 1000),
+		b.Features.Check(),
+	); err != nil {
+		return err
+	}
+	for i, label := range b.Labels {
+		if label == "" || slices.Index(b.Labels, label) != i {
+			return fmt.Errorf("label %q is empty or repeated", label)
+		}
+	}
+	if err := b.Vocabularies.Check(b.Features.DescriptorLength()); err != nil {
+		return err
+	}
+	return classifier.Check(b.Vocabularies.Shape(), len(b.Labels))
+}

@@ -1,0 +1,145 @@
+package bundle
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/fxamacker/cbor/v2"
+	"github.com/google/renameio/v2"
+)
+
+// A file is the magic, the version as 4 bytes big-endian, the bundle as CBOR,
+// and the SHA-256 of all before it.
+const (
+	magic = "kinetrace bundle\n"
+	// Version is the format that this release writes, and the newest that it reads.
+	Version = 1
+	// MaxBytes is the size of the largest bundle.
+	MaxBytes = 256 << 20
+
+	headerBytes = len(magic) + 4
+	idBytes     = 6
+)
+
+// The errors of [Decode] wrap one of these.
+var (
+	ErrNotBundle = errors.New("not a Kinetrace bundle")
+	ErrDamaged   = errors.New("the bundle is damaged")
+	ErrNewer     = errors.New("the bundle is from a newer Kinetrace")
+)
+
+// The modes' options are constant and valid, so their errors are nil.
+var (
+	encoding, _ = cbor.EncOptions{Sort: cbor.SortCoreDeterministic}.EncMode()
+	decoding, _ = cbor.DecOptions{MaxArrayElements: MaxBytes / 5}.DecMode()
+)
+
+// Encode returns the file of a bundle that passes its check, and sets its ID.
+func (b *Bundle) Encode() ([]byte, error) {
+	if err := b.Check(); err != nil {
+		return nil, fmt.Errorf("the bundle is unusable: %w", err)
+	}
+	body, err := encoding.Marshal(b)
+	if err != nil {
+		return nil, err
+	}
+	data := append(binary.BigEndian.AppendUint32([]byte(magic), Version), body...)
+	if len(data)+sha256.Size > MaxBytes {
+		return nil, fmt.Errorf("the bundle would be over the limit of %d MB: use fewer words or components", MaxBytes>>20)
+	}
+	sum := sha256.Sum256(data)
+	b.ID = hex.EncodeToString(sum[:idBytes])
+	return append(data, sum[:]...), nil
+}
+
+// Decode returns the checked bundle in a file's bytes.
+func Decode(data []byte) (*Bundle, error) {
+	if !bytes.HasPrefix(data, []byte(magic)) {
+		return nil, ErrNotBundle
+	}
+	end := len(data) - sha256.Size
+	if end < headerBytes {
+		return nil, fmt.Errorf("%w: it is cut short", ErrDamaged)
+	}
+	if version := binary.BigEndian.Uint32(data[len(magic):]); version > Version {
+		return nil, fmt.Errorf("%w: it has format %d, and this release reads up to %d; upgrade, or train again", ErrNewer, version, Version)
+	}
+	sum := sha256.Sum256(data[:end])
+	if !bytes.Equal(sum[:], data[end:]) {
+		return nil, fmt.Errorf("%w: its checksum is wrong; copy it or train again", ErrDamaged)
+	}
+	b := &Bundle{ID: hex.EncodeToString(sum[:idBytes])}
+	if err := decoding.Unmarshal(data[headerBytes:end], b); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	if err := b.Check(); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return b, nil
+}
+
+// Load reads a bundle. Its errors name the file.
+func Load(path string) (*Bundle, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the bundle: %w", err)
+	}
+	defer f.Close()
+	// The start alone refuses most files that are something else.
+	data, err := io.ReadAll(io.LimitReader(f, int64(len(magic))))
+	if err == nil && string(data) == magic {
+		all := bytes.NewBuffer(data)
+		_, err = all.ReadFrom(io.LimitReader(f, MaxBytes))
+		data = all.Bytes()
+	}
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the bundle: %w", err)
+	case len(data) == 0:
+		return nil, fmt.Errorf("%s: %w: the file is empty", path, ErrNotBundle)
+	case len(data) > MaxBytes:
+		return nil, fmt.Errorf("%s: a bundle may have at most %d MB", path, MaxBytes>>20)
+	}
+	b, err := Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return b, nil
+}
+
+// Save writes a bundle. The path holds the old file or the new one, whole,
+// whatever happens.
+func (b *Bundle) Save(path string) error {
+	data, err := b.Encode()
+	if err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(path, data, 0o644); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+// CheckDestination reports, before the work of training, a path that cannot be
+// written, or that holds a file which is no bundle and would be lost.
+func CheckDestination(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("cannot write %s: it is a folder or a device; name a file", path)
+	} else if err == nil && info.Size() > 0 {
+		if _, err := Load(path); errors.Is(err, ErrNotBundle) {
+			return fmt.Errorf("will not replace %w", err)
+		}
+	}
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)))
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	return pending.Cleanup()
+}

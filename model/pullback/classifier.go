@@ -1,0 +1,114 @@
+package pullback
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/kinetrace/kinetrace/kernel"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/hmm"
+	"github.com/kinetrace/kinetrace/model/internal/bounds"
+)
+
+// Classifier is the learned distance.
+type Classifier struct {
+	Embedding Embedding `cbor:"embedding"`
+	// Map has a row for each class, and Offsets a value: the linear map.
+	Map     []float32 `cbor:"map"`
+	Offsets []float32 `cbor:"offsets"`
+	// Prototypes has rows like the first half of a vector, and Classes the class of each.
+	Prototypes []float32 `cbor:"prototypes"`
+	Classes    []int     `cbor:"classes"`
+}
+
+// Check implements [model.Classifier].
+func (c *Classifier) Check(shape model.Shape, classes int) error {
+	e, want := c.Embedding, observed(shape)
+	if !slices.Equal(e.Words, want.Words) || !slices.Equal(e.Lengths, want.Lengths) {
+		return errors.New("the classifier was learned on other vocabularies")
+	}
+	for _, class := range c.Classes {
+		if err := bounds.Range("a prototype's class", class, 0, classes-1); err != nil {
+			return err
+		}
+	}
+	const largest = 1e6 // keeps every sum finite
+	return cmp.Or(
+		bounds.Range("states", e.States, 1, hmm.MaxStates),
+		bounds.Range("horizon", e.Horizon, 1, maxHorizon),
+		bounds.Range("rho", e.Rho, 0, 1),
+		bounds.Each("the map", c.Map, classes*2*e.dim(), -largest, largest),
+		bounds.Each("the offsets", c.Offsets, classes, -largest, largest),
+		bounds.Each("the prototypes", c.Prototypes, max(1, len(c.Classes))*e.dim(), -largest, largest),
+	)
+}
+
+// Base implements [model.Pullback]: the nearest prototype decides.
+func (c *Classifier) Base() model.Classifier { return base{c} }
+
+type base struct{ *Classifier }
+
+func (b base) NewScorer() model.Scorer { return baseScorer{b.newScorer()} }
+
+type baseScorer struct{ *scorer }
+
+func (s baseScorer) Score(evidence []float64) float64 {
+	novelty := s.scorer.Score(evidence)
+	for k := range evidence {
+		evidence[k] = -2 // as far as unit vectors can be apart
+	}
+	for p, class := range s.classifier.Classes {
+		evidence[class] = max(evidence[class], -s.distance(p))
+	}
+	return novelty
+}
+
+// NewScorer implements [model.Classifier].
+func (c *Classifier) NewScorer() model.Scorer { return c.newScorer() }
+
+func (c *Classifier) newScorer() *scorer {
+	dim := c.Embedding.dim()
+	s := &scorer{
+		embedder: newEmbedder(c.Embedding), classifier: c, vector: make([]float32, 2*dim),
+		image: make([]float32, len(c.Offsets)), nearness: make([]float32, len(c.Prototypes)/dim),
+	}
+	for p := range s.nearness {
+		prototype := c.Prototypes[p*dim:][:dim]
+		s.squares = append(s.squares, kernel.Dot(prototype, prototype))
+	}
+	return s
+}
+
+type scorer struct {
+	*embedder
+	classifier        *Classifier
+	vector, image     []float32
+	squares, nearness []float32 // of the prototypes
+}
+
+// Score implements [model.Scorer].
+func (s *scorer) Score(evidence []float64) float64 {
+	c := s.classifier
+	s.rolling.Refit()
+	s.embed(s.vector)
+	// Minus half the squared distance to class k's unit point is the image's
+	// coordinate k, but for a term that all classes share.
+	kernel.Dots(s.image, s.vector, c.Map, len(s.vector))
+	for k, coordinate := range s.image {
+		evidence[k] = float64(coordinate + c.Offsets[k])
+	}
+	shown := s.vector[:len(s.vector)/2]
+	kernel.Dots(s.nearness, shown, c.Prototypes, len(shown))
+	nearest := math.Inf(1)
+	for p := range s.nearness {
+		nearest = min(nearest, s.distance(p))
+	}
+	return nearest
+}
+
+// distance is that from the last vector to a prototype.
+func (s *scorer) distance(p int) float64 {
+	return math.Sqrt(max(0, float64(1+s.squares[p]-2*s.nearness[p])))
+}

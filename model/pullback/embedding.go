@@ -1,0 +1,148 @@
+package pullback
+
+import (
+	"math"
+	"slices"
+
+	"github.com/kinetrace/kinetrace/kernel"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/hmm"
+)
+
+// Embedding says how the latest slices become a vector.
+type Embedding struct {
+	// Words is the size of each vocabulary, and Lengths that of what is observed
+	// of each of its words: the residual, or 1 for the count.
+	Words   []int `cbor:"words"`
+	Lengths []int `cbor:"lengths"`
+	States  int   `cbor:"states"`
+	// Horizon is the number of slices to which the HMM is fitted.
+	Horizon int `cbor:"horizon"`
+	// Rho is the exponent of the power map.
+	Rho float64 `cbor:"rho"`
+}
+
+// observed returns the part of an embedding that slices of this shape decide.
+func observed(shape model.Shape) Embedding {
+	e := Embedding{Words: shape.Words, Lengths: shape.Residual}
+	if shape.Residuals() == 0 {
+		e.Lengths = slices.Repeat([]int{1}, len(shape.Words))
+	}
+	return e
+}
+
+// dim is the length of an observation, and of each half of a vector.
+func (e Embedding) dim() int { return model.Shape{Words: e.Words, Residual: e.Lengths}.Residuals() }
+
+const (
+	// pauseSlices is the stillness after which what went before is forgotten.
+	pauseSlices = 4
+	// weakTrajectories is the size of a slice that is as much noise as signal.
+	weakTrajectories = 30
+)
+
+// embedder follows slices with a rolling HMM, and maps it to a vector of two
+// halves: what the states show, and in which order they came.
+type embedder struct {
+	Embedding
+	rolling *hmm.Rolling
+	still   int // slices since the last trajectory
+	scratch []float32
+}
+
+func newEmbedder(e Embedding) *embedder {
+	// Observations have about unit length. The variance is small enough for
+	// slices of different motion to fall to different states.
+	options := hmm.Options{States: e.States, Variance: tune("VAR", 0.1), Steps: 4, Tolerance: 0.01, Pseudocount: 0.5}
+	return &embedder{Embedding: e, rolling: hmm.NewRolling(options, e.Horizon, e.dim()), scratch: make([]float32, e.dim())}
+}
+
+// Push adds the newest slice.
+func (e *embedder) Push(s *model.Slice) {
+	if s.Trajectories == 0 {
+		e.still++
+		return
+	}
+	if e.still >= pauseSlices {
+		e.rolling.Reset()
+	}
+	e.still = 0
+	sums := s.Residuals
+	if len(sums) == 0 {
+		sums = s.Counts
+	}
+	trust := math.Sqrt(float64(s.Trajectories) / float64(s.Trajectories+weakTrajectories))
+	kernel.Scale(e.scratch, float32(trust)*unit(sums), sums)
+	e.rolling.Push(e.scratch)
+}
+
+// Reset forgets the past.
+func (e *embedder) Reset() { e.rolling.Reset() }
+
+// embed maps the last refit to dst. The first half is the sum of the power-mapped
+// state means, each weighted by its power-mapped occupancy, and has length 1.
+// The second weights them by each state's net inflow under the transitions.
+func (e *embedder) embed(dst []float32) {
+	clear(dst)
+	shown, order := dst[:len(e.scratch)], dst[len(e.scratch):]
+	p, states := e.rolling.Posterior(), e.States
+	for s, occupancy := range p.Occupancy {
+		if occupancy < 0.01 {
+			continue
+		}
+		inflow := 0.0
+		for other := range states {
+			inflow += p.Transitions[other*states+s] - p.Transitions[s*states+other]
+		}
+		e.rolling.Mean(e.scratch, s)
+		scale := e.powerMap(e.scratch)
+		kernel.Axpy(shown, scale*float32(math.Pow(occupancy, occRho)), e.scratch)
+		kernel.Axpy(order, scale*float32(inflow/math.Sqrt2), e.scratch)
+	}
+	if again > 0 {
+		e.powerMap(shown)
+	}
+	kernel.Scale(shown, unit(shown), shown)
+}
+
+var occRho = tune("OCC", 0.5)
+var again = tune("AGAIN", 0)
+
+// powerMap raises the length of each word's residual to the power rho, so that
+// frequent words do not drown the others (the second paper's power map), and
+// gives each vocabulary the same length. It returns the scale that makes the
+// whole a unit vector.
+func (e *embedder) powerMap(x []float32) float32 {
+	for v, words := range e.Words {
+		dim := e.Lengths[v]
+		part := x[:words*dim]
+		// A word that the state has hardly seen stays short.
+		floor := float32(floorT) * kernel.Dot(part, part) / float32(words)
+		for w := range words {
+			residual := part[w*dim:][:dim]
+			if squared := kernel.Dot(residual, residual); squared > 0 {
+				kernel.Scale(residual, power(squared+floor, e.Rho), residual)
+			}
+		}
+		kernel.Scale(part, unit(part), part)
+		x = x[len(part):]
+	}
+	return float32(1 / math.Sqrt(float64(len(e.Words))))
+}
+
+var floorT = tune("FLOOR", 0.01)
+
+// power returns the factor that takes a length, given squared, to its power rho.
+func power(squared float32, rho float64) float32 {
+	length := math.Sqrt(float64(squared) + 1e-20)
+	switch rho {
+	case 0:
+		return float32(1 / length)
+	case 0.5:
+		return float32(1 / math.Sqrt(length))
+	}
+	return float32(math.Pow(length, rho-1))
+}
+
+// unit returns the factor that makes x a unit vector, unless it is 0.
+func unit(x []float32) float32 { return power(kernel.Dot(x, x), 0) }

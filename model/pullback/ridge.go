@@ -1,0 +1,141 @@
+package pullback
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/kinetrace/kinetrace/kernel"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/kmeans"
+)
+
+// regression is ridge regression from the examples' vectors to the unit points
+// of their classes. It is solved in the dual, since there are fewer examples
+// than dimensions.
+type regression struct {
+	*examples
+	classes              int
+	shownDots, orderDots []float32
+}
+
+// options are the choices that need no new vectors.
+type options struct {
+	order, ridge float64
+	mirror       bool
+}
+
+// intercept is the square of a constant feature, which gives each class an offset.
+const intercept = 1
+
+func newRegression(ctx context.Context, x *examples, classes int) (*regression, error) {
+	shown, err := gram(ctx, x.shown, x.embedding.dim())
+	if err != nil {
+		return nil, err
+	}
+	order, err := gram(ctx, x.order, x.embedding.dim())
+	return &regression{x, classes, shown, order}, err
+}
+
+func (r *regression) dot(i, j int, o options) float64 {
+	at := max(i, j)*len(r.windows) + min(i, j)
+	return float64(r.shownDots[at]) + o.order*o.order*float64(r.orderDots[at]) + intercept
+}
+
+// solution is a weight for each class, for each of some examples.
+type solution struct {
+	rows    []int
+	weights *mat.Dense
+}
+
+// solve learns from the examples outside a fold. Each class weighs the same, and
+// all together as much as their number of clips.
+func (r *regression) solve(o options, heldOut int) (solution, error) {
+	var rows []int
+	perClip, clips := map[int]float64{}, make([]float64, r.classes)
+	for i, w := range r.windows {
+		if w.fold != heldOut && (o.mirror || !w.mirrored) {
+			rows = append(rows, i)
+			if perClip[w.clip]++; perClip[w.clip] == 1 {
+				clips[w.class]++
+			}
+		}
+	}
+	if rows == nil {
+		return solution{}, errors.New("all clips are in one fold")
+	}
+	system, targets := mat.NewSymDense(len(rows), nil), mat.NewDense(len(rows), r.classes, nil)
+	for a, i := range rows {
+		upper := system.RawSymmetric().Data[a*len(rows):]
+		for b := a; b < len(rows); b++ {
+			upper[b] = r.dot(i, rows[b], o)
+		}
+		w := r.windows[i]
+		weight := float64(len(perClip)) / float64(r.classes) / clips[w.class] / perClip[w.clip]
+		upper[a] += o.ridge / weight
+		targets.Set(a, w.class, 1)
+	}
+	var cholesky mat.Cholesky
+	if !cholesky.Factorize(system) {
+		return solution{}, errors.New("the regression is singular: raise ridges")
+	}
+	return solution{rows, targets}, cholesky.SolveTo(targets, targets)
+}
+
+// evidence writes the image of an example.
+func (r *regression) evidence(dst []float64, s solution, o options, i int) {
+	clear(dst)
+	for a, j := range s.rows {
+		dot := r.dot(i, j, o)
+		for k, weight := range s.weights.RawRowView(a) {
+			dst[k] += dot * weight
+		}
+	}
+}
+
+// classifier learns the map and the prototypes from the examples outside a fold.
+func (r *regression) classifier(o options, heldOut int, seed uint64) (model.Classifier, error) {
+	s, err := r.solve(o, heldOut)
+	if err != nil {
+		return nil, err
+	}
+	dim := r.embedding.dim()
+	c := &Classifier{Embedding: r.embedding, Map: make([]float32, r.classes*2*dim), Offsets: make([]float32, r.classes)}
+	members := make([][]int, r.classes)
+	for a, i := range s.rows {
+		members[r.windows[i].class] = append(members[r.windows[i].class], i)
+		for k, weight := range s.weights.RawRowView(a) {
+			row := c.Map[k*2*dim:][:2*dim]
+			kernel.Axpy(row[:dim], float32(weight), r.shown[i*dim:])
+			kernel.Axpy(row[dim:], float32(weight*o.order*o.order), r.order[i*dim:])
+			c.Offsets[k] += float32(weight * intercept)
+		}
+	}
+	// Scoring reads every prototype, so many classes get few each.
+	prototypes, leastEach := int(tune("PROTO", 32)), 2
+	random := rand.New(rand.NewPCG(seed, uint64(heldOut)))
+	var points []float32
+	for class, rows := range members {
+		if len(rows) == 0 {
+			continue
+		}
+		points = points[:0]
+		for _, i := range rows {
+			points = append(points, r.shown[i*dim:][:dim]...)
+		}
+		// A prototype of a single window would be mostly its noise.
+		const leastWindows = 8
+		k := min(max(prototypes/r.classes, leastEach), 1+len(rows)/leastWindows)
+		centres, _ := kmeans.Fit(points, dim, k, random)
+		for p := range k {
+			centre := centres[p*dim:][:dim]
+			if tune("UNIT", 1) > 0 {
+				kernel.Scale(centre, unit(centre), centre)
+			}
+			c.Prototypes, c.Classes = append(c.Prototypes, centre...), append(c.Classes, class)
+		}
+	}
+	return c, nil
+}

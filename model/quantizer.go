@@ -1,0 +1,181 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"math"
+
+	"github.com/kinetrace/kinetrace/kernel"
+	"github.com/kinetrace/kinetrace/model/internal/bounds"
+	"github.com/kinetrace/kinetrace/model/kmeans"
+)
+
+// Trajectory has the fields of vision.Trajectory, which converts to it.
+type Trajectory struct {
+	X, Y       float32
+	DX, DY     float32
+	Speed      float32
+	Descriptor []uint8
+}
+
+// contextLength counts what is known of a trajectory beside its descriptors:
+// its place across and down among the others of its slice, and its speed.
+const contextLength = 3
+
+// Vocabularies are what the quantizer learned. They stay fixed at run time,
+// because the classifier was learned on them.
+type Vocabularies struct {
+	Each []Vocabulary `cbor:"each"`
+	// Residuals says whether slices hold residuals as well as counts.
+	Residuals bool `cbor:"residuals"`
+	// Error is the mean squared distance from a trajectory to its words in training.
+	Error float64 `cbor:"error"`
+}
+
+// Vocabulary holds the words of one descriptor, in a space of its own.
+type Vocabulary struct {
+	// First and Length say where the descriptor lies in [Trajectory.Descriptor].
+	First  int `cbor:"first"`
+	Length int `cbor:"length"`
+	// A point of the space is Origin, plus a row of Basis for each byte of the
+	// descriptor and then for each value of its context.
+	Origin []float32 `cbor:"origin"`
+	Basis  []float32 `cbor:"basis"`
+	// Words has a row for each word.
+	Words []float32 `cbor:"words"`
+}
+
+func (v *Vocabulary) dim() int { return len(v.Origin) }
+
+// project writes the point of a trajectory, given as all its bytes and then its context.
+func (v *Vocabulary) project(dst, values []float32) {
+	copy(dst, v.Origin)
+	kernel.Combine(dst, values[v.First:][:v.Length], v.Basis, len(dst))
+	kernel.Combine(dst, values[len(values)-contextLength:], v.Basis[v.Length*len(dst):], len(dst))
+}
+
+// Shape gives the sizes of the slices that these vocabularies make.
+func (vs *Vocabularies) Shape() Shape {
+	var s Shape
+	for _, v := range vs.Each {
+		s.Words = append(s.Words, len(v.Words)/v.dim())
+		if vs.Residuals {
+			s.Residual = append(s.Residual, v.dim())
+		}
+	}
+	return s
+}
+
+// Check reports vocabularies that cannot quantize trajectories of these features.
+func (vs *Vocabularies) Check(descriptorLength int) error {
+	if len(vs.Each) == 0 || len(vs.Each) > len(DescriptorNames) {
+		return errors.New("the number of vocabularies is impossible")
+	}
+	const largest = 1e4 // keeps every sum finite
+	for _, v := range vs.Each {
+		if err := cmp.Or(
+			bounds.Range("a vocabulary's dimension", v.dim(), 1, maxDim),
+			bounds.Range("a descriptor's start", v.First, 0, descriptorLength),
+			bounds.Range("a descriptor's length", v.Length, 1, descriptorLength-v.First),
+		); err != nil {
+			return err
+		}
+		words := len(v.Words) / v.dim()
+		if err := cmp.Or(
+			bounds.Range("the number of words", words, 1, maxWords),
+			bounds.Each("an origin", v.Origin, v.dim(), -largest, largest),
+			bounds.Each("a basis", v.Basis, (v.Length+contextLength)*v.dim(), -largest, largest),
+			bounds.Each("a vocabulary", v.Words, words*v.dim(), -largest, largest),
+		); err != nil {
+			return err
+		}
+	}
+	return bounds.Range("the quantizer's error", vs.Error, minError, math.MaxFloat32)
+}
+
+// Quantizer is the online quantizer: it turns trajectories into words, and
+// keeps a running error. It is not safe for concurrent use.
+type Quantizer struct {
+	vocabularies  *Vocabularies
+	indexes       []kmeans.Index
+	values        []float32
+	point, scores []float32
+	error, weight float64
+}
+
+// NewQuantizer returns a quantizer for checked vocabularies.
+func NewQuantizer(vs *Vocabularies) *Quantizer {
+	q := &Quantizer{vocabularies: vs, point: make([]float32, maxDim), scores: make([]float32, maxWords)}
+	for _, v := range vs.Each {
+		q.indexes = append(q.indexes, kmeans.NewIndex(v.Words, v.dim()))
+	}
+	return q
+}
+
+// Quantize makes dst the slice of some trajectories, from a picture of this aspect.
+func (q *Quantizer) Quantize(dst *Slice, trajectories []Trajectory, aspect float64) {
+	dst.Clear()
+	dst.Trajectories = len(trajectories)
+	var squares float32
+	around := surroundings(trajectories, aspect)
+	for i := range trajectories {
+		q.values = around.values(q.values, &trajectories[i])
+		counts, residuals := dst.Counts, dst.Residuals
+		for k := range q.indexes {
+			v := &q.vocabularies.Each[k]
+			point := q.point[:v.dim()]
+			v.project(point, q.values)
+			word := q.indexes[k].Nearest(point, q.scores)
+			kernel.Axpy(point, -1, v.Words[word*len(point):])
+			squares += kernel.Dot(point, point)
+			counts[word]++
+			counts = counts[len(v.Words)/len(point):]
+			if q.vocabularies.Residuals {
+				kernel.Axpy(residuals[word*len(point):][:len(point)], 1, point)
+				residuals = residuals[len(v.Words):]
+			}
+		}
+	}
+	// The running error remembers about a minute of a busy picture.
+	const memoryTrajectories = 40_000
+	fade := math.Exp(-float64(len(trajectories)) / memoryTrajectories)
+	q.error, q.weight = fade*q.error+float64(squares), fade*q.weight+float64(len(trajectories))
+}
+
+// Drift is the running error over the error in training, or 0 before any
+// trajectory. Well above 1, the scene is unlike the one that was taught.
+func (q *Quantizer) Drift() float64 {
+	if q.weight == 0 {
+		return 0
+	}
+	return q.error / q.weight / q.vocabularies.Error
+}
+
+// neighbourhood is the centre of a slice's trajectories, and the scales that
+// measure from it in units of their spread.
+type neighbourhood struct {
+	x, y, across, down float32
+}
+
+func surroundings(trajectories []Trajectory, aspect float64) neighbourhood {
+	// leastSpread, in heights of the picture, keeps a lone point at the centre.
+	const leastSpread = 0.01
+	var x, y, xx, yy float64
+	n := float64(max(len(trajectories), 1))
+	for _, t := range trajectories {
+		x, y, xx, yy = x+float64(t.X), y+float64(t.Y), xx+float64(t.X*t.X), yy+float64(t.Y*t.Y)
+	}
+	x, y = x/n, y/n
+	spread := math.Sqrt(((xx/n-x*x)*aspect*aspect+yy/n-y*y)/2 + leastSpread*leastSpread)
+	return neighbourhood{float32(x), float32(y), float32(aspect / spread), float32(1 / spread)}
+}
+
+// values returns a trajectory's bytes and then its context, in dst's storage.
+func (n neighbourhood) values(dst []float32, t *Trajectory) []float32 {
+	if cap(dst) < len(t.Descriptor)+contextLength {
+		dst = make([]float32, len(t.Descriptor)+contextLength)
+	}
+	dst = dst[:len(t.Descriptor)]
+	kernel.Widen(dst, t.Descriptor)
+	return append(dst, (t.X-n.x)*n.across, (t.Y-n.y)*n.down, float32(math.Log(float64(t.Speed)+1e-3)))
+}
