@@ -1,0 +1,40 @@
+package stream
+
+import (
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/vision"
+)
+
+// Analyzer turns a source's pictures into the windows of each of its zones.
+type Analyzer struct {
+	observer *Observer
+	judges   []*Judge
+}
+
+// NewAnalyzer returns an analyzer of these zones, of which there is at least one.
+func NewAnalyzer(b *bundle.Bundle, zones []Zone) *Analyzer {
+	a := &Analyzer{observer: NewObserver(b.Features, zones)}
+	for range zones {
+		a.judges = append(a.judges, NewJudge(b))
+	}
+	return a
+}
+
+// Wants reports whether the picture at this time is to be given to Push. Ask
+// once for each picture, before paying for its conversion.
+func (a *Analyzer) Wants(time float64) bool { return a.observer.Wants(time) }
+
+// Push takes a picture. It hands on the windows that it completes, each with
+// the observation that they end with.
+func (a *Analyzer) Push(p *vision.Picture, time float64, emit func(*Observation, *Windows)) {
+	a.observer.Push(p, time, func(o *Observation) { emit(o, a.judges[o.Zone].Push(o)) })
+}
+
+// Drift is the largest of the zones' quantizer errors, over that of training.
+func (a *Analyzer) Drift() float64 {
+	drift := 0.0
+	for _, j := range a.judges {
+		drift = max(drift, j.Drift())
+	}
+	return drift
+}

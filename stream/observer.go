@@ -1,0 +1,107 @@
+package stream
+
+import (
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/vision"
+)
+
+// Observer turns a source's pictures into an observation of each zone for each slice.
+type Observer struct {
+	settings vision.Settings
+	sampler  vision.Sampler
+	// wide sees the whole picture, if crops need it for the camera's motion.
+	wide   *view
+	zones  []*zoneObserver
+	slices int // that are complete
+	last   float64
+	shape  vision.Geometry
+}
+
+// view tracks a region of the picture.
+type view struct {
+	region  vision.Region
+	scaler  *vision.Scaler
+	tracker *vision.Tracker
+}
+
+func newView(s vision.Settings, region vision.Region) *view {
+	return &view{region, vision.NewScaler(s, region), vision.NewTracker(s)}
+}
+
+func (v *view) push(p *vision.Picture, time float64) []vision.Trajectory {
+	return v.tracker.Push(v.scaler.Scale(p, time))
+}
+
+type zoneObserver struct {
+	Zone
+	*view
+	observation Observation
+}
+
+// NewObserver returns an observer of these zones, of which there is at least one.
+func NewObserver(f model.Features, zones []Zone) *Observer {
+	s := vision.Settings(f)
+	o := &Observer{settings: s, sampler: vision.NewSampler(s)}
+	for i, zone := range zones {
+		z := &zoneObserver{Zone: zone, view: newView(s, zone.Bounds()), observation: Observation{Zone: i}}
+		if z.region != vision.Whole && s.CameraMotion {
+			if o.wide == nil {
+				unseeded := s
+				unseeded.Seeds = 0
+				o.wide = newView(unseeded, vision.Whole)
+			}
+			z.tracker.Within(o.wide.tracker, z.region)
+		}
+		o.zones = append(o.zones, z)
+	}
+	return o
+}
+
+// Wants reports whether the picture at this time is to be given to Push. Ask
+// once for each picture, before paying for its conversion.
+func (o *Observer) Wants(time float64) bool { return o.sampler.Take(time) }
+
+// Push takes a picture, and hands on the observations that it completes.
+func (o *Observer) Push(p *vision.Picture, time float64, emit func(*Observation)) {
+	gap := time-o.last > vision.GapSeconds || p.Geometry != o.shape
+	complete := (o.settings.StepAt(time) + 1) * o.settings.StepFrames / model.SliceFrames
+	if gap {
+		o.slices = max(o.slices, complete-1)
+	}
+	if o.wide != nil {
+		o.wide.push(p, time)
+	}
+	for _, z := range o.zones {
+		if gap {
+			z.restart(p.Aspect())
+		}
+		z.collect(z.push(p, time))
+		// A slow source completes several slices at once, all but one empty.
+		for range complete - o.slices {
+			z.complete(time, emit)
+		}
+	}
+	o.slices, o.last, o.shape = complete, time, p.Geometry
+}
+
+func (z *zoneObserver) restart(aspect float64) {
+	z.tracker.Reset()
+	z.observation.Gap, z.observation.Aspect, z.observation.Trajectories = true, aspect, z.observation.Trajectories[:0]
+}
+
+// collect keeps the trajectories that begin and end where the zone sees.
+func (z *zoneObserver) collect(trajectories []vision.Trajectory) {
+	for _, t := range trajectories {
+		t.Place(z.region)
+		if z.sees(float64(t.X), float64(t.Y)) && z.sees(float64(t.X-t.DX), float64(t.Y-t.DY)) {
+			z.observation.add(model.Trajectory(t))
+		}
+	}
+}
+
+func (z *zoneObserver) complete(time float64, emit func(*Observation)) {
+	o := &z.observation
+	o.Offset, o.Motions = time, append(o.Motions[:0], o.motion(0, 0, len(o.Trajectories)))
+	emit(o)
+	o.Gap, o.Trajectories = false, o.Trajectories[:0]
+}
