@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/config"
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/model"
+)
+
+// dataFlags are those of every command that reads DATA.
+type dataFlags struct {
+	command *cobra.Command
+	config  string
+	seed    uint64
+	cache   string
+	noCache bool
+}
+
+func newDataFlags(command *cobra.Command) *dataFlags {
+	d, flags := &dataFlags{command: command}, command.Flags()
+	flags.StringVar(&d.config, "config", "", "YAML `file` of settings, like configs/train.yaml")
+	flags.Uint64Var(&d.seed, "seed", train.Default().Seed, "seed of all that is random, in place of the config's")
+	flags.StringVar(&d.cache, "cache", "", "`folder` of cached features (default: kinetrace in the user's cache folder)")
+	flags.BoolVar(&d.noCache, "no-cache", false, "decode every video, and keep no features")
+	command.MarkFlagsMutuallyExclusive("cache", "no-cache")
+	return d
+}
+
+func (d *dataFlags) settings() (train.Settings, error) {
+	s, err := config.Trainer(d.config)
+	if d.command.Flags().Changed("seed") {
+		s.Seed = d.seed
+	}
+	return s, err
+}
+
+// trainable reads DATA, which must be enough to learn from.
+func trainable(path string) (*dataset.Set, error) {
+	set, err := dataset.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return set, set.CheckTrainable()
+}
+
+// withFootage decodes a set, and keeps its features for as long as use runs.
+func (d *dataFlags) withFootage(ctx context.Context, set *dataset.Set, features model.Features, use func(*footage.Footage) error) error {
+	cache := footage.Cache(d.cache)
+	if d.noCache {
+		dir, err := os.MkdirTemp("", "kinetrace-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		cache = footage.Cache(dir)
+	} else if cache == "" {
+		cache = footage.DefaultCache()
+	}
+	progress, done := cli.Progress(fmt.Sprintf("Reading %d videos", len(set.Videos)))
+	f, err := footage.Load(ctx, set, features, cache, progress)
+	if done(); err != nil {
+		return err
+	}
+	return use(f)
+}

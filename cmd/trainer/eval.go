@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/evaluate"
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/summary"
+	"github.com/kinetrace/kinetrace/model/bundle"
+)
+
+func evalCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "eval DATA",
+		Short: "Cross-validate by group, or test a bundle",
+		Example: `  trainer eval clips/
+  trainer eval labels.csv --folds all --json
+  trainer eval test.csv --bundle actions.bundle --report report.html`,
+		Args: cobra.ExactArgs(1),
+	}
+	data, flags := newDataFlags(command), command.Flags()
+	folds := foldsFlag(command)
+	bundlePath := flags.String("bundle", "", "test this `file`, and train nothing")
+	asJSON := flags.Bool("json", false, "print the result as one JSON object")
+	for _, training := range []string{"folds", "config", "seed"} {
+		command.MarkFlagsMutuallyExclusive("bundle", training)
+	}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		show := func(e *evaluate.Evaluation) error {
+			cli.Notes(e.Notes)
+			if *asJSON {
+				return json.NewEncoder(os.Stdout).Encode(e)
+			}
+			return summary.Result(os.Stdout, e.Result)
+		}
+		if flags.Changed("bundle") {
+			return testBundle(command.Context(), data, args[0], *bundlePath, show)
+		}
+		return crossValidate(command.Context(), data, args[0], int(*folds), show)
+	}
+	return command
+}
+
+func testBundle(ctx context.Context, data *dataFlags, path, bundlePath string, show func(*evaluate.Evaluation) error) error {
+	b, err := bundle.Load(bundlePath)
+	if err != nil {
+		return err
+	}
+	set, err := dataset.Load(path)
+	if err != nil {
+		return err
+	}
+	return data.withFootage(ctx, set, b.Features, func(f *footage.Footage) error {
+		e, err := evaluate.Test(ctx, f, b)
+		if err != nil {
+			return err
+		}
+		return show(e)
+	})
+}
+
+func crossValidate(ctx context.Context, data *dataFlags, path string, folds int, show func(*evaluate.Evaluation) error) error {
+	settings, err := data.settings()
+	if err != nil {
+		return err
+	}
+	set, err := trainable(path)
+	if err != nil {
+		return err
+	}
+	return data.withFootage(ctx, set, settings.Features, func(f *footage.Footage) error {
+		progress, done := cli.Progress("Cross-validating")
+		e, err := evaluate.CrossValidate(ctx, f, settings, folds, progress)
+		if done(); err != nil {
+			return err
+		}
+		return show(e)
+	})
+}
+
+// foldCount is the value of --folds.
+type foldCount int
+
+func foldsFlag(command *cobra.Command) *foldCount {
+	folds := foldCount(5)
+	command.Flags().Var(&folds, "folds", "number of folds, or all for one a group")
+	return &folds
+}
+
+func (f *foldCount) String() string { return strconv.Itoa(int(*f)) }
+func (f *foldCount) Type() string   { return "N|all" }
+
+func (f *foldCount) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if strings.EqualFold(text, "all") {
+		n = math.MaxInt
+	} else if err != nil || n < 2 {
+		return cli.Usagef("it must be 2 or more, or all")
+	}
+	*f = foldCount(n)
+	return nil
+}

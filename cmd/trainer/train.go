@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/summary"
+	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/model/bundle"
+)
+
+func trainCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "train DATA -o BUNDLE",
+		Short: "Learn a bundle from labelled video",
+		Example: `  trainer train clips/ -o actions.bundle
+  trainer train labels.csv -o paper.bundle --config configs/paper.yaml`,
+		Args: cobra.ExactArgs(1),
+	}
+	data := newDataFlags(command)
+	output := command.Flags().StringP("output", "o", "", "`file` to write the bundle to")
+	cobra.CheckErr(command.MarkFlagRequired("output"))
+	command.RunE = func(command *cobra.Command, args []string) error {
+		settings, err := data.settings()
+		if err != nil {
+			return err
+		}
+		if err := bundle.CheckDestination(*output); err != nil {
+			return err
+		}
+		set, err := trainable(args[0])
+		if err != nil {
+			return err
+		}
+		return data.withFootage(command.Context(), set, settings.Features, func(f *footage.Footage) error {
+			cli.Notes(f.Notes)
+			progress, done := cli.Progress("Learning")
+			trained, err := train.Train(command.Context(), f.Takes, settings, progress)
+			if done(); err != nil {
+				return err
+			}
+			if err := trained.Bundle.Save(*output); err != nil {
+				return err
+			}
+			cli.Notes(trained.Notes)
+			fmt.Printf("Wrote %s (bundle %s).\n\nCross-validated on the folds that chose its settings; 'trainer eval' is stricter.\n\n", *output, trained.Bundle.ID)
+			return summary.Result(os.Stdout, trained.Validation)
+		})
+	}
+	return command
+}
+
+func inspectCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "inspect BUNDLE",
+		Short:   "Check a bundle, and show its labels and settings",
+		Example: "  trainer inspect actions.bundle",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			b, err := bundle.Load(args[0])
+			if err != nil {
+				return err
+			}
+			return summary.Bundle(os.Stdout, b)
+		},
+	}
+}

@@ -1,0 +1,126 @@
+// Package demo runs the main job on rendered scenes, with no camera, server or download.
+package demo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/bus"
+	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/subscribe"
+)
+
+const (
+	clipsEach = 24
+	// The show has another seed than the lessons, so other people and another place.
+	lessonSeed, showSeed = 1, 2
+)
+
+var (
+	actions = []scene.Action{scene.Walking, scene.Running, scene.Waving}
+	size    = image.Pt(160, 120)
+)
+
+// Run trains on rendered scenes and plays another. It writes what a subscriber
+// to the embedded NATS server receives.
+func Run(ctx context.Context, w io.Writer, realtime bool) error {
+	dir, err := os.MkdirTemp("", "kinetrace-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	fmt.Fprintf(w, "The scenes of this demo are rendered figures, not real video.\n\nTraining on %d clips each of %v.\n", clipsEach, actions)
+	b, err := teach(ctx, dir)
+	if err != nil {
+		return err
+	}
+	show, path := scene.Show(append(actions, scene.Running, scene.Walking), showSeed, size), filepath.Join(dir, "show.y4m")
+	if err := show.WriteVideo(path); err != nil {
+		return err
+	}
+	fmt.Fprintln(w, "\nPlaying a scene that it has not seen. The truth:")
+	for _, row := range show.Truth() {
+		fmt.Fprintf(w, "%6.1f s to %4.1f s  %s\n", row.Start, row.End, row.Label)
+	}
+	source := camera.Source{Name: "demo", Kind: camera.File, Address: path}
+	return play(ctx, w, camera.Camera{Source: source, Bundle: b, Zones: []stream.Zone{{}}}, realtime)
+}
+
+func teach(ctx context.Context, dir string) (*bundle.Bundle, error) {
+	clips, settings := filepath.Join(dir, "clips"), train.Default()
+	if err := scene.WriteSet(clips, actions, clipsEach, lessonSeed, size); err != nil {
+		return nil, err
+	}
+	set, err := dataset.Load(clips)
+	if err != nil {
+		return nil, err
+	}
+	progress, done := cli.Progress("Learning")
+	defer done()
+	f, err := footage.Load(ctx, set, settings.Features, footage.Cache(filepath.Join(dir, "cache")), func(share float64) { progress(share / 2) })
+	if err != nil {
+		return nil, err
+	}
+	trained, err := train.Train(ctx, f.Takes, settings, func(share float64) { progress(0.5 + share/2) })
+	if err != nil {
+		return nil, err
+	}
+	return trained.Bundle, nil
+}
+
+func play(ctx context.Context, w io.Writer, c camera.Camera, realtime bool) error {
+	nats, err := bus.Open(ctx, bus.Options{})
+	if err != nil {
+		return err
+	}
+	defer nats.Close()
+	fmt.Fprintf(w, "\nWhat a subscriber to %s receives ('recognizer watch' shows it too):\n", nats.URL())
+
+	// The subscriber outlives a Ctrl-C, to show the end of an open event.
+	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	ready, watched := make(chan struct{}, 1), make(chan error, 1)
+	options := subscribe.Options{Ready: func() {
+		select {
+		case ready <- struct{}{}:
+		default:
+		}
+	}}
+	options.URL = nats.URL()
+	go func() {
+		watched <- subscribe.Watch(watching, options, func(r subscribe.Received) error {
+			if r.Type == message.Start || r.Type == message.End {
+				fmt.Fprintf(w, "%6.1f s  %-28s %-5s  confidence %.2f\n", r.Offset, r.Subject, r.Type, r.Confidence)
+			} else if r.State == message.Ended {
+				stop()
+			}
+			return nil
+		})
+	}()
+	select {
+	case <-ready:
+	case err := <-watched:
+		return err
+	}
+	var failed error
+	published := false
+	_, err = camera.PlayFile(ctx, c, realtime, func(m *message.Message) { published, failed = true, cmp.Or(failed, nats.Publish(m)) })
+	if err = errors.Join(err, failed); err != nil || !published {
+		stop()
+	}
+	return errors.Join(err, <-watched)
+}

@@ -1,0 +1,110 @@
+// Package evaluate tests a bundle on footage, or cross-validates the trainer.
+// All that is learned or chosen for a fold comes from the other folds alone.
+package evaluate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/score"
+	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/bundle"
+)
+
+// Evaluation is the outcome of a test or a cross-validation.
+type Evaluation struct {
+	*score.Result
+	// Base is the result of the distance before the pullback, if the method has one.
+	Base *score.Result `json:"base,omitempty"`
+	// Folds is 0 for the test of a bundle.
+	Folds  int      `json:"folds"`
+	Method string   `json:"method"`
+	Notes  []string `json:"notes"`
+
+	// Replays has an entry for each take, and so has BaseReplays if there is a base.
+	Replays     []*score.Replay `json:"-"`
+	BaseReplays []*score.Replay `json:"-"`
+}
+
+// Test replays footage, decoded with the bundle's features, through a bundle.
+func Test(ctx context.Context, f *footage.Footage, b *bundle.Bundle) (*Evaluation, error) {
+	e := newEvaluation(f)
+	if err := e.replay(ctx, f, b, func(int) bool { return true }); err != nil {
+		return nil, err
+	}
+	untaught := slices.DeleteFunc(footage.Labels(f.Takes), func(l string) bool { return slices.Contains(b.Labels, l) || l == "background" })
+	if len(untaught) > 0 {
+		e.Notes = append(e.Notes, "the bundle was not taught "+strings.Join(untaught, ", ")+": their clips count as wrong, and should be unknown")
+	}
+	e.measure()
+	return e, nil
+}
+
+// CrossValidate trains on all folds but one, for each of at most this many.
+func CrossValidate(ctx context.Context, f *footage.Footage, s train.Settings, folds int, progress footage.Progress) (*Evaluation, error) {
+	foldOf, count := footage.Folds(f.Takes, folds)
+	if count < 2 {
+		return nil, errors.New("all clips are in one video or group, and cross-validation needs two; add clips, or test a bundle with --bundle")
+	}
+	e := newEvaluation(f)
+	e.Folds = count
+	if !f.Grouped {
+		e.Notes = append(e.Notes, "the data has no groups, so it is split by video: that flatters if one person or scene is in several; add a group column")
+	}
+	if confined := footage.Confined(f.Takes); len(confined) > 0 {
+		e.Notes = append(e.Notes, "all clips of "+strings.Join(confined, ", ")+" are in one video or group, so they are never taught when they are tested")
+	}
+	for fold := range count {
+		var taught []footage.Take
+		for i, take := range f.Takes {
+			if foldOf[i] != fold {
+				taught = append(taught, take)
+			}
+		}
+		trained, err := train.Train(ctx, taught, s, func(share float64) { progress((float64(fold) + share) / float64(count)) })
+		if err != nil {
+			return nil, fmt.Errorf("training without fold %d of %d: %w", fold+1, count, err)
+		}
+		debug(trained)
+		if err := e.replay(ctx, f, trained.Bundle, func(take int) bool { return foldOf[take] == fold }); err != nil {
+			return nil, err
+		}
+		// Scoring needs no classifier, and there may be hundreds of folds.
+		trained.Bundle.Method, trained.Bundle.Vocabularies = bundle.Method{}, model.Vocabularies{}
+	}
+	e.measure()
+	return e, nil
+}
+
+func newEvaluation(f *footage.Footage) *Evaluation {
+	return &Evaluation{Notes: append([]string{}, f.Notes...), Replays: make([]*score.Replay, len(f.Takes)), BaseReplays: make([]*score.Replay, len(f.Takes))}
+}
+
+func (e *Evaluation) replay(ctx context.Context, f *footage.Footage, b *bundle.Bundle, tested func(take int) bool) error {
+	var classifier model.Classifier
+	classifier, e.Method = b.Method.Classifier()
+	return model.Parallel(ctx, len(f.Takes), func(i int) (err error) {
+		if !tested(i) {
+			return nil
+		}
+		e.Replays[i], err = score.NewReplay(&f.Takes[i], b, classifier)
+		if pullback, ok := classifier.(model.Pullback); ok && err == nil {
+			e.BaseReplays[i], err = score.NewReplay(&f.Takes[i], b, pullback.Base())
+		}
+		return err
+	})
+}
+
+func (e *Evaluation) measure() {
+	e.Result = score.Measure(e.Replays)
+	if e.BaseReplays[0] == nil {
+		e.BaseReplays = nil
+		return
+	}
+	e.Base = score.Measure(e.BaseReplays)
+}

@@ -1,0 +1,147 @@
+package footage
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/vision"
+	"github.com/kinetrace/kinetrace/vision/capture"
+)
+
+// Recording is what an observer saw in one video. The trajectories stay on
+// disk, so that memory does not grow with the footage.
+//
+// Its file holds the trajectories one after the other, then the exported fields
+// as CBOR, then the size of the trajectories as 8 bytes.
+type Recording struct {
+	Seconds float64
+	// Damage says what was wrong with the video, or is "".
+	Damage string
+	Slices []Slice
+	// Length is that of a descriptor.
+	Length int
+
+	path string
+}
+
+// Slice is an observation without its trajectories.
+type Slice struct {
+	stream.Observation
+	// First and Count number its trajectories among those of the recording.
+	First, Count int
+}
+
+// placeBytes is the size of a stored trajectory before its descriptor.
+const placeBytes = 5 * 4
+
+func fields(t *model.Trajectory) [5]*float32 {
+	return [...]*float32{&t.X, &t.Y, &t.DX, &t.DY, &t.Speed}
+}
+
+// record writes the recording of a video. Progress is told each time to which it has got.
+func record(ctx context.Context, out io.Writer, path string, f model.Features, progress func(share float64)) error {
+	video, err := capture.OpenFile(path)
+	if err != nil {
+		return err
+	}
+	defer video.Close()
+	r, w, count := Recording{Length: f.DescriptorLength()}, bufio.NewWriterSize(out, 1<<18), 0
+	store := func(o *stream.Observation) {
+		s := Slice{*o, count, len(o.Trajectories)}
+		s.Trajectories, s.Motions = nil, slices.Clone(o.Motions)
+		r.Slices, count = append(r.Slices, s), count+s.Count
+		for i := range o.Trajectories {
+			b := w.AvailableBuffer()
+			for _, field := range fields(&o.Trajectories[i]) {
+				b = binary.LittleEndian.AppendUint32(b, math.Float32bits(*field))
+			}
+			_, _ = w.Write(append(b, o.Trajectories[i].Descriptor...)) // Flush reports any error
+		}
+		if video.Announced() > 0 {
+			progress(min(1, o.Offset/video.Announced()))
+		}
+	}
+	observer := stream.NewObserver(f, []stream.Zone{{}})
+	err = video.Each(ctx, observer.Wants, func(p *vision.Picture, time float64) error {
+		observer.Push(p, time, store)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	r.Seconds, r.Damage = video.Duration(), video.Damage()
+	index, err := cbor.Marshal(r)
+	if err != nil {
+		return err
+	}
+	_, _ = w.Write(binary.LittleEndian.AppendUint64(index, uint64(count*(placeBytes+r.Length))))
+	return w.Flush()
+}
+
+// indexDecoding takes the slices of any video. Its options are valid.
+var indexDecoding, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32}.DecMode()
+
+// openRecording reads all of a recording but its trajectories.
+func openRecording(path string) (*Recording, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	var size int64
+	end, err := f.Seek(-8, io.SeekEnd)
+	if err = errors.Join(err, binary.Read(f, binary.LittleEndian, &size)); err != nil {
+		return nil, err
+	}
+	r := &Recording{path: path}
+	return r, indexDecoding.NewDecoder(io.NewSectionReader(f, size, end-size)).Decode(r)
+}
+
+// scratch is the storage of one observation's trajectories.
+type scratch struct {
+	bytes        []byte
+	trajectories []model.Trajectory
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// Read hands on the whole observation of each of the slices from and up to
+// these indexes. Visit may change the trajectories, but not keep them.
+func (r *Recording) Read(from, to int, visit func(index int, o *stream.Observation)) error {
+	f, err := os.Open(r.path)
+	if err != nil {
+		return fmt.Errorf("cannot read the cached features: %w", err)
+	}
+	defer f.Close()
+	s, size := scratches.Get().(*scratch), placeBytes+r.Length
+	defer scratches.Put(s)
+	for index := from; index < to; index++ {
+		slice := r.Slices[index]
+		s.bytes = slices.Grow(s.bytes[:0], slice.Count*size)[:slice.Count*size]
+		if _, err := f.ReadAt(s.bytes, int64(slice.First*size)); err != nil {
+			return fmt.Errorf("cannot read the cached features in %s: %w", r.path, err)
+		}
+		s.trajectories = s.trajectories[:0]
+		for b := range slices.Chunk(s.bytes, size) {
+			s.trajectories = append(s.trajectories, model.Trajectory{Descriptor: b[placeBytes:]})
+			for k, field := range fields(&s.trajectories[len(s.trajectories)-1]) {
+				*field = math.Float32frombits(binary.LittleEndian.Uint32(b[4*k:]))
+			}
+		}
+		slice.Trajectories = s.trajectories
+		visit(index, &slice.Observation)
+	}
+	return nil
+}

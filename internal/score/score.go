@@ -1,0 +1,201 @@
+package score
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/message"
+)
+
+// Result is how well some replays went. Shares run from 0 to 1.
+type Result struct {
+	ClipAccuracy   float64 `json:"clip_accuracy"`
+	WindowAccuracy float64 `json:"window_accuracy"`
+	MAP            float64 `json:"map"`
+	MacroF1        float64 `json:"macro_f1"`
+	Events         Events  `json:"events"`
+	Clips          int     `json:"clips"`
+	// UnknownShare is the share of the rows' moving windows that were called unknown.
+	UnknownShare float64 `json:"unknown_share"`
+	// Labels has those of the rows and those that were given, sorted.
+	Labels []Label `json:"labels"`
+	// Confusion counts the clips of each label, row by row, by the label that they were given.
+	Confusion [][]int `json:"confusion"`
+}
+
+// Label is the result for one label.
+type Label struct {
+	Name string `json:"label"`
+	// Clips counts its rows, and Correct those that were given it.
+	Clips            int     `json:"clips"`
+	Correct          int     `json:"correct"`
+	Precision        float64 `json:"precision"`
+	Recall           float64 `json:"recall"`
+	F1               float64 `json:"f1"`
+	AveragePrecision float64 `json:"average_precision"`
+	UnknownShare     float64 `json:"unknown_share"`
+	Events           Events  `json:"events"`
+}
+
+// Events is the result of matching events with rows. A ratio of nothing is 0.
+type Events struct {
+	Precision    float64 `json:"precision"`
+	Recall       float64 `json:"recall"`
+	F1           float64 `json:"f1"`
+	MedianDelay  float64 `json:"median_delay"`
+	FalsePerHour float64 `json:"false_per_hour"`
+	Matched      int     `json:"matched"`
+	False        int     `json:"false"`
+	Missed       int     `json:"missed"`
+}
+
+func ratio[T int | float64](part, whole T) float64 {
+	if whole == 0 {
+		return 0
+	}
+	return float64(part) / float64(whole)
+}
+
+// eventTally collects what [Events] is computed from.
+type eventTally struct {
+	rows, raised int
+	delays       []float64
+}
+
+func (t eventTally) result(seconds float64) Events {
+	matched := len(t.delays)
+	e := Events{
+		Precision: ratio(matched, t.raised), Recall: ratio(matched, t.rows), F1: ratio(2*matched, t.raised+t.rows),
+		Matched: matched, False: t.raised - matched, Missed: t.rows - matched,
+	}
+	e.FalsePerHour = ratio(float64(e.False), seconds/3600)
+	if slices.Sort(t.delays); matched > 0 {
+		e.MedianDelay = (t.delays[(matched-1)/2] + t.delays[matched/2]) / 2
+	}
+	return e
+}
+
+// MatchEvents returns the result of all events, and of each label's.
+func MatchEvents(replays []*Replay) (Events, map[string]Events) {
+	tallies, seconds := map[string]eventTally{}, 0.0
+	for _, r := range replays {
+		seconds += r.Take.End - r.Take.Start
+		for _, row := range r.Take.Rows {
+			if t := tallies[row.Label]; row.Label != message.Background {
+				t.rows++
+				tallies[row.Label] = t
+			}
+		}
+		for _, e := range r.Events() {
+			t := tallies[e.Label]
+			if t.raised++; e.Row >= 0 {
+				t.delays = append(t.delays, e.Start-r.Take.Rows[e.Row].Start)
+			}
+			tallies[e.Label] = t
+		}
+	}
+	var all eventTally
+	each := map[string]Events{}
+	for label, t := range tallies {
+		all = eventTally{all.rows + t.rows, all.raised + t.raised, append(all.delays, t.delays...)}
+		each[label] = t.result(seconds)
+	}
+	return all.result(seconds), each
+}
+
+// Measure scores some replays, which may be of different bundles.
+func Measure(replays []*Replay) *Result {
+	events, eventsOf := MatchEvents(replays)
+	res, index := &Result{Events: events}, map[string]int{}
+	for label := range eventsOf {
+		index[label] = 0
+	}
+	for _, r := range replays {
+		for i, row := range r.Take.Rows {
+			index[row.Label], index[r.Label(i)] = 0, 0
+		}
+	}
+	for k, name := range slices.Sorted(maps.Keys(index)) {
+		index[name], res.Labels = k, append(res.Labels, Label{Name: name, Events: eventsOf[name]})
+		res.Confusion = append(res.Confusion, make([]int, len(index)))
+	}
+	given, windows, unknown := make([]int, len(index)), make([]float64, len(index)), make([]float64, len(index))
+	rightWindows := 0.0
+	for _, r := range replays {
+		probabilities := make([]float64, len(r.Bundle.Labels))
+		for i, row := range r.Take.Rows {
+			truth, guess := index[row.Label], index[r.Label(i)]
+			res.Confusion[truth][guess]++
+			res.Labels[truth].Clips++
+			given[guess]++
+			for _, w := range r.Clips[i].Windows {
+				windows[truth]++
+				if r.Bundle.Labels[floats.MaxIdx(w.Evidence)] == row.Label {
+					rightWindows++
+				}
+				if label, _ := stream.Label(r.Bundle, w, probabilities); label == message.Unknown {
+					unknown[truth]++
+				}
+			}
+		}
+	}
+	correct, classes := 0, 0.0
+	for k := range res.Labels {
+		l := &res.Labels[k]
+		l.Correct, l.UnknownShare = res.Confusion[k][k], ratio(unknown[k], windows[k])
+		l.Precision, l.Recall, l.F1 = ratio(l.Correct, given[k]), ratio(l.Correct, l.Clips), ratio(2*l.Correct, given[k]+l.Clips)
+		if l.Clips > 0 {
+			l.AveragePrecision = averagePrecision(replays, l.Name)
+			res.Clips, correct, classes = res.Clips+l.Clips, correct+l.Correct, classes+1
+			res.MAP, res.MacroF1 = res.MAP+l.AveragePrecision, res.MacroF1+l.F1
+		}
+	}
+	res.ClipAccuracy, res.MAP, res.MacroF1 = ratio(correct, res.Clips), ratio(res.MAP, classes), ratio(res.MacroF1, classes)
+	res.WindowAccuracy, res.UnknownShare = ratio(rightWindows, floats.Sum(windows)), ratio(floats.Sum(unknown), floats.Sum(windows))
+	return res
+}
+
+// Probability is the calibrated score of a row's clip for a label, which can be
+// compared between bundles.
+func (r *Replay) Probability(row int, label string) float64 {
+	class, evidence := slices.Index(r.Bundle.Labels, label), r.Clips[row].Evidence
+	switch {
+	case evidence == nil && label == message.Background:
+		return 1
+	case evidence == nil || class < 0:
+		return 0
+	}
+	p := make([]float64, len(evidence))
+	model.Softmax(p, evidence, r.Bundle.Temperature)
+	return p[class]
+}
+
+// averagePrecision ranks all clips by their score for a label. Equal scores share a rank.
+func averagePrecision(replays []*Replay, label string) float64 {
+	type ranked struct {
+		score float64
+		right bool
+	}
+	var clips []ranked
+	for _, r := range replays {
+		for i, row := range r.Take.Rows {
+			clips = append(clips, ranked{r.Probability(i, label), row.Label == label})
+		}
+	}
+	slices.SortFunc(clips, func(a, b ranked) int { return cmp.Compare(b.score, a.score) })
+	var sum, hits, tied float64
+	for i, c := range clips {
+		if c.right {
+			hits, tied = hits+1, tied+1
+		}
+		if i+1 == len(clips) || clips[i+1].score != c.score {
+			sum, tied = sum+tied*hits/float64(i+1), 0
+		}
+	}
+	return ratio(sum, hits)
+}

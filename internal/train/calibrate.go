@@ -1,0 +1,104 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/score"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/bundle"
+)
+
+// knownShare is the share of taught actions' held-out windows that stay known.
+var knownShare = tune("KNOWN", 0.96)
+
+// calibrate sets the temperature and the limit of novelty from held-out replays.
+func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
+	var all, taught []model.Scored
+	var novelties []float64
+	clips := 0
+	for _, r := range replays {
+		add := func(label string, clip score.Clip) {
+			clips++
+			for _, w := range clip.Windows {
+				s := model.Scored{Clip: clips, Class: slices.Index(b.Labels, label), Evidence: w.Evidence}
+				if s.Class < 0 || w.Still > 0 {
+					continue
+				}
+				if all = append(all, s); label != dataset.Background {
+					taught, novelties = append(taught, s), append(novelties, w.Novelty)
+				}
+			}
+		}
+		for i, clip := range r.Clips {
+			add(r.Take.Rows[i].Label, clip)
+		}
+	}
+	if len(taught) == 0 {
+		return errors.New("too little moves in the clips to learn from; film closer, or for longer")
+	}
+	b.Temperature = model.FitTemperature(all)
+	weights := model.Balance(taught)
+	stat.SortWeighted(novelties, weights)
+	b.Novelty = stat.Quantile(knownShare, stat.Empirical, novelties, weights)
+	return nil
+}
+
+// chooseEventRule sets the rule that gives the best events on held-out replays.
+func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Replay) error {
+	var rules []bundle.EventRule
+	for _, threshold := range []float64{0.5, 0.3, 0.7, 0.85} {
+		// One window alone never starts an event.
+		for _, windows := range []float64{1.2, 1.6, 2.5, 4, 6, 9} {
+			for _, pause := range []int{2, 3, 5, 8} {
+				rules = append(rules, bundle.EventRule{Threshold: threshold, Windows: windows, Pause: pause})
+			}
+		}
+	}
+	merits := make([]float64, len(rules))
+	err := model.Parallel(ctx, len(rules), func(i int) error {
+		candidate, again := *b, make([]*score.Replay, len(replays))
+		candidate.Events = rules[i]
+		for k, r := range replays {
+			again[k] = &score.Replay{Take: r.Take, Bundle: &candidate, Windows: r.Windows}
+		}
+		events, _ := score.MatchEvents(again)
+		// The price, in F1, of a second of delay at the start and at the end.
+		startPrice, endPrice := tune("PRICE", 0.08), 0.02
+		merits[i] = events.F1 - startPrice*events.MedianDelay - endPrice*float64(rules[i].Pause)*model.SliceSeconds
+		return nil
+	})
+	b.Events = rules[floats.MaxIdx(merits)]
+	return err
+}
+
+// uncoveredNotes says how much the rows leave to background, and where that
+// looks like a taught label.
+func uncoveredNotes(replays []*score.Replay) []string {
+	var total, uncovered float64
+	var suspects []string
+	for _, r := range replays {
+		_, seconds := r.Take.Uncovered(r.Bundle.Actors)
+		total, uncovered = total+r.Take.End-r.Take.Start, uncovered+seconds
+		for _, e := range r.Events() {
+			const sure = 0.8
+			if e.Confidence > sure && !slices.ContainsFunc(r.Take.Rows, func(row dataset.Row) bool { return row.Start < e.End && e.Start < row.End+1 }) {
+				suspects = append(suspects, fmt.Sprintf("%s at %.1f s (%s)", r.Take.Name, e.Start, e.Label))
+			}
+		}
+	}
+	var notes []string
+	if uncovered >= 1 {
+		notes = append(notes, fmt.Sprintf("no row covers %.0f s of the %.0f s of video, which counts as background", uncovered, total))
+	}
+	if len(suspects) > 0 {
+		notes = append(notes, "a row is probably missing where background looks like a taught label: "+firstOf(suspects))
+	}
+	return notes
+}

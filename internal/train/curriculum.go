@@ -1,0 +1,109 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/stream"
+)
+
+// curriculum is the moving clips of a lesson.
+type curriculum struct {
+	labels []string
+	clips  []footage.Clip
+	// foldOf has the lesson's fold of each clip, and folds those that have any.
+	foldOf, folds []int
+	notes         []string
+}
+
+func (l lesson) curriculum(actors bool) (*curriculum, error) {
+	c := &curriculum{}
+	add := func(take int, clip footage.Clip) {
+		for _, piece := range clip.Pieces() {
+			c.clips, c.foldOf, c.labels = append(c.clips, piece), append(c.foldOf, l.folds[take]), append(c.labels, clip.Label)
+		}
+	}
+	var still []string
+	for i := range l.takes {
+		take := &l.takes[i]
+		for row := range take.Rows {
+			clip := take.RowClip(row, actors)
+			if add(i, clip); clip.Moving() == 0 && clip.Label != dataset.Background {
+				still = append(still, take.Rows[row].Place)
+			}
+		}
+		uncovered, _ := take.Uncovered(actors)
+		for _, clip := range uncovered {
+			add(i, clip)
+		}
+	}
+	slices.Sort(c.labels)
+	c.labels, c.folds = slices.Compact(c.labels), slices.Compact(slices.Sorted(slices.Values(c.foldOf)))
+	for _, label := range footage.Labels(l.takes) {
+		if label != dataset.Background && !slices.Contains(c.labels, label) {
+			return nil, fmt.Errorf("label %q: %w in any of its clips (%s); check their ranges, and that each lasts a second or more",
+				label, errNoMotion, firstOf(still))
+		}
+	}
+	if len(c.folds) < 2 {
+		return nil, fmt.Errorf("%w in all but one clip, so nothing can be validated; add clips", errNoMotion)
+	}
+	if len(still) > 0 {
+		c.notes = append(c.notes, fmt.Sprintf("nothing moves in %d clips, which teach nothing: %s", len(still), firstOf(still)))
+	}
+	return c, nil
+}
+
+// firstOf lists a few places.
+func firstOf(places []string) string {
+	const few = 5
+	if len(places) > few {
+		return strings.Join(places[:few], ", ") + fmt.Sprintf(" and %d more", len(places)-few)
+	}
+	return strings.Join(places, ", ")
+}
+
+// vocabularies learns from a sample that is spread evenly over the clips.
+func (c *curriculum) vocabularies(ctx context.Context, s Settings) (*model.Vocabularies, error) {
+	// A few slices of a clip show its variety, and keep the reading short.
+	const slicesInAll = 2000
+	var sample model.Sample
+	apart := 1 + len(c.clips)/slicesInAll
+	each := max(1, slicesInAll*apart/len(c.clips))
+	for i := 0; i < len(c.clips); i += apart {
+		clip := &c.clips[i]
+		own := len(clip.Motions) - clip.Lead
+		picks := min(each, own)
+		for k := range picks {
+			at := clip.Lead + (2*k+1)*own/(2*picks)
+			err := clip.Take.Recording.Read(clip.From+at, clip.From+at+1, func(_ int, o *stream.Observation) {
+				m := clip.Motions[at]
+				sample.Add(o.Trajectories[m.From:m.To], o.Aspect, 1+model.SampleTrajectories*apart/(len(c.clips)*picks))
+			})
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	s.Vocabulary.Residuals = s.Vocabulary.Residuals && s.Method == "pullback"
+	return s.Vocabulary.Learn(ctx, &sample, s.Features.Descriptors(), s.Seed)
+}
+
+func (c *curriculum) set(vs *model.Vocabularies, seed uint64) *model.Set {
+	set := &model.Set{
+		Shape: vs.Shape(), Classes: len(c.labels), Folds: len(c.folds), Seed: seed,
+		Load: func(clip int, mirrored bool) ([]model.Slice, error) { return c.clips[clip].Slices(vs, mirrored) },
+	}
+	for i, clip := range c.clips {
+		set.Clips = append(set.Clips, model.Clip{
+			Class: slices.Index(c.labels, clip.Label), Fold: slices.Index(c.folds, c.foldOf[i]),
+			Lead: clip.Lead, Length: len(clip.Motions) - clip.Lead,
+		})
+	}
+	return set
+}

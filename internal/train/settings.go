@@ -1,0 +1,51 @@
+package train
+
+import (
+	"fmt"
+
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/generative"
+	"github.com/kinetrace/kinetrace/model/paper"
+	"github.com/kinetrace/kinetrace/model/pullback"
+)
+
+// Settings are the trainer's config. configs/train.yaml describes each.
+type Settings struct {
+	Seed       uint64                   `yaml:"seed"`
+	Features   model.Features           `yaml:"features"`
+	Vocabulary model.VocabularySettings `yaml:"vocabulary"`
+	// Method names the one of the following three that is used.
+	Method     string              `yaml:"method"`
+	Pullback   pullback.Settings   `yaml:"pullback"`
+	Paper      paper.Settings      `yaml:"paper"`
+	Generative generative.Settings `yaml:"generative"`
+}
+
+// Default returns the settings that apply without a config.
+func Default() Settings {
+	return Settings{
+		Seed: 1, Features: model.DefaultFeatures(), Vocabulary: model.DefaultVocabulary(),
+		Method: "pullback", Pullback: pullback.Default(), Paper: paper.Default(), Generative: generative.Default(),
+	}
+}
+
+// Check returns what is wrong with each section, by its key.
+func (s Settings) Check() map[string]error {
+	_, err := s.method()
+	return map[string]error{
+		"features": s.Features.Check(), "vocabulary": s.Vocabulary.Check(), "method": err,
+		"pullback": s.Pullback.Check(), "paper": s.Paper.Check(), "generative": s.Generative.Check(),
+	}
+}
+
+func (s Settings) method() (model.Method, error) {
+	switch s.Method {
+	case "pullback":
+		return s.Pullback, nil
+	case "paper":
+		return s.Paper, nil
+	case "generative":
+		return s.Generative, nil
+	}
+	return nil, fmt.Errorf("%q is none of pullback, paper and generative", s.Method)
+}

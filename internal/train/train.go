@@ -1,0 +1,138 @@
+// Package train learns a bundle from footage: the vocabularies, then the
+// method's classifier, then, from how that does on footage it has not seen, the
+// probabilities, the limit of what is known and the rule for events.
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/score"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/bundle"
+)
+
+// validationFolds is the number of folds on which settings are chosen.
+const validationFolds = 5
+
+// Trained is a bundle, and what training found out.
+type Trained struct {
+	Bundle *bundle.Bundle
+	// Validation is the result on held-out folds. It flatters a little, because
+	// the vocabularies saw those folds and the settings were chosen on them.
+	Validation *score.Result
+	// Notes are for the user to read.
+	Notes []string
+}
+
+// Train learns from some takes, whose features are those of the settings. The
+// same takes and settings give the same bundle.
+func Train(ctx context.Context, takes []footage.Take, s Settings, progress footage.Progress) (*Trained, error) {
+	takes, notes := validatable(takes)
+	folds, count := footage.Folds(takes, validationFolds)
+	l := lesson{takes: takes, folds: folds, count: count, settings: s}
+	trained, err := l.learn(ctx, false, progress)
+	if err != nil {
+		return nil, err
+	}
+	trained.Notes = append(notes, trained.Notes...)
+	// Encoding checks the bundle, and gives it its id.
+	_, err = trained.Bundle.Encode()
+	return trained, err
+}
+
+// validatable cuts up the takes of labels that are in one group alone, which
+// could otherwise never be both taught and held out.
+func validatable(takes []footage.Take) ([]footage.Take, []string) {
+	confined := footage.Confined(takes)
+	if len(confined) == 0 {
+		return takes, nil
+	}
+	var cut []footage.Take
+	for _, take := range takes {
+		if slices.ContainsFunc(footage.Labels([]footage.Take{take}), func(l string) bool { return slices.Contains(confined, l) }) {
+			cut = append(cut, take.Apart()...)
+		} else {
+			cut = append(cut, take)
+		}
+	}
+	return cut, []string{fmt.Sprintf("all clips of %s are in one video or group, so validation splits it, which flatters; add clips of other people or days",
+		strings.Join(confined, ", "))}
+}
+
+// lesson is footage in folds.
+type lesson struct {
+	takes    []footage.Take
+	folds    []int
+	count    int
+	settings Settings
+}
+
+// learn makes a bundle that classifies each actor, or the picture as one.
+func (l lesson) learn(ctx context.Context, actors bool, progress footage.Progress) (*Trained, error) {
+	method, err := l.settings.method()
+	if err != nil {
+		return nil, err
+	}
+	c, err := l.curriculum(actors)
+	if err != nil {
+		return nil, err
+	}
+	b := &bundle.Bundle{Labels: c.labels, Features: l.settings.Features, Actors: actors}
+	vocabularies, err := c.vocabularies(ctx, l.settings)
+	if err != nil {
+		return nil, err
+	}
+	b.Vocabularies = *vocabularies
+	progress(0.1)
+	learned, err := method.Learn(ctx, c.set(vocabularies, l.settings.Seed))
+	if err != nil {
+		return nil, err
+	}
+	b.Method = bundle.MethodOf(learned.Classifier)
+	progress(0.8)
+
+	replays := make([]*score.Replay, len(l.takes))
+	err = model.Parallel(ctx, len(replays), func(i int) (err error) {
+		// A fold in which nothing moves was not learned from by any classifier.
+		classifier := learned.Classifier
+		if fold := slices.Index(c.folds, l.folds[i]); fold >= 0 {
+			classifier = learned.HeldOut[fold]
+		}
+		replays[i], err = score.NewReplay(&l.takes[i], b, classifier)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := calibrate(b, replays); err != nil {
+		return nil, err
+	}
+	if err := chooseEventRule(ctx, b, replays); err != nil {
+		return nil, err
+	}
+	progress(1)
+	result := score.Measure(replays)
+	b.Training = summary(b, result, learned.Choices, l.settings.Seed)
+	return &Trained{b, result, append(c.notes, uncoveredNotes(replays)...)}, nil
+}
+
+func summary(b *bundle.Bundle, result *score.Result, choices []model.Choice, seed uint64) bundle.Training {
+	t := bundle.Training{
+		Seed: seed, Choices: choices, EventF1: result.Events.F1,
+		Clips: make([]int, len(b.Labels)), Correct: make([]int, len(b.Labels)),
+	}
+	for _, l := range result.Labels {
+		if class := slices.Index(b.Labels, l.Name); class >= 0 {
+			t.Clips[class], t.Correct[class] = l.Clips, l.Correct
+		}
+	}
+	return t
+}
+
+// errNoMotion is wrapped by the error for a label that cannot be learned.
+var errNoMotion = errors.New("nothing moves")
