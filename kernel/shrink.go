@@ -3,7 +3,7 @@ package kernel
 const (
 	// RowUnit is what the weights of [MixRows] add up to.
 	RowUnit = 1 << 7
-	// ColumnUnit is what the weights of one value of [MixColumns] add up to.
+	// ColumnUnit is what the weights of one value of [MixColumns] add up to, at the most.
 	ColumnUnit = 1 << 14
 	// TapStep is what the taps of [MixColumns] are a multiple of.
 	TapStep = 16

@@ -3,8 +3,9 @@ package vision
 // Picture is a decoded picture as its source stores it.
 type Picture struct {
 	Geometry
-	// Pix holds the rows without padding, in blue, green, red order or grey.
-	Pix []uint8
+	// Pix holds rows that lie Stride bytes apart, of grey or of blue, green and red.
+	Pix    []uint8
+	Stride int
 }
 
 // Geometry says how the bytes of a picture are to be seen.
@@ -12,6 +13,8 @@ type Geometry struct {
 	Width, Height int
 	// Channels is 3 or 1.
 	Channels int
+	// VideoRange says that black is 16 and white 235.
+	VideoRange bool
 	// Turns counts the clockwise quarter turns, 0 to 3, that put it upright.
 	Turns int
 	// PixelAspect is the width of a pixel over its height.
@@ -54,6 +57,7 @@ func (r Region) stored(turns int) Region {
 }
 
 // Frame is an upright grey picture with square pixels, at the model's size.
+// White is 219 levels above black, as in video.
 type Frame struct {
 	Width, Height int
 	Pix           []uint8

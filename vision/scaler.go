@@ -39,7 +39,7 @@ func (s *Scaler) Scale(p *Picture, time float64) *Frame {
 	if p.Geometry != s.geometry {
 		s.layOut(p.Geometry)
 	}
-	stride, width := p.Width*p.Channels, s.stored.Width
+	stride, width := p.Stride, s.stored.Width
 	for y, row := range s.rows {
 		kernel.MixRows(s.mixed[:len(s.mixed)-s.taps], p.Pix[row.first*stride+s.left:], row.apart*stride, row.weights)
 		kernel.MixColumns(s.stored.Pix[y*width:][:width], s.mixed, s.starts, s.weights, s.taps)
@@ -80,6 +80,10 @@ func (s *Scaler) layOut(g Geometry) {
 	if g.Channels == 1 {
 		luma = []float64{1}
 	}
+	unit := kernel.ColumnUnit
+	if !g.VideoRange {
+		unit = unit * 219 / 255
+	}
 	columns, right := make([][]int16, width), 0
 	s.starts, s.taps = make([]int32, width), 0
 	for x := range columns {
@@ -93,7 +97,7 @@ func (s *Scaler) layOut(g Geometry) {
 		if x == 0 {
 			s.left = first * g.Channels
 		}
-		columns[x], s.starts[x] = apportion(weights, kernel.ColumnUnit), int32(first*g.Channels-s.left)
+		columns[x], s.starts[x] = apportion(weights, unit), int32(first*g.Channels-s.left)
 		s.taps, right = max(s.taps, roundUp(len(weights), kernel.TapStep)), int(s.starts[x])+len(weights)
 	}
 	s.mixed, s.weights = make([]int16, right+s.taps), make([]int16, width*s.taps)

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"gocv.io/x/gocv"
@@ -36,29 +35,27 @@ const (
 // ErrNotVideo is wrapped by the error for a file from which no picture can be decoded.
 var ErrNotVideo = errors.New("not a video, or in a format that cannot be decoded")
 
+// ErrResized means that a stream has changed its size, which OpenCV's colour
+// conversion cannot follow. Opening a camera again mends that.
+var ErrResized = errors.New("the picture's size changes within the video")
+
 // Video is an open source of pictures. It is not safe for concurrent use.
 type Video struct {
-	capture *gocv.VideoCapture
-	mat     gocv.Mat
-	picture vision.Picture
-	clock   clock
-	device  bool // whether advancing converts the picture too
+	capture         *gocv.VideoCapture
+	mat             gocv.Mat
+	picture, colour vision.Picture
+	width, height   int // when it was opened
+	clock           clock
+	device          bool // whether advancing converts the picture too
 
-	position    float64 // OpenCV's count of pictures
-	announced   float64 // seconds, by the header; 0 if unknown
-	undecodable int
+	decoded          seen // in the last step
+	format           int  // of its pixels, and what follows from that
+	luma, videoRange bool
+
+	position  float64 // OpenCV's count of pictures
+	announced float64 // seconds, by the header; 0 if unknown
+	errors    int
 }
-
-// quieten stops FFmpeg's own output, which can hold a password, and OpenCV's
-// own threads.
-var quieten = sync.OnceFunc(func() {
-	for name, value := range map[string]string{"OPENCV_FFMPEG_LOGLEVEL": "-8", "OPENCV_FFMPEG_THREADS": "1"} {
-		if _, set := os.LookupEnv(name); !set {
-			_ = os.Setenv(name, value) // fails only on a malformed name
-		}
-	}
-	gocv.SetNumThreads(0)
-})
 
 // OpenFile opens a video file. Its errors name the file.
 func OpenFile(path string) (*Video, error) {
@@ -85,7 +82,8 @@ func OpenFile(path string) (*Video, error) {
 	}
 	quieten()
 	// Without "file:", FFmpeg would take a colon in the name for a protocol.
-	capture, err := gocv.VideoCaptureFileWithAPI("file:"+absolute, gocv.VideoCaptureFFmpeg)
+	var capture *gocv.VideoCapture
+	watch(func() { capture, err = gocv.VideoCaptureFileWithAPI("file:"+absolute, gocv.VideoCaptureFFmpeg) })
 	// FFmpeg renders a text file as a video of a terminal.
 	if err != nil || capture.CodecString() == "ansi" {
 		_ = capture.Close()
@@ -107,11 +105,15 @@ func OpenFile(path string) (*Video, error) {
 func OpenURL(url string, timeout time.Duration) (*Video, error) {
 	quieten()
 	msec := gocv.VideoCaptureProperties(timeout.Milliseconds())
-	capture, err := gocv.VideoCaptureFileWithAPIParams(url, gocv.VideoCaptureFFmpeg,
-		[]gocv.VideoCaptureProperties{openTimeoutMsec, msec, readTimeoutMsec, msec})
+	var capture *gocv.VideoCapture
+	var err error
+	opening := watch(func() {
+		capture, err = gocv.VideoCaptureFileWithAPIParams(url, gocv.VideoCaptureFFmpeg,
+			[]gocv.VideoCaptureProperties{openTimeoutMsec, msec, readTimeoutMsec, msec})
+	})
 	if err != nil {
 		_ = capture.Close()
-		return nil, errors.New("cannot open the stream")
+		return nil, errors.New("cannot open the stream" + opening.because())
 	}
 	return newVideo(capture)
 }
@@ -138,7 +140,7 @@ func newVideo(capture *gocv.VideoCapture) (*Video, error) {
 		_ = capture.Close()
 		return nil, fmt.Errorf("pictures of %.0fx%.0f are over the limit of %d pixels", width, height, MaxPixels)
 	}
-	v := &Video{capture: capture, mat: gocv.NewMat(), clock: newClock(capture.Get(gocv.VideoCaptureFPS))}
+	v := &Video{capture: capture, mat: gocv.NewMat(), format: -1, width: int(width), height: int(height), clock: newClock(capture.Get(gocv.VideoCaptureFPS))}
 	v.picture.PixelAspect = 1
 	if n, d := capture.Get(sarNum), capture.Get(sarDen); n > 0 && d > 0 {
 		v.picture.PixelAspect = n / d
@@ -162,20 +164,44 @@ func (v *Video) Next() (float64, error) {
 	// OpenCV reports a packet that cannot be decoded just as it does the end.
 	const damagedPackets = 250
 	for failed := range damagedPackets {
-		if err := v.capture.Grab(1); err != nil {
+		var err error
+		if v.decoded = watch(func() { err = v.capture.Grab(1) }); err != nil {
 			return 0, errors.New("the decoder failed")
+		}
+		if failed == 0 {
+			v.errors += v.decoded.complaints
 		}
 		if position := v.capture.Get(gocv.VideoCapturePosFrames); position > v.position {
 			v.position = position
-			v.undecodable += failed
+			v.errors += failed
 			return v.clock.next(v.capture.Get(gocv.VideoCapturePosMsec) / 1000), nil
 		}
 	}
 	return 0, io.EOF
 }
 
-// Picture converts the picture that Next decoded. It is valid until the next call.
+// Picture returns the picture that Next decoded in the form that costs least,
+// which is mostly grey. It is valid until the next call.
 func (v *Video) Picture() (*vision.Picture, error) {
+	d := &v.decoded
+	if d.plane != nil && d.format != v.format {
+		v.format = d.format
+		v.luma, v.videoRange = lumaOf(d.format)
+	}
+	if d.plane == nil || !v.luma {
+		return v.Colour()
+	}
+	p := &v.picture
+	p.Width, p.Height, p.Channels, p.VideoRange, p.Stride, p.Pix = d.width, d.height, 1, v.videoRange, d.stride, d.plane
+	return p, nil
+}
+
+// Colour converts the picture that Next decoded to blue, green and red. It is
+// valid until the next call. Its errors include [ErrResized].
+func (v *Video) Colour() (*vision.Picture, error) {
+	if d := &v.decoded; d.plane != nil && (d.width != v.width || d.height != v.height) {
+		return nil, ErrResized
+	}
 	if !v.device && !v.capture.Retrieve(&v.mat) {
 		return nil, errors.New("the decoder gave no picture")
 	}
@@ -183,8 +209,11 @@ func (v *Video) Picture() (*vision.Picture, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &v.picture
-	p.Width, p.Height, p.Channels, p.Pix = v.mat.Cols(), v.mat.Rows(), v.mat.Channels(), pix
+	p := &v.colour
+	p.Geometry = vision.Geometry{
+		Width: v.mat.Cols(), Height: v.mat.Rows(), Channels: v.mat.Channels(), Turns: v.picture.Turns, PixelAspect: v.picture.PixelAspect,
+	}
+	p.Stride, p.Pix = p.Width*p.Channels, pix
 	return p, nil
 }
 
@@ -232,8 +261,8 @@ func (v *Video) Damage() string {
 	switch {
 	case v.announced-v.Duration() > slackSeconds+slackShare*v.announced:
 		return fmt.Sprintf("it ends after %.1f s of the %.1f s in its header, and may be truncated", v.Duration(), v.announced)
-	case v.undecodable > 0:
-		return fmt.Sprintf("it is damaged: %d packets could not be decoded", v.undecodable)
+	case v.errors > 0:
+		return fmt.Sprintf("it is damaged: the decoder met %d errors", v.errors)
 	}
 	return ""
 }
