@@ -13,7 +13,7 @@ type Analyzer struct {
 
 // NewAnalyzer returns an analyzer of these zones, of which there is at least one.
 func NewAnalyzer(b *bundle.Bundle, zones []Zone) *Analyzer {
-	a := &Analyzer{observer: NewObserver(b.Features, zones)}
+	a := &Analyzer{observer: NewObserver(b.Features, zones, b.Actors)}
 	for range zones {
 		a.judges = append(a.judges, NewJudge(b))
 	}

@@ -68,13 +68,3 @@ func (o *Observation) motion(actor, from, to int) Motion {
 	m.Box.Y, m.Box.H = span(y, yy)
 	return m
 }
-
-// add copies a trajectory in, and reuses the storage of earlier slices.
-func (o *Observation) add(t model.Trajectory) {
-	var storage []uint8
-	if n := len(o.Trajectories); n < cap(o.Trajectories) {
-		storage = o.Trajectories[:n+1][n].Descriptor[:0]
-	}
-	t.Descriptor = append(storage, t.Descriptor...)
-	o.Trajectories = append(o.Trajectories, t)
-}

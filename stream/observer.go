@@ -32,18 +32,13 @@ func (v *view) push(p *vision.Picture, time float64) []vision.Trajectory {
 	return v.tracker.Push(v.scaler.Scale(p, time))
 }
 
-type zoneObserver struct {
-	Zone
-	*view
-	observation Observation
-}
-
-// NewObserver returns an observer of these zones, of which there is at least one.
-func NewObserver(f model.Features, zones []Zone) *Observer {
+// NewObserver returns an observer of these zones, of which there is at least
+// one, that follows actors or not.
+func NewObserver(f model.Features, zones []Zone, actors bool) *Observer {
 	s := vision.Settings(f)
 	o := &Observer{settings: s, sampler: vision.NewSampler(s)}
 	for i, zone := range zones {
-		z := &zoneObserver{Zone: zone, view: newView(s, zone.Bounds()), observation: Observation{Zone: i}}
+		z := &zoneObserver{Zone: zone, view: newView(s, zone.Bounds()), settings: s, actors: actors, observation: Observation{Zone: i}}
 		if z.region != vision.Whole && s.CameraMotion {
 			if o.wide == nil {
 				unseeded := s
@@ -73,35 +68,13 @@ func (o *Observer) Push(p *vision.Picture, time float64, emit func(*Observation)
 	}
 	for _, z := range o.zones {
 		if gap {
-			z.restart(p.Aspect())
+			z.restart(p)
 		}
-		z.collect(z.push(p, time))
+		z.step(p, time, min(time-o.last, vision.GapSeconds))
 		// A slow source completes several slices at once, all but one empty.
 		for range complete - o.slices {
 			z.complete(time, emit)
 		}
 	}
 	o.slices, o.last, o.shape = complete, time, p.Geometry
-}
-
-func (z *zoneObserver) restart(aspect float64) {
-	z.tracker.Reset()
-	z.observation.Gap, z.observation.Aspect, z.observation.Trajectories = true, aspect, z.observation.Trajectories[:0]
-}
-
-// collect keeps the trajectories that begin and end where the zone sees.
-func (z *zoneObserver) collect(trajectories []vision.Trajectory) {
-	for _, t := range trajectories {
-		t.Place(z.region)
-		if z.sees(float64(t.X), float64(t.Y)) && z.sees(float64(t.X-t.DX), float64(t.Y-t.DY)) {
-			z.observation.add(model.Trajectory(t))
-		}
-	}
-}
-
-func (z *zoneObserver) complete(time float64, emit func(*Observation)) {
-	o := &z.observation
-	o.Offset, o.Motions = time, append(o.Motions[:0], o.motion(0, 0, len(o.Trajectories)))
-	emit(o)
-	o.Gap, o.Trajectories = false, o.Trajectories[:0]
 }

@@ -21,6 +21,29 @@ type Geometry struct {
 	PixelAspect float64
 }
 
+// Upright returns the size in pixels of the upright picture.
+func (g Geometry) Upright() (width, height int) {
+	if g.Turns%2 == 1 {
+		return g.Height, g.Width
+	}
+	return g.Width, g.Height
+}
+
+// Crop returns the whole pixels of a region, in the same storage. Regions of one
+// size give pictures of one size.
+func (p *Picture) Crop(r Region) Picture {
+	r = r.stored(p.Turns)
+	span := func(start, length float64, pixels int) (first, n int) {
+		n = max(1, min(int(length*float64(pixels)+0.5), pixels))
+		return max(0, min(int(start*float64(pixels)+0.5), pixels-n)), n
+	}
+	crop, left, top := *p, 0, 0
+	left, crop.Width = span(r.X, r.W, p.Width)
+	top, crop.Height = span(r.Y, r.H, p.Height)
+	crop.Pix = p.Pix[top*p.Stride+left*p.Channels:]
+	return crop
+}
+
 // Aspect is the width of the upright picture over its height.
 func (g Geometry) Aspect() float64 {
 	aspect := float64(g.Width) * g.PixelAspect / float64(g.Height)
@@ -41,6 +64,11 @@ var Whole = Region{W: 1, H: 1}
 // Contains reports whether a place lies in the region.
 func (r Region) Contains(x, y float64) bool {
 	return x >= r.X && x <= r.X+r.W && y >= r.Y && y <= r.Y+r.H
+}
+
+// Within returns the region in fractions of another.
+func (r Region) Within(outer Region) Region {
+	return Region{X: (r.X - outer.X) / outer.W, Y: (r.Y - outer.Y) / outer.H, W: r.W / outer.W, H: r.H / outer.H}
 }
 
 // Overlap is the area that two regions share.

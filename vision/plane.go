@@ -56,7 +56,12 @@ func (g grid) gradient(dx, dy, src []float32) {
 	kernel.Filter(g.body(dy), src[g.at(0, -2):], g.stride, &difference)
 }
 
-// sample interpolates an extended plane at a place within half a pixel of it.
+// holds reports whether a place is on a pixel.
+func (g grid) holds(x, y float32) bool {
+	return x > -0.5 && y > -0.5 && x < float32(g.width)-0.5 && y < float32(g.height)-0.5
+}
+
+// sample interpolates an extended plane at a place that it holds.
 func (g grid) sample(p []float32, x, y float32) float32 {
 	column, row := int(x+1)-1, int(y+1)-1
 	fx, fy := x-float32(column), y-float32(row)

@@ -84,6 +84,62 @@ func (t *Tracker) Push(f *Frame) []Trajectory {
 	return t.finished[:t.count]
 }
 
+// Refocus goes on in another view of the picture that was pushed last, in which
+// the old view is this region.
+func (t *Tracker) Refocus(f *Frame, old Region) {
+	across := float32(old.W * float64(f.Width) / float64(t.last.Width))
+	down := float32(old.H * float64(f.Height) / float64(t.last.Height))
+	if f.Width != t.last.Width || f.Height != t.last.Height {
+		t.resize(f.Width, f.Height)
+	}
+	half := t.flow.levels[0].grid
+	for i := range t.cohorts {
+		for k := len(t.cohorts[i]) - 1; k >= 0; k-- {
+			tr := &t.cohorts[i][k]
+			tr.x = float32(old.X)*float32(half.width) + (tr.x+0.5)*across - 0.5
+			tr.y = float32(old.Y)*float32(half.height) + (tr.y+0.5)*down - 0.5
+			for m := 0; m < len(tr.moves); m += 2 {
+				tr.moves[m], tr.moves[m+1] = tr.moves[m]*across, tr.moves[m+1]*down
+			}
+			if !half.holds(tr.x, tr.y) {
+				t.cohorts[i] = without(t.cohorts[i], k)
+			}
+		}
+	}
+	t.step, t.last.Time, t.pushed = t.settings.StepAt(f.Time), f.Time, false
+	copy(t.last.Pix, f.Pix)
+}
+
+// without removes a track, and keeps its storage beyond the end.
+func without(tracks []track, k int) []track {
+	last := len(tracks) - 1
+	tracks[k], tracks[last] = tracks[last], tracks[k]
+	return tracks[:last]
+}
+
+// Point is a tracked point, in the frame's pixels, and its velocity a second
+// without the camera's motion.
+type Point struct {
+	X, Y   float32
+	VX, VY float32
+}
+
+// Moving yields the points that moved in the last step. They show motion a
+// trajectory's length sooner than trajectories do.
+func (t *Tracker) Moving(yield func(Point) bool) {
+	perSecond := float32(2 / t.settings.StepSeconds())
+	for _, cohort := range t.cohorts {
+		for i := range cohort {
+			tr := &cohort[i]
+			u, v := perSecond*tr.moves[len(tr.moves)-2], perSecond*tr.moves[len(tr.moves)-1]
+			const least = 2 * seedPixelsASecond
+			if u*u+v*v > least*least && tr.busy && !yield(Point{2*tr.x + 1, 2*tr.y + 1, u, v}) {
+				return
+			}
+		}
+	}
+}
+
 func (t *Tracker) resize(width, height int) {
 	t.last = Frame{Width: width, Height: height, Pix: make([]uint8, width*height)}
 	t.flow = newFlow(width, height)
@@ -178,15 +234,15 @@ func (t *Tracker) advance(cohort *[]track, l *level, u, v []float32, share, scal
 		tr := &tracks[k]
 		du, dv := l.sample(l.u, tr.x, tr.y), l.sample(l.v, tr.x, tr.y)
 		x, y := tr.x+share*du, tr.y+share*dv
-		if !(x > -0.5 && y > -0.5 && x < float32(l.width)-0.5 && y < float32(l.height)-0.5) {
-			last := len(tracks) - 1
-			tracks[k], tracks[last] = tracks[last], tracks[k]
-			tracks = tracks[:last]
+		if !l.holds(x, y) {
+			tracks = without(tracks, k)
 			continue
 		}
 		if &u[0] != &l.u[0] {
 			du, dv = l.sample(u, tr.x, tr.y), l.sample(v, tr.x, tr.y)
 		}
+		change := seedLevelsASecond * float32(t.settings.StepSeconds()) / scale
+		tr.busy = l.change(l.at(int(tr.x+0.5), int(tr.y+0.5)), du, dv) > change*change
 		cell := len(tr.moves) / 2 * timeCells / t.settings.Steps
 		t.histograms.addPatch(tr.histograms[cell*4*kernel.Bins:], histogramLength, tr.x, tr.y)
 		tr.x, tr.y, tr.moves = x, y, append(tr.moves, scale*du, scale*dv)

@@ -73,7 +73,7 @@ func record(ctx context.Context, out io.Writer, path string, f model.Features, p
 			progress(min(1, o.Offset/video.Announced()))
 		}
 	}
-	observer := stream.NewObserver(f, []stream.Zone{{}})
+	observer := stream.NewObserver(f, []stream.Zone{{}}, true)
 	err = video.Each(ctx, observer.Wants, func(p *vision.Picture, time float64) error {
 		observer.Push(p, time, store)
 		return nil

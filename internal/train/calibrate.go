@@ -2,7 +2,6 @@ package train
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -41,7 +40,7 @@ func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
 		}
 	}
 	if len(taught) == 0 {
-		return errors.New("too little moves in the clips to learn from; film closer, or for longer")
+		return fmt.Errorf("%w for long enough to learn from; film closer, or for longer", errNoMotion)
 	}
 	b.Temperature = model.FitTemperature(all)
 	weights := model.Balance(taught)

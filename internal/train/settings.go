@@ -2,6 +2,7 @@ package train
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/generative"
@@ -14,6 +15,8 @@ type Settings struct {
 	Seed       uint64                   `yaml:"seed"`
 	Features   model.Features           `yaml:"features"`
 	Vocabulary model.VocabularySettings `yaml:"vocabulary"`
+	// Actors is on, off, or auto: on unless validation shows that it hurts.
+	Actors string `yaml:"actors"`
 	// Method names the one of the following three that is used.
 	Method     string              `yaml:"method"`
 	Pullback   pullback.Settings   `yaml:"pullback"`
@@ -24,7 +27,7 @@ type Settings struct {
 // Default returns the settings that apply without a config.
 func Default() Settings {
 	return Settings{
-		Seed: 1, Features: model.DefaultFeatures(), Vocabulary: model.DefaultVocabulary(),
+		Seed: 1, Actors: "auto", Features: model.DefaultFeatures(), Vocabulary: model.DefaultVocabulary(),
 		Method: "pullback", Pullback: pullback.Default(), Paper: paper.Default(), Generative: generative.Default(),
 	}
 }
@@ -32,10 +35,25 @@ func Default() Settings {
 // Check returns what is wrong with each section, by its key.
 func (s Settings) Check() map[string]error {
 	_, err := s.method()
+	_, actorsErr := s.actorModes()
 	return map[string]error{
+		"actors":   actorsErr,
 		"features": s.Features.Check(), "vocabulary": s.Vocabulary.Check(), "method": err,
 		"pullback": s.Pullback.Check(), "paper": s.Paper.Check(), "generative": s.Generative.Check(),
 	}
+}
+
+// actorModes lists whether to classify each actor apart, the preferred way first.
+func (s Settings) actorModes() ([]bool, error) {
+	switch strings.ToLower(s.Actors) {
+	case "auto":
+		return []bool{true, false}, nil
+	case "on", "true":
+		return []bool{true}, nil
+	case "off", "false":
+		return []bool{false}, nil
+	}
+	return nil, fmt.Errorf("%q is none of auto, on and off", s.Actors)
 }
 
 func (s Settings) method() (model.Method, error) {

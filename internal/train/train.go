@@ -35,8 +35,26 @@ func Train(ctx context.Context, takes []footage.Take, s Settings, progress foota
 	takes, notes := validatable(takes)
 	folds, count := footage.Folds(takes, validationFolds)
 	l := lesson{takes: takes, folds: folds, count: count, settings: s}
-	trained, err := l.learn(ctx, false, progress)
+	modes, err := s.actorModes()
 	if err != nil {
+		return nil, err
+	}
+	var trained *Trained
+	for i, actors := range modes {
+		var next *Trained
+		next, err = l.learn(ctx, actors, func(share float64) { progress((float64(i) + share) / float64(len(modes))) })
+		// Motion that is no actor's may still teach the picture as one.
+		if err != nil && !errors.Is(err, errNoMotion) {
+			return nil, err
+		}
+		if err == nil && (trained == nil || merit(next.Validation) > merit(trained.Validation)+harm) {
+			trained = next
+		}
+		if trained != nil && merit(trained.Validation)+harm >= 1 {
+			break
+		}
+	}
+	if trained == nil {
 		return nil, err
 	}
 	trained.Notes = append(notes, trained.Notes...)
@@ -44,6 +62,12 @@ func Train(ctx context.Context, takes []footage.Take, s Settings, progress foota
 	_, err = trained.Bundle.Encode()
 	return trained, err
 }
+
+// harm is the loss of merit from which actors are given up. Less is noise, and
+// clips of one person cannot show what actors gain in a scene with several.
+const harm = 0.015
+
+func merit(r *score.Result) float64 { return (r.ClipAccuracy + r.Events.F1) / 2 }
 
 // validatable cuts up the takes of labels that are in one group alone, which
 // could otherwise never be both taught and held out.
