@@ -8,173 +8,66 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
-	"time"
 
 	"gocv.io/x/gocv"
 
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// MaxPixels is the largest picture that is taken: twice 8K.
-const MaxPixels = 2 * 8192 * 4320
+var (
+	// ErrNotVideo is wrapped by the error for a file that holds no moving pictures.
+	ErrNotVideo = errors.New("not a video, or in a format that cannot be decoded")
 
-// Properties of OpenCV for which gocv has no name.
-const (
-	sarNum          gocv.VideoCaptureProperties = 40
-	sarDen          gocv.VideoCaptureProperties = 41
-	orientationMeta gocv.VideoCaptureProperties = 48
-	orientationAuto gocv.VideoCaptureProperties = 49
-	openTimeoutMsec gocv.VideoCaptureProperties = 53
-	readTimeoutMsec gocv.VideoCaptureProperties = 54
+	errNoPicture = errors.New("the decoder gave no picture")
 )
 
-// ErrNotVideo is wrapped by the error for a file from which no picture can be decoded.
-var ErrNotVideo = errors.New("not a video, or in a format that cannot be decoded")
+// kind tells sources apart.
+type kind int
 
-// ErrResized means that a stream has changed its size, which OpenCV's colour
-// conversion cannot follow. Opening a camera again mends that.
-var ErrResized = errors.New("the picture's size changes within the video")
+const (
+	file kind = iota
+	network
+	device
+)
 
 // Video is an open source of pictures. It is not safe for concurrent use.
 type Video struct {
+	kind            kind
 	capture         *gocv.VideoCapture
 	mat             gocv.Mat
-	picture, colour vision.Picture
-	width, height   int // when it was opened
+	tap             tap
+	header          header
 	clock           clock
-	device          bool // whether advancing converts the picture too
-
-	decoded          seen // in the last step
-	format           int  // of its pixels, and what follows from that
-	luma, videoRange bool
-
-	position  float64 // OpenCV's count of pictures
-	announced float64 // seconds, by the header; 0 if unknown
-	errors    int
-}
-
-// OpenFile opens a video file. Its errors name the file.
-func OpenFile(path string) (*Video, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	switch info, err := os.Stat(path); {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s: no such file", path)
-	case err != nil:
-		return nil, err
-	case info.IsDir():
-		return nil, fmt.Errorf("%s: a folder, not a video", path)
-	case info.Mode().IsRegular():
-		if info.Size() == 0 {
-			return nil, fmt.Errorf("%s: the file is empty", path)
-		}
-		f, err := os.Open(path) // for the reason, which OpenCV would not give
-		if err != nil {
-			return nil, err
-		}
-		_ = f.Close()
-	}
-	quieten()
-	// Without "file:", FFmpeg would take a colon in the name for a protocol.
-	var capture *gocv.VideoCapture
-	watch(func() { capture, err = gocv.VideoCaptureFileWithAPI("file:"+absolute, gocv.VideoCaptureFFmpeg) })
-	// FFmpeg renders a text file as a video of a terminal.
-	if err != nil || capture.CodecString() == "ansi" {
-		_ = capture.Close()
-		return nil, fmt.Errorf("%s: %w", path, ErrNotVideo)
-	}
-	v, err := newVideo(capture)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if count, rate := capture.Get(gocv.VideoCaptureFrameCount), capture.Get(gocv.VideoCaptureFPS); count > 0 && rate > 0 {
-		v.announced = count / rate
-	}
-	return v, nil
-}
-
-// OpenURL opens an RTSP or HTTP stream. The time-out, which also bounds each
-// wait for a picture, must outlast the camera's key-frame interval. Its errors
-// hold no part of the URL.
-func OpenURL(url string, timeout time.Duration) (*Video, error) {
-	quieten()
-	msec := gocv.VideoCaptureProperties(timeout.Milliseconds())
-	var capture *gocv.VideoCapture
-	var err error
-	opening := watch(func() {
-		capture, err = gocv.VideoCaptureFileWithAPIParams(url, gocv.VideoCaptureFFmpeg,
-			[]gocv.VideoCaptureProperties{openTimeoutMsec, msec, readTimeoutMsec, msec})
-	})
-	if err != nil {
-		_ = capture.Close()
-		return nil, errors.New("cannot open the stream" + opening.because())
-	}
-	return newVideo(capture)
-}
-
-// OpenDevice opens a local camera by its number.
-func OpenDevice(number int) (*Video, error) {
-	quieten()
-	capture, err := gocv.VideoCaptureDevice(number)
-	if err != nil {
-		_ = capture.Close()
-		return nil, fmt.Errorf("cannot open camera %d: it is missing, in use, or not permitted", number)
-	}
-	v, err := newVideo(capture)
-	if err == nil {
-		v.device = true
-	}
-	return v, err
-}
-
-func newVideo(capture *gocv.VideoCapture) (*Video, error) {
-	capture.Set(orientationAuto, 0)
-	width, height := capture.Get(gocv.VideoCaptureFrameWidth), capture.Get(gocv.VideoCaptureFrameHeight)
-	if width*height > MaxPixels {
-		_ = capture.Close()
-		return nil, fmt.Errorf("pictures of %.0fx%.0f are over the limit of %d pixels", width, height, MaxPixels)
-	}
-	v := &Video{capture: capture, mat: gocv.NewMat(), format: -1, width: int(width), height: int(height), clock: newClock(capture.Get(gocv.VideoCaptureFPS))}
-	v.picture.PixelAspect = 1
-	if n, d := capture.Get(sarNum), capture.Get(sarDen); n > 0 && d > 0 {
-		v.picture.PixelAspect = n / d
-	}
-	turns := int(capture.Get(orientationMeta)+45) / 90
-	if strings.HasPrefix(gocv.OpenCVVersion(), "4.6.") {
-		turns = -turns // this version alone counts anticlockwise
-	}
-	v.picture.Turns = turns & 3
-	return v, nil
+	picture, colour vision.Picture
+	errors          int // in the input so far
 }
 
 // Next decodes the next picture and returns its time in seconds, or io.EOF.
 func (v *Video) Next() (float64, error) {
-	if v.device {
+	if v.kind == device {
 		if !v.capture.Read(&v.mat) {
 			return 0, io.EOF
 		}
-		return v.clock.next(v.capture.Get(gocv.VideoCapturePosMsec) / 1000), nil
+		return v.clock.next(v.capture.Get(gocv.VideoCapturePosMsec)/1000, 0), nil
 	}
-	// OpenCV reports a packet that cannot be decoded just as it does the end.
+	// This many packets in a row that cannot be decoded end a stream. They end a
+	// file too where its end cannot be told from them.
 	const damagedPackets = 250
-	for failed := range damagedPackets {
+	for failed := 0; failed < damagedPackets || (v.kind == file && v.header.tapped); failed++ {
 		var err error
-		if v.decoded = watch(func() { err = v.capture.Grab(1) }); err != nil {
+		s := v.tap.grab(func() { err = v.capture.Grab(1) })
+		if err != nil {
 			return 0, errors.New("the decoder failed")
 		}
-		if failed == 0 {
-			v.errors += v.decoded.complaints
+		if !v.header.tapped {
+			s = v.untappedStep()
 		}
-		if position := v.capture.Get(gocv.VideoCapturePosFrames); position > v.position {
-			v.position = position
-			v.errors += failed
-			return v.clock.next(v.capture.Get(gocv.VideoCapturePosMsec) / 1000), nil
+		if v.errors += s.complaints; s.decoded {
+			v.errors = max(v.errors, failed)
+			return v.clock.next(s.stamp, s.rate), nil
+		}
+		if !s.read {
+			break
 		}
 	}
 	return 0, io.EOF
@@ -182,51 +75,37 @@ func (v *Video) Next() (float64, error) {
 
 // Picture returns the picture that Next decoded in the form that costs least,
 // which is mostly grey. It is valid until the next call.
-func (v *Video) Picture() (*vision.Picture, error) {
-	d := &v.decoded
-	if d.plane != nil && d.format != v.format {
-		v.format = d.format
-		v.luma, v.videoRange = lumaOf(d.format)
-	}
-	if d.plane == nil || !v.luma {
-		return v.Colour()
-	}
-	p := &v.picture
-	p.Width, p.Height, p.Channels, p.VideoRange, p.Stride, p.Pix = d.width, d.height, 1, v.videoRange, d.stride, d.plane
-	return p, nil
-}
+func (v *Video) Picture() (*vision.Picture, error) { return v.convert(&v.picture, false) }
 
 // Colour converts the picture that Next decoded to blue, green and red. It is
-// valid until the next call. Its errors include [ErrResized].
-func (v *Video) Colour() (*vision.Picture, error) {
-	if d := &v.decoded; d.plane != nil && (d.width != v.width || d.height != v.height) {
-		return nil, ErrResized
+// valid until the next call.
+func (v *Video) Colour() (*vision.Picture, error) { return v.convert(&v.colour, true) }
+
+func (v *Video) convert(p *vision.Picture, colour bool) (*vision.Picture, error) {
+	var err error
+	if v.header.tapped {
+		err = v.tap.picture(p, colour)
+	} else {
+		err = v.untappedPicture(p)
 	}
-	if !v.device && !v.capture.Retrieve(&v.mat) {
-		return nil, errors.New("the decoder gave no picture")
-	}
-	pix, err := v.mat.DataPtrUint8()
 	if err != nil {
 		return nil, err
 	}
-	p := &v.colour
-	p.Geometry = vision.Geometry{
-		Width: v.mat.Cols(), Height: v.mat.Rows(), Channels: v.mat.Channels(), Turns: v.picture.Turns, PixelAspect: v.picture.PixelAspect,
-	}
-	p.Stride, p.Pix = p.Width*p.Channels, pix
 	return p, nil
 }
 
 // Each hands on every picture that is wanted, until the source or ctx ends or
-// take fails. A file without any picture is [ErrNotVideo].
+// take fails. A file with no picture, or a still one, is [ErrNotVideo].
 func (v *Video) Each(ctx context.Context, wanted func(time float64) bool, take func(p *vision.Picture, time float64) error) error {
 	for ctx.Err() == nil {
 		time, err := v.Next()
 		switch {
-		case errors.Is(err, io.EOF) && v.clock.started:
-			return nil
-		case errors.Is(err, io.EOF):
+		case errors.Is(err, io.EOF) && v.clock.pictures == 0:
 			return ErrNotVideo
+		case errors.Is(err, io.EOF) && v.clock.pictures == 1 && v.kind == file && v.Damage() == "":
+			return fmt.Errorf("a still picture: %w", ErrNotVideo)
+		case errors.Is(err, io.EOF):
+			return nil
 		case err != nil:
 			return err
 		case !wanted(time):
@@ -244,11 +123,11 @@ func (v *Video) Each(ctx context.Context, wanted func(time float64) bool, take f
 }
 
 // Announced is the length in seconds that a file's header gives, or 0.
-func (v *Video) Announced() float64 { return v.announced }
+func (v *Video) Announced() float64 { return v.header.seconds }
 
 // Duration is the length in seconds of what has been read.
 func (v *Video) Duration() float64 {
-	if !v.clock.started {
+	if v.clock.pictures == 0 {
 		return 0
 	}
 	return v.clock.time + v.clock.period
@@ -256,22 +135,22 @@ func (v *Video) Duration() float64 {
 
 // Damage describes what was wrong with a file that has been read to its end, or is "".
 func (v *Video) Damage() string {
-	// A header's length includes any sound that outlasts the pictures.
+	// A header's length is rounded, and may include sound that outlasts the pictures.
 	const slackSeconds, slackShare = 0.6, 0.03
+	h := v.header
+	short := h.seconds-v.Duration() > slackSeconds+slackShare*h.seconds
 	switch {
-	case v.announced-v.Duration() > slackSeconds+slackShare*v.announced:
-		return fmt.Sprintf("it ends after %.1f s of the %.1f s in its header, and may be truncated", v.Duration(), v.announced)
+	case h.truncated || short && (h.binding || v.errors > 0):
+		return fmt.Sprintf("it ends after %.1f s of the %.1f s in its header, and may be truncated", v.Duration(), h.seconds)
 	case v.errors > 0:
 		return fmt.Sprintf("it is damaged: the decoder met %d errors", v.errors)
 	}
 	return ""
 }
 
-// Version is that of OpenCV.
-func Version() string { return gocv.OpenCVVersion() }
-
-// Close releases the decoder.
+// Close releases the decoder, and the last picture with it.
 func (v *Video) Close() {
+	v.tap.close()
 	_ = v.mat.Close() // neither can fail
 	_ = v.capture.Close()
 }

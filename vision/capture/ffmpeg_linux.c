@@ -2,16 +2,35 @@
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
-#include <stdarg.h>
-#include <stddef.h>
+
+#include <libavutil/avstring.h>
+#include <libavutil/bprint.h>
 
 #include "ffmpeg_linux.h"
 
-// FFmpeg's own definition of a function. It is looked up at each call, which
-// costs nothing beside decoding a picture.
-#define FFMPEG(result, name, ...) ((result(*)(__VA_ARGS__))dlsym(RTLD_NEXT, #name))
+// FFmpeg's own definitions of the functions that are tapped.
+static struct {
+	__typeof__(avformat_open_input) *open_input;
+	__typeof__(avformat_find_stream_info) *find_stream_info;
+	__typeof__(av_read_frame) *read_frame;
+	__typeof__(avcodec_open2) *open_codec;
+	__typeof__(avcodec_receive_frame) *receive_frame;
+} ffmpeg;
 
-enum { AV_LOG_ERROR = 16 };
+__attribute__((constructor)) static void find_ffmpeg(void) {
+	ffmpeg.open_input = dlsym(RTLD_NEXT, "avformat_open_input");
+	ffmpeg.find_stream_info = dlsym(RTLD_NEXT, "avformat_find_stream_info");
+	ffmpeg.read_frame = dlsym(RTLD_NEXT, "av_read_frame");
+	ffmpeg.open_codec = dlsym(RTLD_NEXT, "avcodec_open2");
+	ffmpeg.receive_frame = dlsym(RTLD_NEXT, "avcodec_receive_frame");
+}
+
+// The formats that a file may not have: those that name other files or hosts,
+// and those that draw text as a terminal would.
+static const char refused_formats[] = "concat,hls,dash,imf,sdp,rtp,rtsp,sap,image2,vobsub,avisynth,vapoursynth,tty,bin,xbin,adf,idf";
+
+static char *file_formats; // all others
+static int64_t max_pixels = INT_MAX;
 
 // A decoder has one thread, so all that happens in a call happens on the caller's.
 static __thread struct seen seen;
@@ -23,27 +42,158 @@ struct seen take_seen(void) {
 }
 
 static void count_complaint(void *context, int level, const char *format, va_list args) {
-	seen.complaints += level <= AV_LOG_ERROR;
+	const int without_tint = 0xff;
+	seen.complaints += (level & without_tint) <= AV_LOG_ERROR;
 }
 
-int avformat_open_input(void *context, const char *url, const void *format, void *options) {
-	FFMPEG(void, av_log_set_callback, void *)(count_complaint);
-	int status = FFMPEG(int, avformat_open_input, void *, const char *, const void *, void *)(context, url, format, options);
-	if (status < 0) {
-		FFMPEG(int, av_strerror, int, char *, size_t)(status, seen.refusal, sizeof seen.refusal);
+void set_up(int64_t pixel_limit) {
+	max_pixels = pixel_limit;
+	av_log_set_callback(count_complaint);
+	AVBPrint names;
+	av_bprint_init(&names, 0, AV_BPRINT_SIZE_UNLIMITED);
+	void *place = NULL;
+	for (const AVInputFormat *format; (format = av_demuxer_iterate(&place));) {
+		if (!av_match_name(format->name, refused_formats)) {
+			av_bprintf(&names, "%s,", format->name);
+		}
 	}
+	av_bprint_finalize(&names, &file_formats);
+}
+
+int avformat_open_input(AVFormatContext **input, const char *url, const AVInputFormat *format, AVDictionary **options) {
+	if (av_strstart(url, "file:", NULL)) {
+		av_dict_set(options, "format_whitelist", file_formats, 0);
+	}
+	return seen.refusal = ffmpeg.open_input(input, url, format, options);
+}
+
+static bool has_format(const AVFormatContext *input, const char *names) { return av_match_list(input->iformat->name, names, ',') > 0; }
+
+// first_video returns the first stream of pictures that is not cover art, or NULL.
+static AVStream *first_video(const AVFormatContext *input) {
+	for (unsigned i = 0; i < input->nb_streams; i++) {
+		AVStream *s = input->streams[i];
+		if (s->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && !(s->disposition & AV_DISPOSITION_ATTACHED_PIC)) {
+			return s;
+		}
+	}
+	return NULL;
+}
+
+static bool too_large(const AVStream *s) { return (int64_t)s->codecpar->width * s->codecpar->height > max_pixels; }
+
+static const int32_t *display_matrix(const AVStream *s) {
+	const size_t bytes = 9 * sizeof(int32_t);
+#if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
+	const AVPacketSideData *side = av_packet_side_data_get(s->codecpar->coded_side_data, s->codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+	return side && side->size >= bytes ? (const int32_t *)side->data : NULL;
+#else
+	size_t size = 0;
+	const uint8_t *data = av_stream_get_side_data(s, AV_PKT_DATA_DISPLAYMATRIX, &size);
+	return size >= bytes ? (const int32_t *)data : NULL;
+#endif
+}
+
+static struct stream describe(AVFormatContext *input, AVStream *s) {
+	struct stream d = {.found = true, .width = s->codecpar->width, .height = s->codecpar->height, .aspect = s->sample_aspect_ratio};
+	if (!(input->iformat->flags & AVFMT_NOTIMESTAMPS)) {
+		d.time_base = s->time_base;
+	}
+	const int32_t *m = display_matrix(s);
+	if (m) {
+		d.matrix[0] = m[0], d.matrix[1] = m[1], d.matrix[2] = m[3], d.matrix[3] = m[4];
+	}
+	d.seconds = s->duration > 0 ? s->duration * av_q2d(s->time_base) : FFMAX(input->duration, 0) / (double)AV_TIME_BASE;
+	if (has_format(input, "avi")) {
+		// FFmpeg shortens the duration of a file that is smaller than its header says.
+		d.truncated = s->duration > 0 && s->duration < s->nb_frames;
+		d.seconds = s->nb_frames * av_q2d(s->time_base);
+	} else if (has_format(input, "mov")) {
+		const AVIndexEntry *last = avformat_index_get_entry(s, avformat_index_get_entries_count(s) - 1);
+		int64_t size = avio_size(input->pb);
+		d.truncated = last && size > 0 && last->pos > size - last->size;
+	} else {
+		// Matroska's reader complains of a truncation itself. Any other length
+		// may be that of the sound, or a guess.
+		d.binding = !has_format(input, "matroska") && input->nb_streams == 1 && !(input->iformat->flags & AVFMT_TS_DISCONT) &&
+		            input->duration_estimation_method == AVFMT_DURATION_FROM_STREAM;
+	}
+	return d;
+}
+
+int avformat_find_stream_info(AVFormatContext *input, AVDictionary **options) {
+	// Probing decodes pictures, which tell nothing that these headers do not.
+	AVStream *video = first_video(input);
+	bool known = video && video->codecpar->width > 0 && (too_large(video) || has_format(input, "mov,matroska,yuv4mpegpipe"));
+	int status = known ? 0 : ffmpeg.find_stream_info(input, options);
+	seen.frame = NULL; // probing has freed its own
+	if (status < 0) {
+		return seen.refusal = status;
+	}
+	if (!(video = first_video(input))) {
+		return seen.refusal = AVERROR_STREAM_NOT_FOUND;
+	}
+	seen.stream = describe(input, video);
+	// OpenCV decodes the first stream of any pictures, and no more of them than the header counts.
+	video->nb_frames = 0;
+	for (unsigned i = 0; i < input->nb_streams; i++) {
+		AVStream *s = input->streams[i];
+		if (s != video) {
+			s->discard = AVDISCARD_ALL;
+			if (s->codecpar->codec_type == AVMEDIA_TYPE_VIDEO) {
+				s->codecpar->codec_type = AVMEDIA_TYPE_DATA;
+			}
+		}
+	}
+	return too_large(video) ? AVERROR(EINVAL) : 0;
+}
+
+// OpenCV takes a long run of other streams' packets for the end, and any error
+// for a packet that shuts the decoder. It gets neither.
+int av_read_frame(AVFormatContext *input, AVPacket *packet) {
+	const int most_bad_packets = 1000;
+	for (int bad = 0; bad < most_bad_packets;) {
+		int status = ffmpeg.read_frame(input, packet);
+		if (status >= 0 && input->streams[packet->stream_index]->discard == AVDISCARD_ALL) {
+			av_packet_unref(packet);
+			continue;
+		}
+		if (status >= 0 || status == AVERROR(EAGAIN) || status == AVERROR_EOF) {
+			seen.packets += status >= 0;
+			return status;
+		}
+		seen.complaints++;
+		bad = status == AVERROR_INVALIDDATA ? bad + 1 : most_bad_packets;
+	}
+	return AVERROR_EOF;
+}
+
+int avcodec_open2(AVCodecContext *context, const AVCodec *codec, AVDictionary **options) {
+	context->thread_count = 1;
+	// Decoders pad their rows, and count the padding.
+	context->max_pixels = FFMIN(max_pixels + max_pixels / 16, INT_MAX);
+	return ffmpeg.open_codec(context, codec, options);
+}
+
+int avcodec_receive_frame(AVCodecContext *context, AVFrame *frame) {
+	int status = ffmpeg.receive_frame(context, frame);
+	seen.frame = status >= 0 ? frame : NULL;
+	seen.rate = context->framerate;
+	seen.complaints += status >= 0 && frame->decode_error_flags;
 	return status;
 }
 
-int avcodec_open2(void *context, const void *codec, void *options) {
-	FFMPEG(int, av_opt_set_int, void *, const char *, int64_t, int)(context, "threads", 1, 0);
-	return FFMPEG(int, avcodec_open2, void *, const void *, void *)(context, codec, options);
+struct SwsContext *new_converter(const AVFrame *f, enum AVPixelFormat to) {
+	struct SwsContext *converter = sws_getContext(f->width, f->height, f->format, f->width, f->height, to, SWS_BILINEAR, NULL, NULL, NULL);
+	if (converter && f->color_range == AVCOL_RANGE_JPEG) {
+		const int *table = sws_getCoefficients(SWS_CS_DEFAULT), one = 1 << 16;
+		sws_setColorspaceDetails(converter, table, true, table, true, 0, one, one);
+	}
+	return converter;
 }
 
-int avcodec_receive_frame(void *context, struct frame *frame) {
-	int status = FFMPEG(int, avcodec_receive_frame, void *, void *)(context, frame);
-	seen.frame = status == 0 ? frame : NULL;
-	return status;
+void convert(struct SwsContext *converter, const AVFrame *f, uint8_t *out, int stride, bool flip) {
+	uint8_t *planes[4] = {flip ? out + (ptrdiff_t)(f->height - 1) * stride : out};
+	int strides[4] = {flip ? -stride : stride};
+	sws_scale(converter, (const uint8_t *const *)f->data, f->linesize, 0, f->height, planes, strides);
 }
-
-const char *pixel_format_name(int format) { return FFMPEG(const char *, av_get_pix_fmt_name, int)(format); }

@@ -2,10 +2,31 @@
 
 package capture
 
-// watch runs a call of OpenCV. What FFmpeg does in it cannot be seen on this system.
-func watch(call func()) seen {
-	call()
-	return seen{}
+import (
+	"os"
+
+	"github.com/kinetrace/kinetrace/vision"
+)
+
+func setUpFFmpeg() {
+	for name, value := range map[string]string{"OPENCV_FFMPEG_LOGLEVEL": "-8", "OPENCV_FFMPEG_THREADS": "1"} {
+		_ = os.Setenv(name, value) // fails only on a malformed name
+	}
 }
 
-func pixelFormatName(int) string { return "" }
+// tap sees nothing of what FFmpeg does on this system.
+type tap struct{}
+
+func (tap) open(call func()) header {
+	call()
+	return header{}
+}
+
+func (tap) grab(call func()) step {
+	call()
+	return step{}
+}
+
+func (tap) picture(*vision.Picture, bool) error { return errNoPicture }
+
+func (tap) close() {}
