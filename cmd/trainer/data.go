@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -51,23 +52,32 @@ func trainable(path string) (*dataset.Set, error) {
 	return set, set.CheckTrainable()
 }
 
+// withCache keeps the cache for as long as use runs.
+func (d *dataFlags) withCache(use func(footage.Cache) error) error {
+	if !d.noCache {
+		return use(cmp.Or(footage.Cache(d.cache), footage.DefaultCache()))
+	}
+	dir, err := os.MkdirTemp("", "kinetrace-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	return use(footage.Cache(dir))
+}
+
 // withFootage decodes a set, and keeps its features for as long as use runs.
 func (d *dataFlags) withFootage(ctx context.Context, set *dataset.Set, features model.Features, use func(*footage.Footage) error) error {
-	cache := footage.Cache(d.cache)
-	if d.noCache {
-		dir, err := os.MkdirTemp("", "kinetrace-")
+	return d.withCache(func(cache footage.Cache) error {
+		f, err := decode(ctx, set, features, cache)
 		if err != nil {
 			return err
 		}
-		defer os.RemoveAll(dir)
-		cache = footage.Cache(dir)
-	} else if cache == "" {
-		cache = footage.DefaultCache()
-	}
+		return use(f)
+	})
+}
+
+func decode(ctx context.Context, set *dataset.Set, features model.Features, cache footage.Cache) (*footage.Footage, error) {
 	progress, done := cli.Progress(fmt.Sprintf("Reading %d videos", len(set.Videos)))
-	f, err := footage.Load(ctx, set, features, cache, progress)
-	if done(); err != nil {
-		return err
-	}
-	return use(f)
+	defer done()
+	return footage.Load(ctx, set, features, cache, progress)
 }

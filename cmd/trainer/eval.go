@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/evaluate"
 	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/report"
 	"github.com/kinetrace/kinetrace/internal/summary"
 	"github.com/kinetrace/kinetrace/model/bundle"
 )
@@ -31,16 +33,28 @@ func evalCommand() *cobra.Command {
 	folds := foldsFlag(command)
 	bundlePath := flags.String("bundle", "", "test this `file`, and train nothing")
 	asJSON := flags.Bool("json", false, "print the result as one JSON object")
+	reportPath := flags.String("report", "", "also write a self-contained HTML report to this `file`")
 	for _, training := range []string{"folds", "config", "seed"} {
 		command.MarkFlagsMutuallyExclusive("bundle", training)
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
-		show := func(e *evaluate.Evaluation) error {
-			cli.Notes(e.Notes)
-			if *asJSON {
-				return json.NewEncoder(os.Stdout).Encode(e)
+		if flags.Changed("report") {
+			if *reportPath == "" {
+				return cli.Usagef("--report needs the name of a file")
 			}
-			return summary.Result(os.Stdout, e.Result)
+			if err := report.CheckDestination(*reportPath); err != nil {
+				return err
+			}
+		}
+		show := func(e *evaluate.Evaluation) error {
+			if err := printEvaluation(e, *asJSON); err != nil || *reportPath == "" {
+				return err
+			}
+			if err := report.Save(command.Context(), *reportPath, args[0], e); err != nil {
+				return err
+			}
+			fmt.Fprintf(os.Stderr, "Wrote %s.\n", *reportPath)
+			return nil
 		}
 		if flags.Changed("bundle") {
 			return testBundle(command.Context(), data, args[0], *bundlePath, show)
@@ -48,6 +62,14 @@ func evalCommand() *cobra.Command {
 		return crossValidate(command.Context(), data, args[0], int(*folds), show)
 	}
 	return command
+}
+
+func printEvaluation(e *evaluate.Evaluation, asJSON bool) error {
+	cli.Notes(e.Notes)
+	if asJSON {
+		return json.NewEncoder(os.Stdout).Encode(e)
+	}
+	return summary.Result(os.Stdout, e.Result)
 }
 
 func testBundle(ctx context.Context, data *dataFlags, path, bundlePath string, show func(*evaluate.Evaluation) error) error {
@@ -79,7 +101,7 @@ func crossValidate(ctx context.Context, data *dataFlags, path string, folds int,
 	}
 	return data.withFootage(ctx, set, settings.Features, func(f *footage.Footage) error {
 		progress, done := cli.Progress("Cross-validating")
-		e, err := evaluate.CrossValidate(ctx, f, settings, folds, progress)
+		e, err := evaluate.CrossValidate(ctx, f, evaluate.Plan{Settings: settings, Folds: folds, Base: true}, progress)
 		if done(); err != nil {
 			return err
 		}

@@ -19,8 +19,9 @@ DATA is a folder with one sub-folder of clips for each label, or a CSV manifest
 with the columns path and label and, optionally, start, end, group and box.`,
 		Example: `  trainer train clips/ -o actions.bundle
   trainer eval clips/ --report report.html
+  trainer compare clips/
   trainer inspect actions.bundle`,
 	}
-	root.AddCommand(trainCommand(), evalCommand(), inspectCommand())
+	root.AddCommand(trainCommand(), evalCommand(), compareCommand(), inspectCommand())
 	os.Exit(cli.Run(root))
 }

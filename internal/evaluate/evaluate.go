@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/score"
 	"github.com/kinetrace/kinetrace/internal/train"
@@ -19,8 +20,10 @@ import (
 // Evaluation is the outcome of a test or a cross-validation.
 type Evaluation struct {
 	*score.Result
-	// Base is the result of the distance before the pullback, if the method has one.
-	Base *score.Result `json:"base,omitempty"`
+	// Base is that of the distance before the pullback, if the method has one.
+	// It has no events, because the thresholds were set for the pullback.
+	Base   *score.Accuracy `json:"base,omitempty"`
+	Chance score.Accuracy  `json:"chance"`
 	// Folds is 0 for the test of a bundle.
 	Folds  int      `json:"folds"`
 	Method string   `json:"method"`
@@ -34,10 +37,10 @@ type Evaluation struct {
 // Test replays footage, decoded with the bundle's features, through a bundle.
 func Test(ctx context.Context, f *footage.Footage, b *bundle.Bundle) (*Evaluation, error) {
 	e := newEvaluation(f)
-	if err := e.replay(ctx, f, b, func(int) bool { return true }); err != nil {
+	if err := e.replay(ctx, f, b, true, func(int) bool { return true }); err != nil {
 		return nil, err
 	}
-	untaught := slices.DeleteFunc(footage.Labels(f.Takes), func(l string) bool { return slices.Contains(b.Labels, l) || l == "background" })
+	untaught := slices.DeleteFunc(footage.Labels(f.Takes), func(l string) bool { return slices.Contains(b.Labels, l) || l == dataset.Background })
 	if len(untaught) > 0 {
 		e.Notes = append(e.Notes, "the bundle was not taught "+strings.Join(untaught, ", ")+": their clips count as wrong, and should be unknown")
 	}
@@ -45,11 +48,24 @@ func Test(ctx context.Context, f *footage.Footage, b *bundle.Bundle) (*Evaluatio
 	return e, nil
 }
 
-// CrossValidate trains on all folds but one, for each of at most this many.
-func CrossValidate(ctx context.Context, f *footage.Footage, s train.Settings, folds int, progress footage.Progress) (*Evaluation, error) {
-	foldOf, count := footage.Folds(f.Takes, folds)
+// ErrOneGroup is the error of [CrossValidate] for footage that cannot be split.
+var ErrOneGroup = errors.New("all clips are in one video or group, and cross-validation needs two; add clips, or test a bundle with --bundle")
+
+// Plan says how to cross-validate.
+type Plan struct {
+	Settings train.Settings
+	// Folds is the most folds. There are fewer if there are fewer groups.
+	Folds int
+	// Base asks for the base distance as well.
+	Base bool
+}
+
+// CrossValidate trains on all folds but one and tests on that one, for each
+// fold. The folds depend only on the groups and rows, not on the settings.
+func CrossValidate(ctx context.Context, f *footage.Footage, plan Plan, progress footage.Progress) (*Evaluation, error) {
+	foldOf, count := footage.Folds(f.Takes, plan.Folds)
 	if count < 2 {
-		return nil, errors.New("all clips are in one video or group, and cross-validation needs two; add clips, or test a bundle with --bundle")
+		return nil, ErrOneGroup
 	}
 	e := newEvaluation(f)
 	e.Folds = count
@@ -66,12 +82,12 @@ func CrossValidate(ctx context.Context, f *footage.Footage, s train.Settings, fo
 				taught = append(taught, take)
 			}
 		}
-		trained, err := train.Train(ctx, taught, s, func(share float64) { progress((float64(fold) + share) / float64(count)) })
+		trained, err := train.Train(ctx, taught, plan.Settings, func(share float64) { progress((float64(fold) + share) / float64(count)) })
 		if err != nil {
 			return nil, fmt.Errorf("training without fold %d of %d: %w", fold+1, count, err)
 		}
 		debug(trained)
-		if err := e.replay(ctx, f, trained.Bundle, func(take int) bool { return foldOf[take] == fold }); err != nil {
+		if err := e.replay(ctx, f, trained.Bundle, plan.Base, func(take int) bool { return foldOf[take] == fold }); err != nil {
 			return nil, err
 		}
 		// Scoring needs no classifier, and there may be hundreds of folds.
@@ -85,16 +101,20 @@ func newEvaluation(f *footage.Footage) *Evaluation {
 	return &Evaluation{Notes: append([]string{}, f.Notes...), Replays: make([]*score.Replay, len(f.Takes)), BaseReplays: make([]*score.Replay, len(f.Takes))}
 }
 
-func (e *Evaluation) replay(ctx context.Context, f *footage.Footage, b *bundle.Bundle, tested func(take int) bool) error {
+func (e *Evaluation) replay(ctx context.Context, f *footage.Footage, b *bundle.Bundle, withBase bool, tested func(take int) bool) error {
 	var classifier model.Classifier
 	classifier, e.Method = b.Method.Classifier()
+	var base model.Classifier
+	if pullback, ok := classifier.(model.Pullback); ok && withBase {
+		base = pullback.Base()
+	}
 	return model.Parallel(ctx, len(f.Takes), func(i int) (err error) {
 		if !tested(i) {
 			return nil
 		}
 		e.Replays[i], err = score.NewReplay(&f.Takes[i], b, classifier)
-		if pullback, ok := classifier.(model.Pullback); ok && err == nil {
-			e.BaseReplays[i], err = score.NewReplay(&f.Takes[i], b, pullback.Base())
+		if base != nil && err == nil {
+			e.BaseReplays[i], err = score.NewReplay(&f.Takes[i], b, base)
 		}
 		return err
 	})
@@ -102,9 +122,10 @@ func (e *Evaluation) replay(ctx context.Context, f *footage.Footage, b *bundle.B
 
 func (e *Evaluation) measure() {
 	e.Result = score.Measure(e.Replays)
+	e.Chance = e.Result.Chance()
 	if e.BaseReplays[0] == nil {
 		e.BaseReplays = nil
 		return
 	}
-	e.Base = score.Measure(e.BaseReplays)
+	e.Base = &score.Measure(e.BaseReplays).Accuracy
 }

@@ -14,12 +14,9 @@ import (
 
 // Result is how well some replays went. Shares run from 0 to 1.
 type Result struct {
-	ClipAccuracy   float64 `json:"clip_accuracy"`
-	WindowAccuracy float64 `json:"window_accuracy"`
-	MAP            float64 `json:"map"`
-	MacroF1        float64 `json:"macro_f1"`
-	Events         Events  `json:"events"`
-	Clips          int     `json:"clips"`
+	Accuracy
+	Events Events `json:"events"`
+	Clips  int    `json:"clips"`
 	// UnknownShare is the share of the rows' moving windows that were called unknown.
 	UnknownShare float64 `json:"unknown_share"`
 	// Labels has those of the rows and those that were given, sorted.
@@ -28,12 +25,34 @@ type Result struct {
 	Confusion [][]int `json:"confusion"`
 }
 
+// Accuracy is how well clips and windows were labelled, with no rejection.
+type Accuracy struct {
+	ClipAccuracy   float64 `json:"clip_accuracy"`
+	WindowAccuracy float64 `json:"window_accuracy"`
+	MAP            float64 `json:"map"`
+	MacroF1        float64 `json:"macro_f1"`
+}
+
+// Chance is what guessing gets without a look at the video: the accuracies of
+// always naming the commonest label, and the mAP and F1 of naming labels at
+// random, each as often as it occurs.
+func (r *Result) Chance() Accuracy {
+	var clips, mostWindows, windows, classes int
+	for _, l := range r.Labels {
+		clips, mostWindows = max(clips, l.Clips), max(mostWindows, l.Windows)
+		windows, classes = windows+l.Windows, classes+min(l.Clips, 1)
+	}
+	return Accuracy{ratio(clips, r.Clips), ratio(mostWindows, windows), ratio(1, classes), ratio(1, classes)}
+}
+
 // Label is the result for one label.
 type Label struct {
 	Name string `json:"label"`
 	// Clips counts its rows, and Correct those that were given it.
-	Clips            int     `json:"clips"`
-	Correct          int     `json:"correct"`
+	Clips   int `json:"clips"`
+	Correct int `json:"correct"`
+	// Windows counts its rows' moving windows.
+	Windows          int     `json:"windows"`
 	Precision        float64 `json:"precision"`
 	Recall           float64 `json:"recall"`
 	F1               float64 `json:"f1"`
@@ -148,6 +167,7 @@ func Measure(replays []*Replay) *Result {
 	for k := range res.Labels {
 		l := &res.Labels[k]
 		l.Correct, l.UnknownShare = res.Confusion[k][k], ratio(unknown[k], windows[k])
+		l.Windows = int(windows[k])
 		l.Precision, l.Recall, l.F1 = ratio(l.Correct, given[k]), ratio(l.Correct, l.Clips), ratio(2*l.Correct, given[k]+l.Clips)
 		if l.Clips > 0 {
 			l.AveragePrecision = averagePrecision(replays, l.Name)

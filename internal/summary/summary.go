@@ -7,6 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/kinetrace/kinetrace/internal/compare"
 	"github.com/kinetrace/kinetrace/internal/score"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
@@ -31,6 +32,29 @@ func Result(w io.Writer, r *score.Result) error {
 	fmt.Fprintf(t, "\nClips:   accuracy %.3f, mAP %.3f, macro F1 %.3f\nWindows: accuracy %.3f\n", r.ClipAccuracy, r.MAP, r.MacroF1, r.WindowAccuracy)
 	fmt.Fprintf(t, "Events:  F1 %.3f, precision %.3f, recall %.3f, median delay %.2f s, %.1f false an hour\n",
 		e.F1, e.Precision, e.Recall, e.MedianDelay, e.FalsePerHour)
+	return t.Flush()
+}
+
+// Comparison writes a line for each method.
+func Comparison(w io.Writer, c *compare.Comparison) error {
+	t := newTable(w)
+	fmt.Fprintln(t, "method\tclip accuracy\tmAP\tmacro F1\twindow accuracy\tevent F1\tseconds")
+	accuracy := func(name string, a *score.Accuracy) {
+		fmt.Fprintf(t, "%s\t%.3f\t%.3f\t%.3f\t%.3f\t", name, a.ClipAccuracy, a.MAP, a.MacroF1, a.WindowAccuracy)
+	}
+	for _, row := range c.Rows {
+		if row.Accuracy == nil {
+			fmt.Fprintf(t, "%s\tfailed\t-\t-\t-\t-\t-\n", row.Name)
+			continue
+		}
+		if accuracy(row.Name, row.Accuracy); row.Events == nil {
+			fmt.Fprintln(t, "-\t-")
+		} else {
+			fmt.Fprintf(t, "%.3f\t%.1f\n", row.Events.F1, row.Seconds)
+		}
+	}
+	accuracy("chance", &c.Chance)
+	fmt.Fprintf(t, "-\t-\n\n%d clips in %d folds. The seconds leave out decoding.\n", c.Clips, c.Folds)
 	return t.Flush()
 }
 

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/compare"
+	"github.com/kinetrace/kinetrace/internal/config"
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/summary"
+)
+
+func compareCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "compare DATA",
+		Short: "Cross-validate several methods on the same folds",
+		Long: `Cross-validate several methods on the same folds.
+
+  default              the default method, with the settings of --config
+  default-base         its distance before the pullback
+  default-pooled       its features, pooled in place of the HMM
+  pooled-counts        word counts alone, with no HMM
+  paper-base           the first paper's base distance
+  paper-grid           its pullback, exactly as in configs/paper.yaml
+  EMBEDDING-MAP        the second paper: fisher, state, marginalized or
+                       transition, with linear or power
+
+--all adds the first paper's other distances, its nonlinear stretch and its
+volume objectives, and the second paper's logarithm and logistic maps.`,
+		Example: `  trainer compare labels.csv --folds all
+  trainer compare clips/ --methods default,pooled-counts --json
+  trainer compare clips/ --methods 'paper-*'`,
+		Args: cobra.ExactArgs(1),
+	}
+	data, flags := newDataFlags(command), command.Flags()
+	folds := foldsFlag(command)
+	asJSON := flags.Bool("json", false, "print the result as one JSON object")
+	patterns := flags.StringSlice("methods", nil, "compare only the methods of these `names`, in which * stands for any text")
+	all := flags.Bool("all", false, "compare the further variants as well")
+	command.MarkFlagsMutuallyExclusive("methods", "all")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		settings, err := data.settings()
+		if err != nil {
+			return err
+		}
+		paper, err := config.Paper()
+		if err != nil {
+			return err
+		}
+		methods := compare.Methods(settings, paper, *all || len(*patterns) > 0)
+		if methods, err = compare.Pick(methods, *patterns); err != nil {
+			return cli.Usagef("--methods: %w", err)
+		}
+		set, err := trainable(args[0])
+		if err != nil {
+			return err
+		}
+		return data.withCache(func(cache footage.Cache) error {
+			c, err := runComparison(command.Context(), set, cache, methods, int(*folds))
+			if err != nil {
+				return err
+			}
+			if cli.Notes(c.Notes); *asJSON {
+				return errors.Join(json.NewEncoder(os.Stdout).Encode(c), c.Err())
+			}
+			return errors.Join(summary.Comparison(os.Stdout, c), c.Err())
+		})
+	}
+	return command
+}
+
+func runComparison(ctx context.Context, set *dataset.Set, cache footage.Cache, methods []compare.Method, folds int) (*compare.Comparison, error) {
+	decoded := compare.Footage{}
+	for _, m := range methods {
+		if features := m.Settings.Features; decoded[features] == nil {
+			f, err := decode(ctx, set, features, cache)
+			if err != nil {
+				return nil, err
+			}
+			decoded[features] = f
+		}
+	}
+	progress, done := cli.Progress(fmt.Sprintf("Comparing %d methods", len(methods)))
+	defer done()
+	return compare.Run(ctx, decoded, methods, folds, progress)
+}

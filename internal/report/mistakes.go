@@ -1,0 +1,90 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"slices"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/score"
+)
+
+const mostMistakes = 12
+
+// mistake is a wrong clip, a false event, or a missed event whose clip is right.
+type mistake struct {
+	Kind, Text string
+	Take       *footage.Take
+	Start, End float64
+	// Place is that of the row, if there is one.
+	Place      string
+	Thumbnails []template.URL
+	// gravity orders the mistakes of one kind.
+	gravity float64
+}
+
+// worstMistakes lets the kinds take turns, each with its gravest first.
+func worstMistakes(videos []video) part[mistake] {
+	var wrong, raised, silent []mistake
+	for _, v := range videos {
+		for i, row := range v.Take.Rows {
+			m := mistake{Take: v.Take, Start: row.Start, End: row.End, Place: row.Place}
+			given := v.Label(i)
+			switch p := v.Probability(i, given); {
+			case given != row.Label && v.Clips[i].Evidence == nil:
+				m.Kind, m.Text = "Wrong clip", fmt.Sprintf("Nothing moves in this %s", quote(row.Label))
+				wrong = append(wrong, m)
+			case given != row.Label:
+				m.Kind, m.Text = "Wrong clip", fmt.Sprintf("%s taken for %s, %s sure", quote(row.Label), quote(given), percent(p))
+				m.gravity = p - v.Probability(i, row.Label)
+				wrong = append(wrong, m)
+			case row.Label != dataset.Background && !v.found[i]:
+				m.Kind, m.Text, m.gravity = "Missed event", fmt.Sprintf("%s raised no event", quote(row.Label)), row.End-row.Start
+				silent = append(silent, m)
+			}
+		}
+		for _, e := range v.events {
+			if m, ok := v.falseEvent(e); ok {
+				raised = append(raised, m)
+			}
+		}
+	}
+	kinds := [][]mistake{wrong, raised, silent}
+	for _, kind := range kinds {
+		slices.SortStableFunc(kind, func(a, b mistake) int { return cmp.Compare(b.gravity, a.gravity) })
+	}
+	var all []mistake
+	for rank := range max(len(wrong), len(raised), len(silent)) {
+		for _, kind := range kinds {
+			if rank < len(kind) {
+				all = append(all, kind[rank])
+			}
+		}
+	}
+	return firstOf(all, mostMistakes)
+}
+
+// falseEvent describes an event, unless it is matched or only repeats the mistake of a clip.
+func (v video) falseEvent(e score.Event) (mistake, bool) {
+	if e.Row >= 0 {
+		return mistake{}, false
+	}
+	// The motion that raised it came before its start.
+	m := mistake{Kind: "False event", Take: v.Take, Start: footage.Middle(e.Start), End: e.End, gravity: e.Confidence}
+	where := "where no row is"
+	if i := slices.IndexFunc(v.Take.Rows, func(row dataset.Row) bool { return row.Start <= m.Start && m.Start < row.End }); i >= 0 {
+		row := v.Take.Rows[i]
+		switch m.Place = row.Place; {
+		case row.Label == e.Label:
+			where = "raised once too often"
+		case v.Label(i) == e.Label:
+			return mistake{}, false
+		default:
+			where = "during " + quote(row.Label)
+		}
+	}
+	m.Text = fmt.Sprintf("%s %s, %s sure", quote(e.Label), where, percent(e.Confidence))
+	return m, true
+}

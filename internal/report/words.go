@@ -1,0 +1,51 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strings"
+)
+
+// percent never rounds a share with a miss in it up to 100%.
+func percent(share float64) string {
+	if share < 1 {
+		share = min(share, 0.99)
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}
+
+// clock writes a time in a video as a player shows it.
+func clock(seconds float64) string {
+	tenths := int(math.Round(10 * seconds))
+	if tenths < 600 {
+		return fmt.Sprintf("%.1f s", float64(tenths)/10)
+	}
+	whole := tenths / 10
+	if whole < 3600 {
+		return fmt.Sprintf("%d:%02d", whole/60, whole%60)
+	}
+	return fmt.Sprintf("%d:%02d:%02d", whole/3600, whole/60%60, whole%60)
+}
+
+// count writes a number with a noun whose plural ends in s.
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func quote(label string) string { return "“" + label + "”" }
+
+// enumerate joins the first few of some things as in a sentence.
+func enumerate(things []string) string {
+	const few = 4
+	if len(things) > few {
+		things = append(things[:few:few], fmt.Sprintf("%d more", len(things)-few))
+	}
+	last := len(things) - 1
+	if last == 0 {
+		return things[0]
+	}
+	return strings.Join(things[:last], ", ") + " and " + things[last]
+}
