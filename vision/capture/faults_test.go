@@ -150,7 +150,7 @@ func TestWholeRealVideosAreNotCalledDamaged(t *testing.T) {
 		t.Skip("set KINETRACE_WHOLE_VIDEOS to a folder of undamaged videos")
 	}
 	err := filepath.WalkDir(data, func(path string, _ fs.DirEntry, err error) error {
-		if ext := filepath.Ext(path); ext == ".mp4" || ext == ".avi" {
+		if ext := filepath.Ext(path); ext == ".mp4" || ext == ".avi" || ext == ".mpg" {
 			if got, err := play(t, path, false); err != nil || got.damage != "" {
 				t.Errorf("%s: damage %q, error %v", path, got.damage, err)
 			}

@@ -1,0 +1,112 @@
+package formats
+
+import (
+	"image"
+	"math"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
+)
+
+var actions = []scene.Action{scene.Walking, scene.Running, scene.Waving}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func teach(t *testing.T) *bundle.Bundle {
+	t.Helper()
+	clips, settings := t.TempDir(), train.Default()
+	must(t, scene.WriteSet(clips, actions, 16, 1, image.Pt(160, 120)))
+	set, err := dataset.Load(clips)
+	must(t, err)
+	f, err := footage.Load(t.Context(), set, settings.Features, footage.Cache(t.TempDir()), func(float64) {})
+	must(t, err)
+	trained, err := train.Train(t.Context(), f.Takes, settings, func(float64) {})
+	must(t, err)
+	return trained.Bundle
+}
+
+type event struct {
+	label      string
+	start, end float64
+}
+
+// matches reports whether two events are the same to within two window steps.
+func (e event) matches(other event) bool {
+	// A window is decided at the next analysed frame, which is up to 80 ms later.
+	const seconds = 2*model.SliceSeconds + 0.081
+	return e.label == other.label && math.Abs(e.start-other.start) <= seconds && math.Abs(e.end-other.end) <= seconds
+}
+
+func recognise(t *testing.T, b *bundle.Bundle, path string) []event {
+	t.Helper()
+	var events []event
+	starts := map[string]float64{}
+	c := camera.Camera{Source: camera.Source{Name: "show", Address: path}, Bundle: b, Zones: []stream.Zone{{}}}
+	damage, err := camera.PlayFile(t.Context(), c, false, func(m *message.Message) {
+		switch m.Type {
+		case message.Start:
+			starts[m.ID] = m.Offset
+		case message.End:
+			events = append(events, event{m.Label, starts[m.ID], m.Offset})
+		}
+	})
+	if err != nil || damage != "" {
+		t.Fatalf("damage %q, error %v", damage, err)
+	}
+	return events
+}
+
+func TestTheSameSceneGivesTheSameEventsHoweverItWasSaved(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("some of the formats need FFmpeg to be tapped, which it is only on Linux")
+	}
+	b := teach(t)
+	show, source := scene.Show(actions, 2, image.Pt(320, 240)), filepath.Join(t.TempDir(), "show.y4m")
+	show.FPS, show.Camera.Noise = capturetest.SourceRate, 0.5
+	must(t, show.WriteVideo(source))
+	want := recognise(t, b, source)
+	if len(want) < len(actions) {
+		t.Fatalf("the uncompressed scene gives only %v", want)
+	}
+	var same, all atomic.Int64
+	t.Run("format", func(t *testing.T) {
+		for _, format := range capturetest.Formats() {
+			t.Run(format.Name, func(t *testing.T) {
+				t.Parallel()
+				got := recognise(t, b, format.Save(t, source))
+				matched := slices.DeleteFunc(slices.Clone(want), func(e event) bool { return !slices.ContainsFunc(got, e.matches) })
+				same.Add(int64(len(matched)))
+				all.Add(int64(max(len(got), len(want))))
+				// One event may be on the edge of a threshold. More are the format's fault.
+				switch differing := max(len(got), len(want)) - len(matched); {
+				case differing > 1:
+					t.Errorf("events %v, want %v", got, want)
+				case differing == 1:
+					t.Logf("events %v, want %v", got, want)
+				}
+			})
+		}
+	})
+	t.Logf("%d of %d events are the same", same.Load(), all.Load())
+	if same.Load()*100 < all.Load()*95 {
+		t.Error("that is under 95%")
+	}
+}
