@@ -60,7 +60,6 @@ func (c Cache) recording(ctx context.Context, video string, content [sha256.Size
 		_ = os.Chtimes(path, time.Time{}, time.Now()) // a cache that cannot be written still serves
 		return r, nil
 	}
-	// Nothing is synced: the index comes last, and a file without it is made anew.
 	out, err := os.CreateTemp(string(c), "partial-*"+suffix)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to the cache; give another with --cache: %w", err)

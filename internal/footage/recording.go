@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math"
 	"os"
@@ -24,7 +25,7 @@ import (
 // disk, so that memory does not grow with the footage.
 //
 // Its file holds the trajectories one after the other, then the exported fields
-// as CBOR, then the size of the trajectories as 8 bytes.
+// as CBOR, then a [trailer].
 type Recording struct {
 	Seconds float64
 	// Damage says what was wrong with the video, or is "".
@@ -43,6 +44,14 @@ type Slice struct {
 	First, Count int
 }
 
+// trailer ends a recording's file. Nothing is synced, so a crash may leave any
+// part of the file unwritten.
+type trailer struct {
+	TrajectoryBytes int64
+	// Sum is the CRC-32 of all before the trailer.
+	Sum uint32
+}
+
 // placeBytes is the size of a stored trajectory before its descriptor.
 const placeBytes = 5 * 4
 
@@ -57,7 +66,8 @@ func record(ctx context.Context, out io.Writer, path string, f model.Features, p
 		return err
 	}
 	defer video.Close()
-	r, w, count := Recording{Length: f.DescriptorLength()}, bufio.NewWriterSize(out, 1<<18), 0
+	sum := crc32.NewIEEE()
+	r, w, count := Recording{Length: f.DescriptorLength()}, bufio.NewWriterSize(io.MultiWriter(out, sum), 1<<18), 0
 	store := func(o *stream.Observation) {
 		s := Slice{*o, count, len(o.Trajectories)}
 		s.Trajectories, s.Motions = nil, slices.Clone(o.Motions)
@@ -86,27 +96,34 @@ func record(ctx context.Context, out io.Writer, path string, f model.Features, p
 	if err != nil {
 		return err
 	}
-	_, _ = w.Write(binary.LittleEndian.AppendUint64(index, uint64(count*(placeBytes+r.Length))))
-	return w.Flush()
+	_, _ = w.Write(index)
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	return binary.Write(out, binary.LittleEndian, trailer{int64(count * (placeBytes + r.Length)), sum.Sum32()})
 }
 
 // indexDecoding takes the slices of any video. Its options are valid.
 var indexDecoding, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32}.DecMode()
 
-// openRecording reads all of a recording but its trajectories.
+// openRecording checks a recording, and keeps all of it but its trajectories.
 func openRecording(path string) (*Recording, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	var size int64
-	end, err := f.Seek(-8, io.SeekEnd)
-	if err = errors.Join(err, binary.Read(f, binary.LittleEndian, &size)); err != nil {
+	var t trailer
+	end, err := f.Seek(-int64(binary.Size(t)), io.SeekEnd)
+	if err = errors.Join(err, binary.Read(f, binary.LittleEndian, &t)); err != nil {
 		return nil, err
 	}
+	sum := crc32.NewIEEE()
+	if _, err := io.Copy(sum, io.NewSectionReader(f, 0, end)); err != nil || sum.Sum32() != t.Sum {
+		return nil, errors.Join(err, fmt.Errorf("the cached features in %s are damaged", path))
+	}
 	r := &Recording{path: path}
-	return r, indexDecoding.NewDecoder(io.NewSectionReader(f, size, end-size)).Decode(r)
+	return r, indexDecoding.NewDecoder(io.NewSectionReader(f, t.TrajectoryBytes, end-t.TrajectoryBytes)).Decode(r)
 }
 
 // scratch is the storage of one observation's trajectories.
