@@ -19,7 +19,7 @@ const (
 )
 
 // advise says what to do next, the most useful first.
-func advise(e *evaluate.Evaluation) []string {
+func advise(e *evaluate.Evaluation, videos []video) []string {
 	taught := taughtLabels(e)
 	actions := slices.DeleteFunc(slices.Clone(e.Labels), func(l score.Label) bool {
 		// In cross-validation every label is meant to be taught.
@@ -27,7 +27,7 @@ func advise(e *evaluate.Evaluation) []string {
 	})
 	advice := slices.DeleteFunc([]string{
 		stillClips(e), weakLabels(actions), confusedPair(e.Result, taught), untaughtLabels(e, taught),
-		missedEvents(actions), falseEvents(e.Result), scarceLabels(actions),
+		missedEvents(actions), falseEvents(e.Result), uncoveredEvents(videos), scarceLabels(actions),
 	}, func(text string) bool { return text == "" })
 	if len(advice) == 0 {
 		return []string{"Nothing stands out. Before you rely on it, test on video from the camera that it will watch."}
@@ -126,13 +126,28 @@ func missedEvents(actions []score.Label) string {
 }
 
 func falseEvents(r *score.Result) string {
-	return about("Look at the false events of %s. Where the action did happen, a row is missing. Otherwise add that motion as background.",
+	return about("Too many events are false for %s. Look at what raised them, and add clips of that motion, under its own label or as background.",
 		lowestFirst(r.Labels, func(l score.Label) float64 { return -float64(l.Events.False) }), func(l score.Label) string {
 			if l.Events.False == 0 || l.Events.Precision >= goodShare {
 				return ""
 			}
 			return fmt.Sprint(l.Events.False)
 		})
+}
+
+func uncoveredEvents(videos []video) string {
+	var places []string
+	for _, v := range videos {
+		for _, e := range v.events {
+			if e.Row < 0 && e.Confidence >= goodShare && v.rowAt(e) < 0 {
+				places = append(places, v.Take.Name+" at "+clock(e.Start))
+			}
+		}
+	}
+	if places == nil {
+		return ""
+	}
+	return fmt.Sprintf("A row may be missing where an event is certain and no row covers it: %s.", enumerate(places))
 }
 
 func scarceLabels(actions []score.Label) string {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"html/template"
+	"path/filepath"
 	"slices"
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/score"
+	"github.com/kinetrace/kinetrace/model"
 )
 
 const mostMistakes = 12
@@ -63,7 +65,21 @@ func worstMistakes(videos []video) part[mistake] {
 			}
 		}
 	}
-	return firstOf(all, mostMistakes)
+	// A wrong event in place of the right one is one mistake, not two.
+	told := map[string]bool{}
+	return firstOf(slices.DeleteFunc(all, func(m mistake) bool {
+		again := told[m.Place]
+		told[m.Place] = m.Place != ""
+		return again
+	}), mostMistakes)
+}
+
+// Row is the mistake's place without the manifest's folder, or "" if it has no row.
+func (m mistake) Row() string {
+	if m.Place == "" || m.Place == m.Take.Path {
+		return ""
+	}
+	return filepath.Base(m.Place)
 }
 
 // falseEvent describes an event, unless it is matched or only repeats the mistake of a clip.
@@ -71,10 +87,11 @@ func (v video) falseEvent(e score.Event) (mistake, bool) {
 	if e.Row >= 0 {
 		return mistake{}, false
 	}
-	// The motion that raised it came before its start.
-	m := mistake{Kind: "False event", Take: v.Take, Start: footage.Middle(e.Start), End: e.End, gravity: e.Confidence}
+	// An event trails the motion that raised it by about a window.
+	const windowSeconds = model.WindowSlices * model.SliceSeconds
+	m := mistake{Kind: "False event", Take: v.Take, Start: max(0, e.Start-windowSeconds), End: footage.Middle(e.End), gravity: e.Confidence}
 	where := "where no row is"
-	if i := slices.IndexFunc(v.Take.Rows, func(row dataset.Row) bool { return row.Start <= m.Start && m.Start < row.End }); i >= 0 {
+	if i := v.rowAt(e); i >= 0 {
 		row := v.Take.Rows[i]
 		switch m.Place = row.Place; {
 		case row.Label == e.Label:

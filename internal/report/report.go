@@ -11,7 +11,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/evaluate"
+	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/score"
 )
 
@@ -75,7 +77,7 @@ func Write(ctx context.Context, w io.Writer, title string, e *evaluate.Evaluatio
 	// The notes on the whole evaluation come last, after any number on single videos.
 	notes := slices.Clone(e.Notes)
 	slices.Reverse(notes)
-	p.Advice, p.Remarks, p.Matrix = advise(e), firstOf(notes, mostRemarks), newMatrix(e.Result)
+	p.Advice, p.Remarks, p.Matrix = advise(e, videos), firstOf(notes, mostRemarks), newMatrix(e.Result)
 	p.Maps, p.Mistakes, p.Timelines = windowMaps(e), worstMistakes(videos), timelines(videos)
 	if err := illustrate(ctx, p.Mistakes.Shown); err != nil {
 		return err
@@ -89,6 +91,12 @@ type video struct {
 	events []score.Event
 	// found says of each row whether an event matches it.
 	found []bool
+}
+
+// rowAt returns the index of the row that covers the window which started an event, or -1.
+func (v video) rowAt(e score.Event) int {
+	middle := footage.Middle(e.Start)
+	return slices.IndexFunc(v.Take.Rows, func(row dataset.Row) bool { return row.Start <= middle && middle < row.End })
 }
 
 func newVideo(r *score.Replay) video {

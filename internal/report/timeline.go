@@ -56,7 +56,9 @@ func timelines(videos []video) part[timeline] {
 	for i, v := range videos {
 		all[i] = v.timeline()
 	}
-	slices.SortStableFunc(all, func(a, b timeline) int { return cmp.Compare(b.Missed+b.False, a.Missed+a.False) })
+	slices.SortStableFunc(all, func(a, b timeline) int {
+		return cmp.Or(cmp.Compare(b.Missed+b.False, a.Missed+a.False), cmp.Compare(len(b.Events.Bars), len(a.Events.Bars)))
+	})
 	n := 0
 	for bars := 0; n < min(len(all), mostTimelines) && bars < pageBars; n++ {
 		bars += len(all[n].Truth.Bars) + len(all[n].Events.Bars)

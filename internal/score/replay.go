@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
@@ -110,8 +111,7 @@ type Event struct {
 // graceSeconds is how long after a row's end an event may still start.
 const graceSeconds = 1
 
-// Events returns the take's events in the order of their starts. Each matches
-// the first free row of its label that it overlaps.
+// Events returns the take's events in the order of their starts, matched with its rows.
 func (r *Replay) Events() []Event {
 	var events []Event
 	open, offset := map[*stream.Event]int{}, 0.0
@@ -132,7 +132,13 @@ func (r *Replay) Events() []Event {
 	offset = max(offset, r.Take.End)
 	detector.End(tell)
 
-	rows := r.Take.Rows
+	match(events, r.Take.Rows)
+	return events
+}
+
+// match gives each event the first free row of its label that it overlaps. Both
+// are sorted by their starts.
+func match(events []Event, rows []dataset.Row) {
 	taken, first := make([]bool, len(rows)), 0
 	for i := range events {
 		e := &events[i]
@@ -146,5 +152,4 @@ func (r *Replay) Events() []Event {
 			}
 		}
 	}
-	return events
 }

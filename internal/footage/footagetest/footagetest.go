@@ -1,0 +1,45 @@
+// Package footagetest renders small sets of labelled video for tests.
+package footagetest
+
+import (
+	"image"
+	"testing"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/model"
+)
+
+// Size is that of the rendered pictures.
+var Size = image.Pt(160, 120)
+
+// Render writes some clips of each action with their manifest, and returns the folder.
+func Render(tb testing.TB, clipsEach int, actions ...scene.Action) string {
+	tb.Helper()
+	dir := tb.TempDir()
+	if err := scene.WriteSet(dir, actions, clipsEach, 1, Size); err != nil {
+		tb.Fatal(err)
+	}
+	return dir
+}
+
+// Load decodes a folder or a manifest.
+func Load(tb testing.TB, path string, features model.Features, cache footage.Cache) *footage.Footage {
+	tb.Helper()
+	set, err := dataset.Load(path)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	f, err := footage.Load(tb.Context(), set, features, cache, func(float64) {})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return f
+}
+
+// New renders some clips of each action, and decodes them with the default features.
+func New(tb testing.TB, clipsEach int, actions ...scene.Action) *footage.Footage {
+	tb.Helper()
+	return Load(tb, Render(tb, clipsEach, actions...), model.DefaultFeatures(), footage.Cache(tb.TempDir()))
+}
