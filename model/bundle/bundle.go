@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/generative"
@@ -112,8 +113,8 @@ func (b *Bundle) Check() error {
 		return err
 	}
 	for i, label := range b.Labels {
-		if label == "" || slices.Index(b.Labels, label) != i {
-			return fmt.Errorf("label %q is empty or repeated", label)
+		if label == "" || !utf8.ValidString(label) || slices.Index(b.Labels, label) != i {
+			return fmt.Errorf("label %q is empty, repeated or not UTF-8", label)
 		}
 	}
 	if err := b.Vocabularies.Check(b.Features.DescriptorLength()); err != nil {

@@ -16,7 +16,7 @@ import (
 )
 
 // A file is the magic, the version as 4 bytes big-endian, the bundle as CBOR,
-// and the SHA-256 of all before it.
+// and the SHA-256 of all before it. Every version keeps that frame.
 const (
 	magic = "kinetrace bundle\n"
 	// Version is the format that this release writes, and the newest that it reads.
@@ -68,15 +68,15 @@ func Decode(data []byte) (*Bundle, error) {
 	if end < headerBytes {
 		return nil, fmt.Errorf("%w: it is cut short", ErrDamaged)
 	}
-	if version := binary.BigEndian.Uint32(data[len(magic):]); version > Version {
-		return nil, fmt.Errorf("%w: it has format %d, and this release reads up to %d; upgrade, or train again", ErrNewer, version, Version)
-	}
 	sum := sha256.Sum256(data[:end])
 	if !bytes.Equal(sum[:], data[end:]) {
 		return nil, fmt.Errorf("%w: its checksum is wrong; copy it or train again", ErrDamaged)
 	}
+	if version := binary.BigEndian.Uint32(data[len(magic):]); version > Version {
+		return nil, fmt.Errorf("%w: it has format %d, and this release reads up to %d; upgrade, or train again", ErrNewer, version, Version)
+	}
 	b := &Bundle{ID: hex.EncodeToString(sum[:idBytes])}
-	if err := decoding.Unmarshal(data[headerBytes:end], b); err != nil {
+	if err := b.decodeBody(data[headerBytes:end]); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	if err := b.Check(); err != nil {
