@@ -136,4 +136,4 @@ func (p *Printer) row(cells ...string) error { return csv.NewWriter(p.w).WriteAl
 // front of it and after each separator that some spreadsheets split at.
 func inert(text string) string { return formula.ReplaceAllString(text, "$1'$2") }
 
-var formula = regexp.MustCompile(`(^|[;\t\r\n])([\s"]*[=+@-])`)
+var formula = regexp.MustCompile(`(^|[;\t\r\n])([ \f"]*[=+@-])`)
