@@ -59,6 +59,12 @@ func constrainAVX2(terms []float32, apart int, a []float32, b []float32, u []flo
 func solveAVX2(u []float32, v []float32, terms []float32, apart int, hold float32)
 
 //go:noescape
+func compareAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chooseAVX2(dst []float32, src []float32, by []float32, least float32)
+
+//go:noescape
 func orient2AVX2(dst []float32, above []float32, x []float32, y []float32, stride int, blocks int, edges *[4][8]float32)
 
 //go:noescape

@@ -1015,6 +1015,59 @@ loopDone:
 DATA table6<>+0(SB)/4, $(1.0)
 GLOBL table6<>(SB), RODATA|NOPTR, $4
 
+// func compareAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, FMA3
+TEXT ·compareAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ DI, DI
+
+loop:
+	LEAQ         8(DI), R8
+	CMPQ         R8, SI
+	JG           loopDone
+	VMOVUPS      (CX)(DI*4), Y0
+	VSUBPS       (BX)(DI*4), Y0, Y1
+	VSUBPS       (DX)(DI*4), Y0, Y0
+	VMULPS       Y0, Y0, Y0
+	VFNMADD231PS Y1, Y1, Y0
+	VMOVUPS      Y0, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	JMP          loop
+
+loopDone:
+	VZEROUPPER
+	RET
+
+// func chooseAVX2(dst []float32, src []float32, by []float32, least float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·chooseAVX2(SB), NOSPLIT, $0-76
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         by_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	MOVSS        least+72(FP), X0
+	VBROADCASTSS X0, Y0
+	XORQ         SI, SI
+
+loop:
+	LEAQ      8(SI), DI
+	CMPQ      DI, BX
+	JG        loopDone
+	VMOVUPS   (AX)(SI*4), Y2
+	VCMPPS    $0x01, (DX)(SI*4), Y0, Y1
+	VBLENDVPS Y1, (CX)(SI*4), Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*4)
+	ADDQ      $0x00000008, SI
+	JMP       loop
+
+loopDone:
+	VZEROUPPER
+	RET
+
 // func orient2AVX2(dst []float32, above []float32, x []float32, y []float32, stride int, blocks int, edges *[4][8]float32)
 // Requires: AVX, FMA3
 TEXT ·orient2AVX2(SB), NOSPLIT, $0-120

@@ -78,6 +78,14 @@ func solveAVX2(u, v, terms []float32, apart int, hold float32) {
 	panic("no AVX2")
 }
 
+func compareAVX2(dst, a, b, c []float32) {
+	panic("no AVX2")
+}
+
+func chooseAVX2(dst, src, by []float32, least float32) {
+	panic("no AVX2")
+}
+
 func orient2AVX2(dst, above, x, y []float32, stride, blocks int, edges *[4][8]float32) {
 	panic("no AVX2")
 }

@@ -66,3 +66,29 @@ func Solve(u, v, terms []float32, apart int, hold float32) {
 		u[i], v[i] = inverse*(yy*xr-xy*yr), inverse*(xx*yr-xy*xr)
 	}
 }
+
+// Compare sets dst to (a-b)² - (a-c)²: positive where c is the nearer to a.
+func Compare(dst, a, b, c []float32) {
+	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
+	n := vectored(len(dst), lanes)
+	if n > 0 {
+		compareAVX2(dst[:n], a, b, c)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = (c[i] - b[i]) * (2*a[i] - b[i] - c[i])
+	}
+}
+
+// Choose sets dst to src wherever by is above least.
+func Choose(dst, src, by []float32, least float32) {
+	src, by = src[:len(dst)], by[:len(dst)]
+	n := vectored(len(dst), lanes)
+	if n > 0 {
+		chooseAVX2(dst[:n], src, by, least)
+	}
+	for i := n; i < len(dst); i++ {
+		if by[i] > least {
+			dst[i] = src[i]
+		}
+	}
+}

@@ -110,6 +110,16 @@ var calls = map[string]func(s source, n int) []float32{
 		Solve(u, v, s.floats(Terms*(n+1), 1), n+1, 3)
 		return slices.Concat(u, v)
 	},
+	"Compare": func(s source, n int) []float32 {
+		dst := make([]float32, n)
+		Compare(dst, s.floats(n, 1), s.floats(n, 1), s.floats(n, 1))
+		return dst
+	},
+	"Choose": func(s source, n int) []float32 {
+		dst := s.floats(n, 1)
+		Choose(dst, s.floats(n, 1), s.floats(n, 1), 0.2)
+		return dst
+	},
 	"Orient": func(s source, n int) []float32 {
 		dst, side := make([]float32, n*Entry), 2<<s.IntN(2)
 		Orient(dst, s.floats(n*Entry, 1), s.floats(20*n, 1), s.floats(20*n, 1), 5*n, side, n)

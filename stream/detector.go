@@ -61,6 +61,8 @@ type Detector struct {
 // vote is the evidence about one actor.
 type vote struct {
 	actor   int
+	box     vision.Region
+	moving  bool
 	classes []tally
 	open    *Event
 	class   int     // of the open event
@@ -89,13 +91,15 @@ func NewDetector(b *bundle.Bundle, rules map[string]Rule) *Detector {
 // Push takes the next windows. It tells of each event that starts or ends, and
 // updates each that goes on. An event is the same pointer throughout.
 func (d *Detector) Push(ws *Windows, tell func(message.Type, *Event)) {
-	d.actors = slices.DeleteFunc(d.actors, func(v *vote) bool {
-		gone := ws.Gap || !slices.ContainsFunc(ws.Each, func(w Window) bool { return w.Actor == v.actor })
-		if gone {
+	gone := func(v *vote) bool {
+		return ws.Gap || !slices.ContainsFunc(ws.Each, func(w Window) bool { return w.Actor == v.actor })
+	}
+	for _, v := range d.actors {
+		if gone(v) && (ws.Gap || !d.handOver(v, gone)) {
 			v.end(tell)
 		}
-		return gone
-	})
+	}
+	d.actors = slices.DeleteFunc(d.actors, gone)
 	for i := range ws.Each {
 		w := &ws.Each[i]
 		at := slices.IndexFunc(d.actors, func(v *vote) bool { return v.actor == w.Actor })
@@ -109,6 +113,30 @@ func (d *Detector) Push(ws *Windows, tell func(message.Type, *Event)) {
 // End ends all open events.
 func (d *Detector) End(tell func(message.Type, *Event)) { d.Push(&Windows{Gap: true}, tell) }
 
+// overlaps reports whether two actors are largely in one place.
+func (v *vote) overlaps(o *vote) bool {
+	return v != o && v.box.Overlap(o.box) > tune("OVER", 0.2)*min(v.box.W*v.box.H, o.box.W*o.box.H)
+}
+
+// echoes reports whether the same action is already open where an actor is. The
+// actor may then be a stray part of the other, or its shadow.
+func (d *Detector) echoes(v *vote, class int) bool {
+	return slices.ContainsFunc(d.actors, func(o *vote) bool { return o.open != nil && o.class == class && o.moving && v.overlaps(o) })
+}
+
+// handOver passes the event of an actor that is lost to one that moves in its
+// place, and reports whether there was one.
+func (d *Detector) handOver(v *vote, gone func(*vote) bool) bool {
+	for _, heir := range d.actors {
+		if v.open != nil && heir.open == nil && heir.moving && !gone(heir) && heir.classes[v.class].sum > 0 && v.overlaps(heir) {
+			heir.open, heir.class, heir.against, heir.classes[v.class] = v.open, v.class, v.against, v.classes[v.class]
+			v.open = nil
+			return true
+		}
+	}
+	return false
+}
+
 func (v *vote) end(tell func(message.Type, *Event)) {
 	if v.open != nil {
 		tell(message.End, v.open)
@@ -118,9 +146,17 @@ func (v *vote) end(tell func(message.Type, *Event)) {
 
 func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.Type, *Event)) {
 	rule := d.bundle.Events
-	if w.Still >= rule.Pause {
-		v.end(tell)
+	if v.box, v.moving = w.Box, w.Still == 0; w.Still >= rule.Pause {
+		if !d.handOver(v, func(*vote) bool { return false }) {
+			v.end(tell)
+		}
 		clear(v.classes)
+	}
+	// Specks can be too frequent for a pause, and too few to classify.
+	if !w.Moving() {
+		if v.against++; v.against >= float64(2*rule.Pause) && w.Still == 0 {
+			v.end(tell)
+		}
 	}
 	// A window's tail says nothing new.
 	if w.Still > 0 || !w.Moving() {
@@ -139,7 +175,7 @@ func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.T
 			v.end(tell)
 		}
 	}
-	if class := d.tally(v, trust == 1, offset); class >= 0 {
+	if class := d.tally(v, min(1, (1-w.Novelty/d.bundle.Novelty)/tune("FAM", 0.1)), offset); class >= 0 && !d.echoes(v, class) {
 		v.end(tell)
 		t := v.classes[class]
 		clear(v.classes)
@@ -152,7 +188,7 @@ func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.T
 }
 
 // tally adds the last window to the sums, and returns the class that starts, or -1.
-func (d *Detector) tally(v *vote, known bool, offset float64) int {
+func (d *Detector) tally(v *vote, familiar, offset float64) int {
 	f := d.bundle.Features
 	lag := float64(f.Steps*f.StepFrames)/model.FrameRate + model.SliceSeconds/2
 	enough, starts := d.bundle.Events.Windows, -1
@@ -169,8 +205,11 @@ func (d *Detector) tally(v *vote, known bool, offset float64) int {
 		}
 		// A certain window adds 1, and none takes more than that away.
 		gain := -1.0
-		if known {
+		if familiar > 0 {
 			gain = max(gain, (p-rule.Threshold)/(1-rule.Threshold))
+		}
+		if gain > 0 {
+			gain *= max(familiar, tune("FAMF", 0.5))
 		}
 		// The cap lets a run that waits for MinSeconds fade when the action stops.
 		t.sum, t.probability, t.windows = max(0, min(t.sum+gain, enough+1)), t.probability+p, t.windows+1

@@ -11,7 +11,7 @@ var (
 	// the side of a square frame: that of someone who is filmed for a clip.
 	lensTarget = tune("LTARGET", 0.58)
 	// leastZoom is the enlargement from which a lens pays.
-	leastZoom = tune("LZOOM", 1.5)
+	leastZoom = tune("LZOOM", 1.3)
 	// lensRoom is the side of a lens, in sizes of its actor.
 	lensRoom = tune("LROOM", 1.4)
 	// blurPixels is how much larger than the actor its flow is.
@@ -42,7 +42,7 @@ func (z *zoneObserver) zoomFor(size float32, p *vision.Picture) float64 {
 func (z *zoneObserver) aim(p *vision.Picture, time float64) {
 	for _, l := range z.lenses {
 		// Some slack keeps an actor of the size in between from changing over and over.
-		if a := z.actor(l.actor); a == nil || z.zoomFor(a.Size, p) < leastZoom*0.85 {
+		if a := z.cast.Find(l.actor); a == nil || z.zoomFor(a.Size, p) < leastZoom*0.85 {
 			l.actor = 0
 		}
 	}

@@ -1,8 +1,6 @@
 package stream
 
 import (
-	"slices"
-
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/stream/actor"
 	"github.com/kinetrace/kinetrace/vision"
@@ -92,13 +90,6 @@ func (z *zoneObserver) collect(trajectories []vision.Trajectory, region vision.R
 	}
 }
 
-func (z *zoneObserver) actor(id int) *actor.Actor {
-	if i := slices.IndexFunc(z.cast.Actors, func(a actor.Actor) bool { return a.ID == id }); i >= 0 {
-		return &z.cast.Actors[i]
-	}
-	return nil
-}
-
 // complete hands on the slice. The zone's own trajectories come first, actor by
 // actor, and then those from lenses, so that each motion is one run.
 func (z *zoneObserver) complete(time float64, emit func(*Observation)) {
@@ -116,7 +107,7 @@ func (z *zoneObserver) complete(time float64, emit func(*Observation)) {
 	for _, a := range z.cast.Actors {
 		o.Motions = append(o.Motions, run(a.ID, func(f *found) bool { return f.actor == a.ID && !f.inLens }))
 	}
-	run(0, func(f *found) bool { return !f.inLens && z.actor(f.actor) == nil })
+	run(0, func(f *found) bool { return !f.inLens && z.cast.Find(f.actor) == nil })
 	o.Motions[0] = o.motion(0, 0, len(o.Trajectories))
 	for i, a := range z.cast.Actors {
 		m := &o.Motions[1+i]

@@ -11,7 +11,7 @@ const (
 	probesAcross = 16
 	// probeTexture, in squared grey levels a pixel, is the least at which flow
 	// tells of the camera.
-	probeTexture = 0.5
+	probeTexture0 = 0.5
 	// stillPixels is the flow below which a probe has not moved, and stillShare
 	// the part of the probes that shows, by not moving, that the camera has not.
 	stillPixels, stillShare = 0.04, 0.4
@@ -19,6 +19,8 @@ const (
 	// be the camera's.
 	spreadTiles = 8
 )
+
+var probeTexture = tune("PTEX", 2)
 
 // cameraMotion is the flow that a pan, tilt, roll or zoom gives to the
 // background, in fractions of the frame. Each component is an affine function
@@ -99,7 +101,8 @@ func (c *probes) estimate(l *level) cameraMotion {
 			covered++
 		}
 	}
-	if covered < spreadTiles {
+	left, right := tiles[0] || tiles[4] || tiles[8] || tiles[12], tiles[3] || tiles[7] || tiles[11] || tiles[15]
+	if covered < spreadTiles || !left || !right {
 		return cameraMotion{}
 	}
 	w, h := float32(l.width), float32(l.height)

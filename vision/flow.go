@@ -1,6 +1,10 @@
 package vision
 
-import "github.com/kinetrace/kinetrace/kernel"
+import (
+	"slices"
+
+	"github.com/kinetrace/kinetrace/kernel"
+)
 
 const (
 	// smallestLevelPixels is the shortest side that a level of the pyramid may have.
@@ -29,6 +33,9 @@ type level struct {
 	u, v              []float32 // pixels of this level, from previous to current
 	inside            []float32 // 1 on pixels and 0 in the margin
 	warped, terms     []float32
+	// The flow of the background, the current frame warped by it, and by how
+	// much that fits better than warped.
+	groundU, groundV, ground, gain []float32
 }
 
 func newFlow(width, height int) *flow {
@@ -39,6 +46,7 @@ func newFlow(width, height int) *flow {
 		g := newGrid(width, height)
 		l := level{
 			grid: g, previous: g.newPlane(), current: g.newPlane(), u: g.newPlane(), v: g.newPlane(),
+			groundU: g.newPlane(), groundV: g.newPlane(), ground: g.newPlane(), gain: g.newPlane(),
 			inside: g.newPlane(), warped: g.newPlane(), terms: make([]float32, kernel.Terms*g.size()),
 		}
 		for y := range height {
@@ -71,6 +79,26 @@ func (f *flow) push(pix []uint8) {
 	}
 }
 
+// matchExposure brings the previous frame to the current one's brightness, if
+// most of the picture has changed the same way: a camera's automatic exposure
+// would otherwise look like motion.
+func (f *flow) matchExposure() {
+	const side = 7
+	l, ratios := &f.levels[min(1, len(f.levels)-1)], [side * side]float32{}
+	for k := range ratios {
+		i := l.at((2*(k%side)+1)*l.width/(2*side), (2*(k/side)+1)*l.height/(2*side))
+		ratios[k] = (l.current[i] + 1) / (l.previous[i] + 1)
+	}
+	slices.Sort(ratios[:])
+	if low, high := ratios[len(ratios)/4], ratios[len(ratios)*3/4]; (low > 1 || high < 1) && exposure > 0 {
+		for i := range f.levels {
+			kernel.Scale(f.levels[i].previous, ratios[len(ratios)/2], f.levels[i].previous)
+		}
+	}
+}
+
+var exposure = tune("EXPO", 1)
+
 // smooth takes the finest detail out of src, and extends both planes.
 func (g grid) smooth(dst, src, scratch []float32) {
 	g.extend(src)
@@ -78,8 +106,10 @@ func (g grid) smooth(dst, src, scratch []float32) {
 	g.extend(dst)
 }
 
-// compute returns the finest level, with the flow between the two frames.
-func (f *flow) compute() *level {
+// compute returns the finest level, with the flow between the two frames. The
+// background is expected to move by these fractions of the frame.
+func (f *flow) compute(across, down float32) *level {
+	f.matchExposure()
 	coarsest := len(f.levels) - 1
 	clear(f.levels[coarsest].u)
 	clear(f.levels[coarsest].v)
@@ -90,8 +120,13 @@ func (f *flow) compute() *level {
 			l.enlarge(l.u, coarser.u, coarser.grid, f.scratch)
 			l.enlarge(l.v, coarser.v, coarser.grid, f.scratch)
 		}
+		l.warp(l.warped, l.u, l.v)
+		if i < coarsest && i < groundLevels {
+			l.preferGround(across*float32(l.width), down*float32(l.height), f.scratch)
+		}
 		l.refine(f.scratch)
 		if i > 0 { // a second step costs little here, and catches fast motion
+			l.warp(l.warped, l.u, l.v)
 			l.refine(f.scratch)
 		}
 	}
@@ -110,13 +145,39 @@ func (l *level) enlarge(dst, src []float32, coarser grid, scratch []float32) {
 	l.blur(dst, dst, scratch, &tent)
 }
 
-// refine takes one Gauss-Newton step.
-func (l *level) refine(scratch []float32) {
+// warp brings the current frame back along a flow.
+func (l *level) warp(dst, u, v []float32) {
 	for y := range l.height {
 		row := l.at(0, y)
-		kernel.Warp(l.row(l.warped, y), l.previous[row:], l.u[row:], l.v[row:], l.current[l.at(0, 0):],
-			l.stride, y, l.width, l.height)
+		kernel.Warp(l.row(dst, y), l.previous[row:], u[row:], v[row:], l.current[l.at(0, 0):], l.stride, y, l.width, l.height)
 	}
+}
+
+var groundLevels = int(tune("GL", 9))
+var groundBias = tune("GB", 1)
+
+// preferGround gives the background's flow to the places that it fits as well as
+// their own. Coarse levels spread an actor's flow far around it, and refining
+// alone would never take that back.
+func (l *level) preferGround(u, v float32, scratch []float32) {
+	kernel.Scale(l.body(l.groundU), u, l.body(l.inside))
+	kernel.Scale(l.body(l.groundV), v, l.body(l.inside))
+	ground := l.current
+	if u != 0 || v != 0 {
+		ground = l.ground
+		l.warp(ground, l.groundU, l.groundV)
+	}
+	gain := l.body(l.gain)
+	kernel.Compare(gain, l.body(l.previous), l.body(l.warped), l.body(ground))
+	l.extend(l.gain)
+	l.blur(l.gain, l.gain, scratch, &window)
+	kernel.Choose(l.body(l.u), l.body(l.groundU), gain, -groundBias)
+	kernel.Choose(l.body(l.v), l.body(l.groundV), gain, -groundBias)
+	kernel.Choose(l.body(l.warped), l.body(ground), gain, -groundBias)
+}
+
+// refine takes one Gauss-Newton step from the flow by which the frame was warped.
+func (l *level) refine(scratch []float32) {
 	l.extend(l.warped)
 	first, above := l.at(0, 0), l.at(0, -1)
 	// The blur of the last step has spread into the margins between the planes.

@@ -32,14 +32,17 @@ type Tracker struct {
 	pushed   bool  // whether flow has the last frame
 	step     int
 
-	flow       *flow
-	probes     probes
-	camera     cameraMotion // in the last step
-	wide       *Tracker     // that measures it, if not this one
-	region     Region       // of wide's frames that this one sees
-	histograms *histograms
-	u, v       []float32 // the flow without the camera's motion
+	flow         *flow
+	probes       probes
+	camera       cameraMotion // in the last step
+	across, down float32      // its shift a second, which the next step starts from
+	wide         *Tracker     // that measures it, if not this one
+	region       Region       // of wide's frames that this one sees
+	histograms   *histograms
+	u, v         []float32 // the flow without the camera's motion
 
+	ownU, ownV []float32
+	seconds    float32
 	cohorts    [][]track // by the step of their seeding, modulo Steps
 	candidates []int
 	finished   []Trajectory
@@ -66,7 +69,7 @@ func (t *Tracker) Within(wide *Tracker, region Region) { t.wide, t.region = wide
 // Push takes the next frame that a [Sampler] picked, and returns the
 // trajectories that end in it. After a gap or a change of size it starts afresh.
 func (t *Tracker) Push(f *Frame) []Trajectory {
-	t.count, t.camera = 0, cameraMotion{}
+	t.count, t.camera, t.seconds = 0, cameraMotion{}, 0
 	seconds, step := f.Time-t.last.Time, t.settings.StepAt(f.Time)
 	switch {
 	case f.Width != t.last.Width || f.Height != t.last.Height:
@@ -117,23 +120,31 @@ func without(tracks []track, k int) []track {
 	return tracks[:last]
 }
 
-// Point is a tracked point, in the frame's pixels, and its velocity a second
-// without the camera's motion.
+// Point is a place in the frame's pixels, and its velocity a second without the
+// camera's motion.
 type Point struct {
 	X, Y   float32
 	VX, VY float32
 }
 
-// Moving yields the points that moved in the last step. They show motion a
-// trajectory's length sooner than trajectories do.
+// PointPixels is the distance between the places that [Tracker.Moving] looks at.
+const PointPixels = 4
+
+var moveSpeed, moveChange = tune("MSPEED", 3), tune("MCHANGE", 60)
+
+// Moving yields the places on a grid that clearly moved in the last step. They
+// show motion a trajectory's length sooner than trajectories do.
 func (t *Tracker) Moving(yield func(Point) bool) {
-	perSecond := float32(2 / t.settings.StepSeconds())
-	for _, cohort := range t.cohorts {
-		for i := range cohort {
-			tr := &cohort[i]
-			u, v := perSecond*tr.moves[len(tr.moves)-2], perSecond*tr.moves[len(tr.moves)-1]
-			const least = 2 * seedPixelsASecond
-			if u*u+v*v > least*least && tr.busy && !yield(Point{2*tr.x + 1, 2*tr.y + 1, u, v}) {
+	if t.seconds == 0 {
+		return
+	}
+	l, u, v := &t.flow.levels[0], t.ownU, t.ownV
+	speed, change := moveSpeed*t.seconds, moveChange*t.seconds
+	for y := 1; y < l.height; y += PointPixels / 2 {
+		for x := 1; x < l.width; x += PointPixels / 2 {
+			i := l.at(x, y)
+			if u[i]*u[i]+v[i]*v[i] > speed*speed && l.change(i, u[i], v[i]) > change*change &&
+				!yield(Point{float32(2 * x), float32(2 * y), 2 * u[i] / t.seconds, 2 * v[i] / t.seconds}) {
 				return
 			}
 		}
@@ -151,7 +162,7 @@ func (t *Tracker) resize(width, height int) {
 
 // Reset forgets all tracks, and the last frame.
 func (t *Tracker) Reset() {
-	t.pushed, t.last.Time = false, math.Inf(-1)
+	t.pushed, t.last.Time, t.across, t.down = false, math.Inf(-1), 0, 0
 	for i := range t.cohorts {
 		t.cohorts[i] = t.cohorts[i][:0]
 	}
@@ -172,12 +183,16 @@ func (t *Tracker) follow(f *Frame, steps int, seconds float32) {
 	}
 	t.flow.push(f.Pix)
 	t.pushed = true
-	l := t.flow.compute()
-	u, v := l.u, l.v
+	across, down := t.across*seconds, t.down*seconds
 	if t.wide != nil {
 		t.camera = t.wide.camera.within(t.region)
-	} else if t.settings.CameraMotion {
+		across, down = t.camera.u[0], t.camera.v[0]
+	}
+	l := t.flow.compute(across, down)
+	u, v := l.u, l.v
+	if t.wide == nil && t.settings.CameraMotion {
 		t.camera = t.probes.estimate(l)
+		t.across, t.down = t.camera.u[0]/seconds, t.camera.v[0]/seconds
 	}
 	if t.camera != (cameraMotion{}) {
 		u, v = t.u, t.v
@@ -187,6 +202,7 @@ func (t *Tracker) follow(f *Frame, steps int, seconds float32) {
 		l.extend(u)
 		l.extend(v)
 	}
+	t.ownU, t.ownV, t.seconds = u, v, seconds
 	summed := false
 	for k := range steps {
 		step := t.step + k
@@ -241,8 +257,6 @@ func (t *Tracker) advance(cohort *[]track, l *level, u, v []float32, share, scal
 		if &u[0] != &l.u[0] {
 			du, dv = l.sample(u, tr.x, tr.y), l.sample(v, tr.x, tr.y)
 		}
-		change := seedLevelsASecond * float32(t.settings.StepSeconds()) / scale
-		tr.busy = l.change(l.at(int(tr.x+0.5), int(tr.y+0.5)), du, dv) > change*change
 		cell := len(tr.moves) / 2 * timeCells / t.settings.Steps
 		t.histograms.addPatch(tr.histograms[cell*4*kernel.Bins:], histogramLength, tr.x, tr.y)
 		tr.x, tr.y, tr.moves = x, y, append(tr.moves, scale*du, scale*dv)

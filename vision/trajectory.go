@@ -34,8 +34,6 @@ type track struct {
 	x, y       float32
 	moves      []float32 // across and down at each step, without the camera's motion
 	histograms []float32
-	// busy says that its last move changed the grey levels as much as a seed's must.
-	busy bool
 }
 
 const (

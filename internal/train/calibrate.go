@@ -53,8 +53,7 @@ func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
 func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Replay) error {
 	var rules []bundle.EventRule
 	for _, threshold := range []float64{0.5, 0.3, 0.7, 0.85} {
-		// One window alone never starts an event.
-		for _, windows := range []float64{1.2, 1.6, 2.5, 4, 6, 9} {
+		for _, windows := range []float64{0.7, 0.9, 1.2, 1.6, 2.5, 4, 6, 9} {
 			for _, pause := range []int{2, 3, 5, 8} {
 				rules = append(rules, bundle.EventRule{Threshold: threshold, Windows: windows, Pause: pause})
 			}
@@ -69,7 +68,7 @@ func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Rep
 		}
 		events, _ := score.MatchEvents(again)
 		// The price, in F1, of a second of delay at the start and at the end.
-		startPrice, endPrice := tune("PRICE", 0.08), 0.02
+		startPrice, endPrice := tune("PRICE", 0.2), 0.02
 		merits[i] = events.F1 - startPrice*events.MedianDelay - endPrice*float64(rules[i].Pause)*model.SliceSeconds
 		return nil
 	})

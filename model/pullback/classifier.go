@@ -60,7 +60,7 @@ func (s baseScorer) Score(evidence []float64) float64 {
 		evidence[k] = -2 // as far as unit vectors can be apart
 	}
 	for p, class := range s.classifier.Classes {
-		evidence[class] = max(evidence[class], -s.distance(p))
+		evidence[class] = max(evidence[class], -math.Sqrt(max(0, float64(1+s.squares[p]-2*s.nearness[p]))))
 	}
 	return novelty
 }
@@ -108,7 +108,9 @@ func (s *scorer) Score(evidence []float64) float64 {
 	return nearest
 }
 
+var n0 = tune("N0", 100)
+
 // distance is that from the last vector to a prototype.
 func (s *scorer) distance(p int) float64 {
-	return math.Sqrt(max(0, float64(1+s.squares[p]-2*s.nearness[p])))
+	return math.Sqrt(max(0, float64(1+s.squares[p])-2*float64(s.nearness[p])*math.Sqrt(1+n0/s.trajectories())))
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kinetrace/kinetrace/kernel"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/hmm"
@@ -48,13 +50,14 @@ type embedder struct {
 	rolling *hmm.Rolling
 	still   int // slices since the last trajectory
 	scratch []float32
+	counts []float64 // of the trajectories in the latest moving slices, newest first
 }
 
 func newEmbedder(e Embedding) *embedder {
 	// Observations have about unit length. The variance is small enough for
 	// slices of different motion to fall to different states.
 	options := hmm.Options{States: e.States, Variance: tune("VAR", 0.1), Steps: 4, Tolerance: 0.01, Pseudocount: 0.5}
-	return &embedder{Embedding: e, rolling: hmm.NewRolling(options, e.Horizon, e.dim()), scratch: make([]float32, e.dim())}
+	return &embedder{Embedding: e, rolling: hmm.NewRolling(options, e.Horizon, e.dim()), counts: make([]float64, e.Horizon), scratch: make([]float32, e.dim())}
 }
 
 // Push adds the newest slice.
@@ -74,7 +77,12 @@ func (e *embedder) Push(s *model.Slice) {
 	trust := math.Sqrt(float64(s.Trajectories) / float64(s.Trajectories+weakTrajectories))
 	kernel.Scale(e.scratch, float32(trust)*unit(sums), sums)
 	e.rolling.Push(e.scratch)
+	copy(e.counts[1:], e.counts)
+	e.counts[0] = float64(s.Trajectories)
 }
+
+// trajectories counts those to which the HMM is fitted, and at least 1.
+func (e *embedder) trajectories() float64 { return max(1, floats.Sum(e.counts[:e.rolling.Len()])) }
 
 // Reset forgets the past.
 func (e *embedder) Reset() { e.rolling.Reset() }
@@ -106,7 +114,7 @@ func (e *embedder) embed(dst []float32) {
 }
 
 var occRho = tune("OCC", 0.5)
-var again = tune("AGAIN", 0)
+var again = tune("AGAIN", 1)
 
 // powerMap raises the length of each word's residual to the power rho, so that
 // frequent words do not drown the others (the second paper's power map), and

@@ -2,7 +2,7 @@
 // It needs no person detector: it goes by nearness, and by whether things
 // travel or move on the spot.
 //
-// What travels moves all over, so it is one connected blob, and it stays apart
+// What travels moves all over and one way, so it is one blob, and it stays apart
 // from others that it passes. What moves on the spot shows only some of its
 // parts, such as two waving hands, so blobs near it belong to it; for the same
 // reason, people who stop and interact are one actor.
@@ -10,7 +10,7 @@
 // Lengths are in pixels of the analysed frame, and time is in seconds.
 package actor
 
-// Point is a tracked point that is moving.
+// Point is a place that is moving.
 type Point struct {
 	X, Y   float32
 	VX, VY float32
@@ -21,30 +21,46 @@ type Actor struct {
 	// ID is unique within its [Cast].
 	ID  int
 	Box Box
-	// Size is the box's longer side, which it remembers for a while.
+	// Size is about the box's height, and is remembered for a while.
 	Size float32
 	// Age is the time for which it has moved, and Still that since it last did.
 	Age, Still float32
 
 	vx, vy, speed float32 // of its points, smoothed
+	weight        float32 // their number, smoothed
+	part          float32 // the size of its largest blob, remembered for a while
+	onSpot        float32 // the time for which it has lately not travelled
 	seen          cloud   // its points in this step
+	largest       cloud   // the largest blob among them
 }
 
 var (
 	// travelShare is the part of its points' speed that must go one way across
 	// for something to be travelling.
-	travelShare = tune("TRAVEL", 0.5)
-	spotReach   = tune("SPOT", 0.9)
-	trailReach  = tune("TRAIL", 0.25)
+	travelShare = tune("TRAVEL", 0.4)
+	// settleSeconds is how long it must not have, to be on the spot.
+	settleSeconds = tune("SETTLE", 0.5)
+	// spotReach is how far apart, in sizes of the largest, its parts may then be.
+	spotReach = tune("SPOT", 0.9)
+	// margin is how far outside its box, in sizes, a point may still be an actor's.
+	margin = tune("MARGIN", 0.15)
+	// limbShare is the share of an actor's points below which a blob is a mere part.
+	limbShare = tune("LIMB", 0.3)
+	stepShare = tune("STEPSH", 0.35)
 )
 
 // sketch is an actor that has only been seen in one step.
 func sketch(c *cloud) Actor {
 	box := c.box()
-	return Actor{Box: box, Size: box.Size(), vx: c.vx / c.n, vy: c.vy / c.n, speed: c.speed / c.n, seen: *c}
+	return Actor{
+		Box: box, Size: box.size(), vx: c.vx / c.n, vy: c.vy / c.n, speed: c.speed / c.n,
+		weight: c.n, part: box.size(), seen: *c, largest: *c,
+	}
 }
 
-func (a *Actor) travels() bool { return abs(a.vx) > travelShare*a.speed }
+func (a *Actor) settled() bool { return a.onSpot >= settleSeconds }
+
+func (a *Actor) travels() bool { return !a.settled() && abs(a.vx) > travelShare*a.speed }
 
 // follow takes in the points of a step.
 func (a *Actor) follow(seconds float32) {
@@ -53,21 +69,32 @@ func (a *Actor) follow(seconds float32) {
 		return
 	}
 	// The velocity is that of about a stride, which evens out the limbs.
-	const strideSeconds, sizeSeconds = 0.5, 1.5
-	now := sketch(&a.seen)
+	const strideSeconds, memorySeconds = 0.5, 1.5
+	// It is that of the largest blob, so that two who part are not taken to rest.
+	now, core := sketch(&a.seen), sketch(&a.largest)
 	a.Age, a.Still = a.Age+seconds, 0
 	ease := func(v *float32, to, over float32) { *v += (to - *v) * min(1, seconds/min(over, a.Age)) }
-	ease(&a.vx, now.vx, strideSeconds)
-	ease(&a.vy, now.vy, strideSeconds)
-	ease(&a.speed, now.speed, strideSeconds)
-	if now.Size > a.Size {
-		ease(&a.Size, now.Size, strideSeconds/3)
+	remember := func(v *float32, to float32) {
+		if to > *v {
+			ease(v, to, strideSeconds/3)
+		} else {
+			ease(v, to, memorySeconds)
+		}
+	}
+	ease(&a.vx, core.vx, strideSeconds)
+	ease(&a.vy, core.vy, strideSeconds)
+	ease(&a.speed, core.speed, strideSeconds)
+	ease(&a.weight, now.weight, strideSeconds)
+	remember(&a.Size, now.Size)
+	remember(&a.part, core.Size)
+	if abs(a.vx) > travelShare*a.speed {
+		a.onSpot = max(0, a.onSpot-seconds)
 	} else {
-		ease(&a.Size, now.Size, sizeSeconds)
+		a.onSpot = min(a.onSpot+seconds, 3*settleSeconds)
 	}
 	// A box grows at once, and shrinks slowly where parts rest in turn.
 	shrink := min(1, seconds/strideSeconds)
-	if a.travels() {
+	if !a.settled() {
 		shrink = min(1, 3*shrink)
 	}
 	b := a.Box.union(now.Box)
@@ -77,19 +104,58 @@ func (a *Actor) follow(seconds float32) {
 	}
 }
 
-// together reports whether two things are one actor.
-func together(a, b *Actor) bool {
-	if a.Size < b.Size {
-		a, b = b, a
-	}
-	across, down := a.Box.gap(b.Box)
-	part := b.Size < 0.55*a.Size // as a limb or a shadow is
+// core is where the actor's body moved in this step. The box around the parts of
+// one on the spot could hold others, so only the largest counts.
+func (a *Actor) core() Box {
 	switch {
-	case !a.travels() && (part || !b.travels()):
-		return across < spotReach*a.Size && down < spotReach/2*a.Size
-	case part:
-		return across < trailReach*a.Size && down < trailReach/2*a.Size
+	case a.seen.n == 0:
+		return a.Box
+	case a.travels():
+		return a.seen.box()
 	}
-	// Two of a size must be side by side, touch, and keep step.
-	return across < 0 && down < -b.Box.Height()/2 && abs(a.vx-b.vx) < 0.3*max(a.speed, b.speed)
+	return a.largest.box()
 }
+
+// reaches reports whether something this far outside the box may be the actor's.
+// A traveller has shown its height after a few steps.
+func (a *Actor) reaches(across, down float32) bool {
+	reach := pointPixels + margin*a.part
+	if a.travels() && a.Age > grown {
+		return across < reach && down < vreach
+	}
+	return max(across, down) < reach
+}
+
+var grown, vreach = tune("GROWN", 0.3), tune("VREACH", 5)
+
+// misfit grows with a point's distance from the actor, and with the difference
+// in their velocities. The point is not the actor's unless it fits at all.
+func (a *Actor) misfit(p Point) (misfit float32, fits bool) {
+	const seconds = 0.1 // in which that difference would part them
+	distance := max(a.Box.distance(p.X, p.Y), -pointPixels)
+	if !a.reaches(a.Box.gap(Box{p.X, p.Y, p.X, p.Y})) || (a.travels() && p.VX*a.vx < -a.vx*a.vx/4) {
+		return 0, false
+	}
+	return distance + seconds*(abs(p.VX-a.vx)+abs(p.VY-a.vy)), true
+}
+
+// together reports whether two things are one actor. A is the larger.
+func together(a, b *Actor) bool {
+	across, down := a.core().gap(b.core())
+	gap, limb := max(across, down), b.weight < limbShare*a.weight
+	switch {
+	case a.settled() && (b.settled() || !b.travels() || b.Age == 0):
+		return max(across, 2*down) < spotReach*max(a.part, b.part)
+	case a.settled():
+		return limb && gap < 0
+	case limb && b.Age < settleSeconds:
+		return a.reaches(across, down)
+	}
+	// Otherwise they must touch, and keep step or be mostly in the same place.
+	inStep := abs(a.vx-b.vx) < stepShare*max(a.speed, b.speed)
+	opposed := a.travels() && b.travels() && a.vx*b.vx < 0
+	shared := max(0, -across) * max(0, -down) / (b.core().Width() * b.core().Height())
+	return gap < 1.5*pointPixels && (inStep || (limb && !opposed)) || (!opposed && shared > sharedT)
+}
+
+var sharedT = tune("SHARED", 0.5)

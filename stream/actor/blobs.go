@@ -1,53 +1,55 @@
 package actor
 
-// cellPixels is the side of the cells through which points connect.
-const cellPixels = 4
-
-// blobs finds the connected sets of points.
+// blobs finds the connected sets among points that lie on a grid.
 type blobs struct {
-	across int
-	cells  []int16 // 0 if empty, -1 if not yet reached, or else the blob's number plus 1
-	stack  []int
-	clouds []cloud
-	of     []int // each point's blob
+	spacing, across int
+	cells           []int32 // the number plus 1 of the point that has not been reached, or 0
+	stack           []int
+	found           []blob
 }
 
-func newBlobs(width, height int) blobs {
+// blob is a connected set of points that one actor, or none, has claimed.
+type blob struct {
+	cloud
+	claimant int
+}
+
+func newBlobs(width, height, spacing int) blobs {
 	// A border of empty cells spares the search its bounds checks.
-	across, down := width/cellPixels+3, height/cellPixels+3
-	return blobs{across: across, cells: make([]int16, across*down)}
+	across, down := width/spacing+3, height/spacing+3
+	return blobs{spacing: spacing, across: across, cells: make([]int32, across*down)}
 }
 
-func (b *blobs) cell(p Point) int { return (int(p.Y)/cellPixels+1)*b.across + int(p.X)/cellPixels + 1 }
+func (b *blobs) cell(p Point) int { return (int(p.Y)/b.spacing+1)*b.across + int(p.X)/b.spacing + 1 }
 
-func (b *blobs) find(points []Point) {
-	b.clouds, b.of = b.clouds[:0], b.of[:0]
-	for _, p := range points {
-		b.cells[b.cell(p)] = -1
+// find connects neighbours that have the same claimant and do not move apart.
+func (b *blobs) find(points []Point, claimants []int) []blob {
+	for i, p := range points {
+		b.cells[b.cell(p)] = int32(i + 1)
 	}
-	for _, p := range points {
-		cell := b.cell(p)
-		if b.cells[cell] < 0 {
-			b.clouds = append(b.clouds, cloud{})
-			b.fill(cell, int16(len(b.clouds)))
+	b.found = b.found[:0]
+	for first, p := range points {
+		if b.cells[b.cell(p)] == 0 {
+			continue
 		}
-		blob := int(b.cells[cell]) - 1
-		b.clouds[blob].add(p)
-		b.of = append(b.of, blob)
-	}
-	clear(b.cells)
-}
-
-func (b *blobs) fill(cell int, mark int16) {
-	b.cells[cell], b.stack = mark, append(b.stack[:0], cell)
-	for len(b.stack) > 0 {
-		cell, b.stack = b.stack[len(b.stack)-1], b.stack[:len(b.stack)-1]
-		for row := cell - b.across; row <= cell+b.across; row += b.across {
-			for next := row - 1; next <= row+1; next++ {
-				if b.cells[next] < 0 {
-					b.cells[next], b.stack = mark, append(b.stack, next)
+		found := blob{claimant: claimants[first]}
+		b.cells[b.cell(p)], b.stack = 0, append(b.stack[:0], first)
+		for len(b.stack) > 0 {
+			p, b.stack = points[b.stack[len(b.stack)-1]], b.stack[:len(b.stack)-1]
+			found.add(p)
+			cell := b.cell(p)
+			for row := cell - b.across; row <= cell+b.across; row += b.across {
+				for next := row - 1; next <= row+1; next++ {
+					if i := int(b.cells[next]) - 1; i >= 0 && claimants[i] == found.claimant && !opposed(p, points[i]) {
+						b.cells[next], b.stack = 0, append(b.stack, i)
+					}
 				}
 			}
 		}
+		b.found = append(b.found, found)
 	}
+	return b.found
 }
+
+// opposed reports whether two points go opposite ways, more across than up or down.
+func opposed(p, q Point) bool { return p.VX*q.VX < -abs(p.VY*q.VY) }

@@ -13,8 +13,8 @@ func (b Box) Width() float32 { return b.Right - b.Left }
 // Height is the box's extent down.
 func (b Box) Height() float32 { return b.Bottom - b.Top }
 
-// Size is the longer side.
-func (b Box) Size() float32 { return max(b.Width(), b.Height()) }
+// size is the height, unless the box is very flat: a body with its shadow is no larger.
+func (b Box) size() float32 { return max(b.Width()/2, b.Height()) }
 
 // Centre is the middle of the box.
 func (b Box) Centre() (x, y float32) { return (b.Left + b.Right) / 2, (b.Top + b.Bottom) / 2 }
@@ -53,12 +53,14 @@ func (c *cloud) join(o *cloud) {
 	}
 }
 
+var sigmas = tune("SIGMAS", 2.4)
+
 // box holds the points but for strays.
 func (c *cloud) box() Box {
 	span := func(sum, squares, low, high float32) (float32, float32) {
 		mean := sum / c.n
-		half := 2 * float32(math.Sqrt(float64(max(squares/c.n-mean*mean, 0))))
-		return max(low, mean-half) - 1, min(high, mean+half) + 1
+		half := sigmas * float32(math.Sqrt(float64(max(squares/c.n-mean*mean, 0))))
+		return max(low, mean-half) - pointPixels/4, min(high, mean+half) + pointPixels/4
 	}
 	var b Box
 	b.Left, b.Right = span(c.x, c.xx, c.bounds.Left, c.bounds.Right)

@@ -10,15 +10,17 @@ const (
 	// MaxActors bounds the actors of a cast. In a crowd, those that came first
 	// are followed to their end, and the largest of the others takes a free place.
 	MaxActors = 8
+	// pointPixels is the distance between neighbouring points.
+	pointPixels = 4
 	// restSeconds is how long an actor that has stopped is remembered, and
 	// goneSeconds how long one that was travelling is.
-	restSeconds, goneSeconds = 2, 0.7
+	restSeconds, goneSeconds = 2, 0.6
 )
 
 var (
 	// leastPoints is how many show that an actor moves, and newPoints that there is a new one.
 	leastPoints = tune("LEASTP", 2)
-	newPoints   = tune("NEWP", 5)
+	newPoints   = tune("NEWP", 4)
 )
 
 // Cast is the actors of one view.
@@ -26,15 +28,28 @@ type Cast struct {
 	// Actors are in the order of their ids.
 	Actors []Actor
 
-	lastID int
-	blobs  blobs
-	order  []int
+	lastID    int
+	blobs     blobs
+	claimants []int // of each point: an actor's id, or 0
 }
 
 // Reset forgets the actors, and takes the size of the frames to come. Ids are not used again.
-func (c *Cast) Reset(width, height int) { c.Actors, c.blobs = c.Actors[:0], newBlobs(width, height) }
+func (c *Cast) Reset(width, height int) {
+	c.Actors, c.blobs = c.Actors[:0], newBlobs(width, height, pointPixels)
+}
 
-// Step takes the points that moved in the last step, all within the frame.
+// Find returns the actor with an id, or nil.
+func (c *Cast) Find(id int) *Actor {
+	for i := range c.Actors {
+		if c.Actors[i].ID == id {
+			return &c.Actors[i]
+		}
+	}
+	return nil
+}
+
+// Step takes the points that moved in the last step. They lie within the frame,
+// on a grid of 4 pixels.
 func (c *Cast) Step(points []Point, seconds float32) {
 	for i := range c.Actors {
 		a := &c.Actors[i]
@@ -42,110 +57,106 @@ func (c *Cast) Step(points []Point, seconds float32) {
 			a.Box = a.Box.moved(a.vx*seconds, a.vy*seconds)
 		}
 	}
-	c.blobs.find(points)
-	c.order = c.order[:0]
-	for blob := range c.blobs.clouds {
-		c.order = append(c.order, blob)
+	c.claimants = c.claimants[:0]
+	for _, p := range points {
+		c.claimants = append(c.claimants, c.claimant(p))
 	}
-	slices.SortStableFunc(c.order, func(a, b int) int { return cmp.Compare(c.blobs.clouds[b].n, c.blobs.clouds[a].n) })
-	for _, blob := range c.order {
-		c.place(blob, points)
+	// Actors take their own blobs first, and the largest first.
+	found := c.blobs.find(points, c.claimants)
+	slices.SortStableFunc(found, func(a, b blob) int {
+		return cmp.Or(cmp.Compare(min(b.claimant, 1), min(a.claimant, 1)), cmp.Compare(b.n, a.n))
+	})
+	for i := range found {
+		c.place(&found[i])
 	}
 	for i := range c.Actors {
 		c.Actors[i].follow(seconds)
 	}
 	c.Actors = slices.DeleteFunc(c.Actors, func(a Actor) bool {
 		// What moved only for a moment was noise.
-		return a.Still > restSeconds || a.Still > a.Age || (a.Still > goneSeconds && a.travels())
+		return a.Still > restSeconds || a.Still > a.Age || (a.Still > goneSeconds && !a.settled())
 	})
 	c.merge()
 }
 
-// place gives a blob to the moving actors that it touches, or to one that it is
-// together with, or makes it a new one.
-func (c *Cast) place(blob int, points []Point) {
-	seen := &c.blobs.clouds[blob]
-	s := sketch(seen)
-	touched := make([]*Actor, 0, MaxActors)
+// claimant returns the actor that a point fits best. One that is moving comes first.
+func (c *Cast) claimant(p Point) int {
+	id, least := 0, float32(math.MaxFloat32)
 	for i := range c.Actors {
 		a := &c.Actors[i]
-		if across, down := a.Box.gap(s.Box); a.Still == 0 && across < 0 && down < 0 && a.admits(&s) {
-			touched = append(touched, a)
-		}
-	}
-	switch len(touched) {
-	case 0:
-	case 1:
-		touched[0].seen.join(seen)
-		return
-	default:
-		for i, p := range points {
-			if c.blobs.of[i] == blob {
-				slices.MinFunc(touched, func(a, b *Actor) int { return cmp.Compare(a.misfit(p), b.misfit(p)) }).seen.add(p)
+		if misfit, fits := a.misfit(p); fits {
+			if a.Still > 0 {
+				misfit += a.Size
+			}
+			if misfit < least {
+				id, least = a.ID, misfit
 			}
 		}
+	}
+	return id
+}
+
+// place gives a blob to its claimant, or to an actor that it is together with,
+// or makes it a new one.
+func (c *Cast) place(b *blob) {
+	s := sketch(&b.cloud)
+	if a := c.Find(b.claimant); a != nil && a.take(&s, true) {
 		return
 	}
 	for i := range c.Actors {
-		if a := &c.Actors[i]; together(a, &s) && a.admits(&s) {
-			a.seen.join(seen)
+		if c.Actors[i].take(&s, false) {
 			return
 		}
 	}
-	if seen.n < newPoints {
+	if b.n < newPoints {
 		return
 	}
 	if len(c.Actors) == MaxActors {
-		stillest := 0
-		for i, a := range c.Actors {
-			if a.Still > c.Actors[stillest].Still {
-				stillest = i
-			}
-		}
-		if c.Actors[stillest].Still == 0 {
+		stillest := slices.MaxFunc(c.Actors, func(a, b Actor) int { return cmp.Compare(a.Still, b.Still) })
+		if stillest.Still == 0 {
 			return
 		}
-		c.Actors = slices.Delete(c.Actors, stillest, stillest+1)
+		c.Actors = slices.DeleteFunc(c.Actors, func(a Actor) bool { return a.ID == stillest.ID })
 	}
 	c.lastID++
 	s.ID = c.lastID
 	c.Actors = append(c.Actors, s)
 }
 
-// admits reports whether a blob goes with the larger ones that the actor has
-// been given in this step. If not, those who were one actor are parting.
-func (a *Actor) admits(blob *Actor) bool {
+// take adds a blob if it goes with the larger ones that the actor has taken in
+// this step. If a claimed one does not, those who were one actor are parting.
+func (a *Actor) take(blob *Actor, claimed bool) bool {
 	if a.seen.n == 0 {
+		if claimed || (a.settled() && together(a, blob)) {
+			a.seen, a.largest = blob.seen, blob.seen
+			return true
+		}
+		return false
+	}
+	across, down := a.core().gap(blob.Box)
+	opposed := a.travels() && blob.travels() && a.vx*blob.vx < 0
+	if together(a, blob) || (claimed && !opposed && a.reaches(across-margin*a.part, down)) {
+		a.seen.join(&blob.seen)
 		return true
 	}
-	rest := *a
-	rest.Box = a.seen.box()
-	if !a.travels() {
-		// The parts of something on the spot may each seem to travel.
-		across, down := rest.Box.gap(blob.Box)
-		return max(across, down) < 1.5*max(rest.Box.Size(), blob.Size, a.Box.Height())
-	}
-	rest.Size = max(rest.Box.Size(), min(a.Size, a.Box.Height()))
-	across, down := rest.Box.gap(blob.Box)
-	return together(&rest, blob) || (across < 0 && down < trailReach/2*rest.Size && abs(blob.vx-a.vx) < a.speed)
+	return false
 }
 
-// misfit grows with a point's distance from the actor, and with the difference
-// in their velocities.
-func (a *Actor) misfit(p Point) float32 {
-	const seconds = 0.1 // in which that difference would part them
-	return a.Box.distance(p.X, p.Y) + seconds*(abs(p.VX-a.vx)+abs(p.VY-a.vy))
-}
-
-// merge joins moving actors that are together. The older goes on.
+// merge joins moving actors that are together. The larger goes on.
 func (c *Cast) merge() {
-	for i := 0; i < len(c.Actors); i++ {
-		for k := len(c.Actors) - 1; k > i; k-- {
-			a, b := &c.Actors[i], &c.Actors[k]
-			if a.Still == 0 && b.Still == 0 && together(a, b) {
-				a.Box = a.Box.union(b.Box)
-				a.Size = max(a.Size, b.Size)
-				c.Actors = slices.Delete(c.Actors, k, k+1)
+	for i := len(c.Actors) - 1; i >= 0; i-- {
+		b := &c.Actors[i]
+		for k := range c.Actors {
+			a := &c.Actors[k]
+			if k != i && a.Still == 0 && b.Still == 0 && a.weight >= b.weight && together(a, b) {
+				// Unless the smaller has a history, and the larger none.
+				if a.Age < settleSeconds && b.Age > 2*settleSeconds {
+					a, b, i = b, a, k
+				}
+				a.Box, a.weight = a.Box.union(b.Box), a.weight+b.weight
+				c.Actors = slices.Delete(c.Actors, i, i+1)
+				c.merge()
+				return
 			}
 		}
 	}
@@ -163,8 +174,10 @@ func (c *Cast) Owner(x, y, fromX, fromY, seconds float32) int {
 			then = then.moved(-a.vx*seconds, -a.vy*seconds)
 		}
 		now, before := a.Box.distance(x, y), then.distance(fromX, fromY)
-		if sum := now + before; min(now, before) < trailReach*a.Size && sum < least {
-			owner, least = a.ID, sum
+		// Among neighbours, the trajectory's own velocity tells.
+		misfit := now + before + abs(x-fromX-a.vx*seconds)/4
+		if min(now, before) < pointPixels+margin*a.Size && misfit < least {
+			owner, least = a.ID, misfit
 		}
 	}
 	return owner

@@ -10,6 +10,8 @@ func flowKernels() {
 	warp()
 	constrain()
 	solve()
+	compare()
+	choose()
 }
 
 func warp() {
@@ -146,6 +148,33 @@ func solve() {
 			VMULPS(inverse, y, y)
 			VMOVUPS(y, at([]reg.Register{u, v}[k], i))
 		}
+	})
+	done()
+}
+
+func compare() {
+	function("compare", "func(dst, a, b, c []float32)")
+	dst, a, b, c, n := base("dst"), base("a"), base("b"), base("c"), length("dst")
+	each("loop", n, lanes, func(i reg.Register) {
+		x, y := load(at(a, i)), YMM()
+		VSUBPS(at(c, i), x, y)
+		VSUBPS(at(b, i), x, x)
+		VMULPS(x, x, x)
+		VFNMADD231PS(y, y, x)
+		VMOVUPS(x, at(dst, i))
+	})
+	done()
+}
+
+func choose() {
+	function("choose", "func(dst, src, by []float32, least float32)")
+	dst, src, by, n, least := base("dst"), base("src"), base("by"), length("dst"), spread("least")
+	each("loop", n, lanes, func(i reg.Register) {
+		const lessThan = 1
+		above, y := YMM(), load(at(dst, i))
+		VCMPPS(U8(lessThan), at(by, i), least, above)
+		VBLENDVPS(above, at(src, i), y, y)
+		VMOVUPS(y, at(dst, i))
 	})
 	done()
 }
