@@ -1,0 +1,169 @@
+package pullback_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/modeltest"
+	"github.com/kinetrace/kinetrace/model/pullback"
+)
+
+// bothWays runs a test on slices of counts, and of residuals.
+func bothWays(t *testing.T, test func(t *testing.T, adapt func(*model.Set) *model.Set)) {
+	t.Run("counts", func(t *testing.T) { test(t, func(set *model.Set) *model.Set { return set }) })
+	t.Run("residuals", func(t *testing.T) { test(t, residualSet) })
+}
+
+// unseen has the classes of a small set, and other clips.
+func unseen() modeltest.Size {
+	size := modeltest.Small()
+	size.Seed++
+	return size
+}
+
+func load(t *testing.T, set *model.Set, clip int) []model.Slice {
+	t.Helper()
+	all, err := set.Load(clip, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all[set.Clips[clip].Lead:]
+}
+
+// judge gives a scorer some slices as a camera would, and returns the last evidence.
+func judge(scorer model.Scorer, classes int, all []model.Slice) []float64 {
+	evidence := make([]float64, classes)
+	for i := range all {
+		scorer.Push(&all[i])
+		scorer.Score(evidence)
+	}
+	return evidence
+}
+
+func TestContract(t *testing.T) {
+	t.Run("counts", func(t *testing.T) { modeltest.Contract(t, pullback.Default()) })
+	t.Run("residuals", func(t *testing.T) { modeltest.Contract(t, residualMethod{pullback.Default()}) })
+}
+
+func TestADamagedClassifierIsRefusedOrHarmless(t *testing.T) {
+	bothWays(t, func(t *testing.T, adapt func(*model.Set) *model.Set) {
+		set := adapt(modeltest.Words(modeltest.Small()))
+		modeltest.Damage(t, modeltest.Learn(t, pullback.Default(), set).Classifier, set)
+	})
+}
+
+func TestUnseenClipsAreRecognisedAndStrangersAreNovel(t *testing.T) {
+	bothWays(t, func(t *testing.T, adapt func(*model.Set) *model.Set) {
+		c := modeltest.Learn(t, pullback.Default(), adapt(modeltest.Words(modeltest.Small()))).Classifier
+		known, strange := modeltest.Score(t, c, adapt(modeltest.Words(unseen()))), modeltest.Score(t, c, adapt(modeltest.Strangers(unseen())))
+		if known.Live < 0.95 || strange.Novelty < 1.3*known.Novelty {
+			t.Errorf("accuracy %g; novelty %g, and %g of strangers", known.Live, known.Novelty, strange.Novelty)
+		}
+		if base := modeltest.Score(t, c.(model.Pullback).Base(), adapt(modeltest.Words(unseen()))); base.Live < 0.9 {
+			t.Errorf("the base distance has accuracy %g", base.Live)
+		}
+	})
+}
+
+// ordered is a set of two classes that differ only in the order of three themes.
+// Only each clip's last window counts, since the earlier ones have not seen them all.
+func ordered(seed uint64) *model.Set {
+	const length = 12
+	set := modeltest.Order(modeltest.Size{Classes: 2, ClipsPerClass: 50, Folds: 2, Length: length, Words: []int{40}, Seed: seed})
+	whole := *set
+	whole.Clips = slices.Clone(set.Clips)
+	for i := range whole.Clips {
+		whole.Clips[i].Lead, whole.Clips[i].Length = length-1, 1
+	}
+	return &whole
+}
+
+func TestOrderIsLearnedWhereOneStateIsAtChance(t *testing.T) {
+	bothWays(t, func(t *testing.T, adapt func(*model.Set) *model.Set) {
+		accuracy := func(states int) float64 {
+			s := pullback.Default()
+			s.States, s.Horizons = states, []int{12}
+			return modeltest.Score(t, modeltest.Learn(t, s, adapt(ordered(1))).Classifier, adapt(ordered(2))).Live
+		}
+		if pooled, three := accuracy(1), accuracy(3); pooled > 0.7 || three < 0.95 {
+			t.Errorf("accuracy %g with one state, and %g with three", pooled, three)
+		}
+	})
+}
+
+func TestEvidenceDoesNotDependOnTheNumberingOfStates(t *testing.T) {
+	s := pullback.Default()
+	s.States, s.Horizons, s.Orders = 3, []int{12}, []float64{1}
+	c := modeltest.Learn(t, s, ordered(1)).Classifier
+	// A refit starts from the last, so the themes that came before decide which state takes which.
+	orders := modeltest.Order(modeltest.Size{Classes: 6, ClipsPerClass: 1, Folds: 2, Length: 12, Words: []int{40}, Seed: 3})
+	want := judge(c.NewScorer(), 2, load(t, orders, 0))
+	for before := range orders.Clips {
+		got := judge(c.NewScorer(), 2, slices.Concat(load(t, orders, before), load(t, orders, 0)))
+		if !floats.EqualApprox(got, want, 0.05) || got[0] < got[1]+0.5 {
+			t.Errorf("evidence %v after order %d, and %v alone", got, before, want)
+		}
+	}
+}
+
+func TestAResetOrALongPauseForgetsThePast(t *testing.T) {
+	set := modeltest.Words(modeltest.Small())
+	c := modeltest.Learn(t, pullback.Default(), set).Classifier
+	next, empty := load(t, set, len(set.Clips)-1)[:3], set.Shape.NewSlice()
+	want := judge(c.NewScorer(), set.Classes, next)
+	for name, forget := range map[string]func(model.Scorer){
+		"a reset": model.Scorer.Reset,
+		"a pause": func(s model.Scorer) {
+			for range 100 {
+				s.Push(&empty)
+			}
+		},
+	} {
+		scorer := c.NewScorer()
+		judge(scorer, set.Classes, load(t, set, 0))
+		forget(scorer)
+		if got := judge(scorer, set.Classes, next); !floats.EqualApprox(got, want, 1e-5) {
+			t.Errorf("evidence %v after %s, want %v", got, name, want)
+		}
+	}
+}
+
+func TestAWarmScorerAllocatesNothing(t *testing.T) {
+	bothWays(t, func(t *testing.T, adapt func(*model.Set) *model.Set) {
+		set := adapt(modeltest.Words(modeltest.Small()))
+		scorer, clip, evidence := modeltest.Learn(t, pullback.Default(), set).Classifier.NewScorer(), load(t, set, 0), make([]float64, set.Classes)
+		allocations := testing.AllocsPerRun(3, func() {
+			for i := range clip {
+				scorer.Push(&clip[i])
+				scorer.Score(evidence)
+			}
+		})
+		if allocations > 0 {
+			t.Errorf("%g allocations a clip", allocations)
+		}
+	})
+}
+
+func TestABadSettingIsNamed(t *testing.T) {
+	for name, change := range map[string]func(*pullback.Settings){
+		"states":   func(s *pullback.Settings) { s.States = 0 },
+		"horizons": func(s *pullback.Settings) { s.Horizons = nil },
+		"rhos":     func(s *pullback.Settings) { s.Rhos = []float64{0.5, 2} },
+		"ridges":   func(s *pullback.Settings) { s.Ridges = []float64{0} },
+		"mirrors":  func(s *pullback.Settings) { s.Mirrors = nil },
+	} {
+		s := pullback.Default()
+		change(&s)
+		if _, err := s.Learn(t.Context(), modeltest.Words(modeltest.Small())); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%v does not name %s", err, name)
+		}
+	}
+}
+
+func BenchmarkLearn(b *testing.B) { modeltest.BenchmarkLearn(b, pullback.Default()) }
+
+func BenchmarkScore(b *testing.B) { modeltest.BenchmarkScore(b, pullback.Default()) }
