@@ -46,11 +46,16 @@ func Run(ctx context.Context, decoded Footage, methods []Method, folds int, prog
 	c := &Comparison{Notes: []string{}}
 	plans, planOf := plan(methods, folds)
 	c.Rows = make([]Row, len(methods))
+	var done, total float64
+	for _, plan := range plans {
+		total += effort(plan)
+	}
 	for p, plan := range plans {
 		started := time.Now()
 		e, err := evaluate.CrossValidate(ctx, decoded[plan.Settings.Features], plan, func(share float64) {
-			progress((float64(p) + share) / float64(len(plans)))
+			progress((done + share*effort(plan)) / total)
 		})
+		done += effort(plan)
 		if ctx.Err() != nil || errors.Is(err, evaluate.ErrOneGroup) {
 			return nil, errors.Join(ctx.Err(), err)
 		}
@@ -73,6 +78,15 @@ func Run(ctx context.Context, decoded Footage, methods []Method, folds int, prog
 		return nil, c.Err()
 	}
 	return c, nil
+}
+
+// effort is a plan's rough share of the time. The default method searches over
+// its settings, which takes about as long as six runs of the papers' methods.
+func effort(plan evaluate.Plan) float64 {
+	if plan.Settings.Method == "pullback" {
+		return 6
+	}
+	return 1
 }
 
 // plan returns one plan for all methods of the same settings, and each method's index among the plans.

@@ -71,10 +71,12 @@ func generativeMethods(s train.Settings, variants bool) []Method {
 	if variants {
 		maps = append(maps, generative.Logarithm, generative.Logistic)
 	}
+	// The paper classifies the picture as one.
+	s.Method, s.Actors = "generative", "off"
 	var methods []Method
 	for _, embedding := range []generative.Embedding{generative.Fisher, generative.State, generative.Marginalized, generative.Transition} {
 		for _, normalization := range maps {
-			s.Method, s.Generative.Embedding, s.Generative.Normalization = "generative", embedding, normalization
+			s.Generative.Embedding, s.Generative.Normalization = embedding, normalization
 			methods = append(methods, Method{Name: fmt.Sprintf("%s-%s", embedding, normalization), Settings: s})
 		}
 	}
