@@ -15,6 +15,9 @@ const (
 	// stillPixels is the flow below which a probe has not moved, and stillShare
 	// the part of the probes that shows, by not moving, that the camera has not.
 	stillPixels, stillShare = 0.04, 0.4
+	// edgeColumns of probes lie at each side of the picture. It shows the same if
+	// half of one side's are still, which is more than a caption covers.
+	edgeColumns = 2
 	// spreadTiles is how many of 4x4 tiles must show the same motion for it to
 	// be the camera's.
 	spreadTiles = 8
@@ -64,11 +67,11 @@ func newProbes(g grid) probes {
 }
 
 // estimate returns the camera's motion. There is none if a good part of the
-// texture is still, or if what moves together covers only a part of the
-// picture, as a person close to the lens does.
+// texture or of one side is still, or if what moves together covers only a part
+// of the picture, as a person close to the lens does.
 func (c *probes) estimate(l *level) cameraMotion {
 	c.probes = c.probes[:0]
-	still := 0
+	var still, stillLeft, stillRight int
 	for row := range probesAcross {
 		y := (2*row + 1) * l.height / (2 * probesAcross)
 		for column := range probesAcross {
@@ -78,11 +81,16 @@ func (c *probes) estimate(l *level) cameraMotion {
 				c.probes = append(c.probes, p)
 				if p.u*p.u+p.v*p.v < stillPixels*stillPixels {
 					still++
+					if column < edgeColumns {
+						stillLeft++
+					} else if column >= probesAcross-edgeColumns {
+						stillRight++
+					}
 				}
 			}
 		}
 	}
-	if float32(still) >= stillShare*float32(len(c.probes)) {
+	if float32(still) >= stillShare*float32(len(c.probes)) || max(stillLeft, stillRight) >= edgeColumns*probesAcross/2 {
 		return cameraMotion{}
 	}
 	c.u = [3]float32{c.median(func(p probe) float32 { return p.u })}
