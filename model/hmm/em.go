@@ -1,8 +1,10 @@
 package hmm
 
 import (
-	"fmt"
+	"cmp"
 	"math"
+
+	"github.com/kinetrace/kinetrace/model/internal/bounds"
 )
 
 const (
@@ -33,24 +35,13 @@ type Options struct {
 
 // Check reports options that [Fit] and [NewRolling] must not be given.
 func (o Options) Check() error {
-	switch {
-	case o.States < 1 || o.States > MaxStates:
-		return fmt.Errorf("states is %d, want 1 to %d", o.States, MaxStates)
-	case o.Steps < 0 || o.Steps > maxSteps:
-		return fmt.Errorf("steps is %d, want 0 to %d", o.Steps, maxSteps)
-	case !(o.Tolerance >= 0 && o.Tolerance <= 1):
-		return fmt.Errorf("tolerance is %g, want 0 to 1", o.Tolerance)
-	case !(o.Pseudocount >= 0 && o.Pseudocount <= 1000):
-		return fmt.Errorf("pseudocount is %g, want 0 to 1000", o.Pseudocount)
-	}
-	return checkVariance(o.Variance)
-}
-
-func checkVariance(variance float64) error {
-	if !(variance >= MinVariance && variance <= MaxVariance) {
-		return fmt.Errorf("variance is %g, want %g to %g", variance, MinVariance, MaxVariance)
-	}
-	return nil
+	return cmp.Or(
+		bounds.Range("states", o.States, 1, MaxStates),
+		bounds.Range("variance", o.Variance, MinVariance, MaxVariance),
+		bounds.Range("steps", o.Steps, 0, maxSteps),
+		bounds.Range("tolerance", o.Tolerance, 0, 1),
+		bounds.Range("pseudocount", o.Pseudocount, 0, 1000),
+	)
 }
 
 // emissions is the states' means together with the observations that they explain.

@@ -1,13 +1,13 @@
 package hmm
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/kinetrace/kinetrace/kernel"
+	"github.com/kinetrace/kinetrace/model/internal/bounds"
 )
 
 // maxCoordinate keeps squared distances from a mean within float32.
@@ -36,19 +36,16 @@ func (m *Model) Mean(state int) []float32 {
 
 // Check reports a model that does not have this size, or whose numbers are unusable.
 func (m *Model) Check(states, dim int) error {
-	if err := m.Chain.Check(); err != nil {
-		return err
-	}
-	if m.Chain.States() != states || len(m.Means) != states*dim {
-		return fmt.Errorf("an HMM has %d states and %d values in its means, want %d and %d", m.Chain.States(), len(m.Means), states, states*dim)
-	}
-	for _, v := range m.Means {
-		if !(math.Abs(float64(v)) <= maxCoordinate) {
-			return errors.New("an HMM has a mean that is out of range")
-		}
-	}
-	return checkVariance(m.Variance)
+	return cmp.Or(
+		m.Chain.Check(),
+		bounds.Range("the number of states", m.Chain.States(), states, states),
+		bounds.Each("means", m.Means, states*dim, -maxCoordinate, maxCoordinate),
+		bounds.Range("variance", m.Variance, MinVariance, MaxVariance),
+	)
 }
+
+// LogPeak is the log density of an observation that equals its state's mean.
+func (m *Model) LogPeak() float64 { return newGaussian(m.Dim(), m.Variance).peak }
 
 // LogDensities returns the table that [Posterior.Infer] and [Chain.Viterbi]
 // take, in the storage of dst if that suffices.
@@ -141,7 +138,7 @@ const negligibleWeight = 1e-12
 // AddWeighted adds an observation's share to an average. It skips a weight too
 // small to matter, as most posteriors are, which also avoids slow subnormal numbers.
 func AddWeighted(average []float32, weight float64, x []float32) {
-	if weight > negligibleWeight {
+	if math.Abs(weight) > negligibleWeight {
 		kernel.Axpy(average, float32(weight), x)
 	}
 }
