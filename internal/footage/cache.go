@@ -64,7 +64,7 @@ func (c Cache) recording(ctx context.Context, video string, content [sha256.Size
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to the cache; give another with --cache: %w", err)
 	}
-	defer os.Remove(out.Name()) //nolint:errcheck // it is gone if all went well
+	defer os.Remove(out.Name()) // it is gone if all went well
 	defer out.Close()
 	if err := record(ctx, out, video, f, progress); err != nil {
 		return nil, err

@@ -132,7 +132,7 @@ func TestThePageOfALargeSetIsBounded(t *testing.T) {
 	e := evaluation(all...)
 	e.Notes = slices.Repeat([]string{"a video is damaged"}, 3000)
 	html := render(t, "clips", e)
-	has(t, html, "3000 clips", "Left out: 2600 videos", "leaves out the 30 labels", ">label-0<", ">label-49<")
+	has(t, html, "3000 clips", "Left out: 2600 videos", "leaves out the 30 labels", "leaves out the 40 labels", ">label-0<", ">label-49<")
 	if len(html) > 500<<10 {
 		t.Errorf("it has %d kB", len(html)>>10)
 	}

@@ -30,7 +30,9 @@ const (
 type windowMap struct {
 	Title   string
 	Anchors []anchor
-	Dots    []dot
+	// More counts the taught labels that have no anchor.
+	More int
+	Dots []dot
 	// Right is the share of the dots whose most likely label is their own.
 	Right float64
 }
@@ -58,11 +60,12 @@ func windowMaps(e *evaluate.Evaluation) []windowMap {
 		return nil
 	}
 	learned := place(e.Replays, anchors, picks, func(r *score.Replay) float64 { return r.Bundle.Temperature })
-	if learned.Title = "As learned"; e.BaseReplays == nil {
+	learned.Title, learned.More = "As learned", len(taughtLabels(e))-len(anchors)
+	if e.BaseReplays == nil {
 		return []windowMap{learned}
 	}
 	base := place(e.BaseReplays, anchors, picks, func(*score.Replay) float64 { return 1 })
-	base.Title, learned.Title = "Before the pullback", "After the pullback"
+	base.Title, base.More, learned.Title = "Before the pullback", learned.More, "After the pullback"
 	return []windowMap{base, learned}
 }
 
