@@ -80,7 +80,8 @@ func (p *Printer) Print(m *message.Message) error {
 }
 
 func (p *Printer) text(m *message.Message) error {
-	place, what := m.Camera, ""
+	var what string
+	place := m.Camera
 	if m.Zone != "" {
 		place += "/" + m.Zone
 	}

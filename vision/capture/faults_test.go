@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -159,5 +160,30 @@ func TestWholeRealVideosAreNotCalledDamaged(t *testing.T) {
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestSpoiledBytesInAnyFormatGivePicturesOrAnError(t *testing.T) {
+	needTaps(t)
+	path := source(t)
+	for _, format := range capturetest.Formats() {
+		// These take every path from a decoded frame to a picture.
+		if !slices.Contains([]string{"mirrored.mp4", "size-and-depth-change.ts", "raw.mjpeg", "mpeg4.avi", "vp9.webm"}, format.Name) {
+			continue
+		}
+		whole, err := os.ReadFile(format.Save(t, path))
+		if err != nil {
+			t.Fatal(err)
+		}
+		random, dir := rand.New(rand.NewPCG(1, 0)), t.TempDir()
+		for round := range 6 {
+			data := slices.Clone(whole)
+			for range 20 { // mostly in the header
+				data[random.IntN(len(data)>>random.IntN(10))] = byte(random.Uint32())
+			}
+			if got, err := play(t, write(t, dir, format.Name, string(data)), round%2 == 0); err == nil && len(got.frames) == 0 {
+				t.Errorf("%s, round %d: neither a picture nor an error", format.Name, round)
+			}
+		}
 	}
 }

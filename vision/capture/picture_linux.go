@@ -72,9 +72,9 @@ func (c *converter) convert(p *vision.Picture, f *C.AVFrame, to C.enum_AVPixelFo
 	// FFmpeg writes whole vectors, and so past the end of a row.
 	const vectorBytes = 64
 	stride := (p.Width*p.Channels/vectorBytes + 2) * vectorBytes
-	if l := (layout{f.width, f.height, f.format, uint32(f.color_range)}); c.context == nil || l != c.layout {
+	if l := (layout{f.width, f.height, f.format, f.color_range}); c.context == nil || l != c.layout {
 		c.close()
-		if c.context = C.new_converter(f, int32(to)); c.context == nil {
+		if c.context = C.new_converter(f, to); c.context == nil {
 			return errors.New("the pictures' pixel format cannot be converted")
 		}
 		c.layout, c.pix = l, make([]uint8, stride*p.Height)
