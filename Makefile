@@ -12,7 +12,7 @@ PKGS ?= ./...
 LINT_VERSION := 2.12.2
 LINT := bin/tools/$(LINT_VERSION)/golangci-lint
 
-.PHONY: build demo test lint vet bench generate setup
+.PHONY: build demo test test-arm64 lint vet bench generate setup
 
 # bin/recognizer and bin/trainer.
 build:
@@ -24,6 +24,14 @@ demo: build
 
 test: setup
 	go test $(PKGS)
+
+# The tests that need no OpenCV, on the plain Go kernels that ARM machines get.
+# qemu-user cannot run those that start a program of their own.
+WITHOUT_OPENCV = $(patsubst %.test,%,$(filter %.test,$(shell go list -e -test \
+	-f '{{if not .ForTest}}{{.ImportPath}}{{range .Deps}}{{if eq . "gocv.io/x/gocv"}}-opencv{{end}}{{end}}{{end}}' $(PKGS))))
+test-arm64:
+	@command -v qemu-aarch64 >/dev/null || { echo "qemu-aarch64 is missing: install qemu-user" >&2; exit 1; }
+	GOARCH=arm64 CGO_ENABLED=0 go test -exec qemu-aarch64 -timeout 30m -skip 'Kill' $(filter-out %/examples,$(WITHOUT_OPENCV))
 
 lint: $(LINT)
 	@scripts/setup.sh build
