@@ -13,8 +13,10 @@ const (
 	minOccupancy = 1e-9
 	// maxSteps bounds the work that a stored setting can ask for.
 	maxSteps = 1000
-	// MinVariance and MaxVariance keep the log densities of float32 observations finite.
-	MinVariance, MaxVariance = 1e-12, 1e12
+	// MinVariance keeps the log densities of float32 observations finite.
+	MinVariance = 1e-12
+	// MaxVariance is far beyond the spread of any features.
+	MaxVariance = 1e12
 )
 
 // Options describes the models that EM looks for, and when it stops.

@@ -44,12 +44,27 @@ type Pullback struct {
 	Embedding    lle.Embedding `cbor:"embedding"`
 	Atlas        Atlas         `cbor:"atlas"`
 	Automorphism Automorphism  `cbor:"automorphism"`
+	// Originals are the prototypes before the map.
+	Originals []Prototype `cbor:"originals"`
 }
 
 var (
 	_ model.Classifier = (*Classifier)(nil)
 	_ model.ClipScorer = (*Classifier)(nil)
+	_ model.Pullback   = (*Classifier)(nil)
 )
+
+// Base implements [model.Pullback]: the same clips under the base distance.
+func (c *Classifier) Base() model.Classifier { return c.base() }
+
+func (c *Classifier) base() *Classifier {
+	if c.Pullback == nil {
+		return c
+	}
+	base := *c
+	base.Pullback, base.Prototypes, base.Variance = nil, c.Pullback.Originals, c.Identifier.Options.Variance
+	return &base
+}
 
 // Check implements [model.Classifier].
 func (c *Classifier) Check(shape model.Shape, classes int) error {
@@ -64,7 +79,7 @@ func (c *Classifier) Check(shape model.Shape, classes int) error {
 	)
 	if p := c.Pullback; p != nil {
 		dim = p.Embedding.Dim
-		err = cmp.Or(err, p.Embedding.Check(c.Observer.Words), p.Atlas.check(dim), p.Automorphism.check(states))
+		err = cmp.Or(err, p.Embedding.Check(c.Observer.Words), p.Atlas.check(dim), p.Automorphism.check(states), c.base().Check(shape, classes))
 	}
 	if len(c.Prototypes) == 0 {
 		return errors.New("the classifier has no prototypes")
@@ -110,13 +125,12 @@ func (c *Classifier) newJudge() *judge {
 	j := &judge{Classifier: c, ruler: newRuler(c.Distance, c.Identifier.Options.States, c.Variance)}
 	if c.Pullback != nil {
 		j.mapper = c.Pullback.Embedding.NewMapper()
-		j.taught = slices.Collect(slices.Chunk(c.Pullback.Embedding.Landmarks, c.Observer.Words))
 	}
 	for _, p := range c.Prototypes {
 		j.prototypes = append(j.prototypes, c.Distance.single(p))
-		if c.Pullback == nil {
-			j.taught = append(j.taught, p.rows(c.Identifier.Options.States)...)
-		}
+	}
+	for _, p := range c.base().Prototypes {
+		j.taught = append(j.taught, p.rows(c.Identifier.Options.States)...)
 	}
 	return j
 }

@@ -103,6 +103,7 @@ func (p *split) embed(ctx context.Context, s Settings, random *rand.Rand) error 
 	for i := range clips {
 		clips[i].Means = slices.Concat(embedded[i*s.States : (i+1)*s.States]...)
 	}
+	originals := p.training
 	p.training, p.validation = clips[:len(p.training)], clips[len(p.training):]
 	// An emission keeps its size relative to the cloud of means.
 	p.variance *= float64(embedding.Dim) / max(sequence.Spread(means[:training]), p.variance)
@@ -111,7 +112,7 @@ func (p *split) embed(ctx context.Context, s Settings, random *rand.Rand) error 
 	if err != nil {
 		return err
 	}
-	p.pullback = &Pullback{Embedding: embedding}
+	p.pullback = &Pullback{Embedding: embedding, Originals: originals}
 	p.pullback.Atlas, err = newAtlas(mixture)
 	return err
 }
@@ -120,7 +121,8 @@ func (p *split) embed(ctx context.Context, s Settings, random *rand.Rand) error 
 func (p *split) classifier(c Classifier, f Automorphism) *Classifier {
 	c.Variance, c.Prototypes = p.variance, slices.Clone(p.training)
 	if p.pullback != nil {
-		c.Pullback = &Pullback{Embedding: p.pullback.Embedding, Atlas: p.pullback.Atlas, Automorphism: f}
+		pullback := *p.pullback
+		pullback.Automorphism, c.Pullback = f, &pullback
 		for i, clip := range p.training {
 			c.Prototypes[i] = f.apply(clip, p.pullback.Atlas)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/modeltest"
 	"github.com/kinetrace/kinetrace/model/paper"
 )
@@ -56,6 +57,14 @@ func TestOnlyDistancesWithTransitionsSeeOrder(t *testing.T) {
 	}
 	if with, without := accuracy("objective: none"), accuracy("objective: none, distance: bhattacharyya"); with < 0.95 || without > 0.75 {
 		t.Errorf("accuracy %g with transitions and %g without", with, without)
+	}
+}
+
+func TestTheBaseOfAPullbackIsWhatNoObjectiveLearns(t *testing.T) {
+	set := modeltest.Words(modeltest.Small())
+	pullback := modeltest.Learn(t, paper.Default(), set).Classifier.(model.Pullback)
+	if !reflect.DeepEqual(pullback.Base(), modeltest.Learn(t, settings(t, "objective: none"), set).Classifier) {
+		t.Error("they differ")
 	}
 }
 

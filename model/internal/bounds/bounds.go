@@ -21,9 +21,10 @@ func Each[T float32 | float64](name string, values []T, length int, low, high T)
 		return fmt.Errorf("%s has %d values, want %d", name, len(values), length)
 	}
 	for _, value := range values {
-		if !(value >= low && value <= high) {
-			return Range("a value of "+name, value, low, high)
+		if value >= low && value <= high {
+			continue
 		}
+		return Range("a value of "+name, value, low, high)
 	}
 	return nil
 }
