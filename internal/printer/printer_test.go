@@ -47,8 +47,8 @@ func printed(t rapid.TB, format printer.Format, messages []message.Message) stri
 }
 
 func TestTextShowsStartsEndsAndChangesOfState(t *testing.T) {
-	at := func(seconds time.Duration) string {
-		return noon.Add(seconds * time.Second).Local().Format(time.TimeOnly)
+	at := func(seconds int) string {
+		return noon.Add(time.Duration(seconds) * time.Second).Local().Format(time.TimeOnly)
 	}
 	want := at(0) + "      0.0 s  x  online\n" +
 		at(2) + "      2.0 s  x/x #2  x starts (90%)\n" +
