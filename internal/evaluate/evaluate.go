@@ -105,7 +105,8 @@ func (e *Evaluation) replay(ctx context.Context, f *footage.Footage, b *bundle.B
 	var classifier model.Classifier
 	classifier, e.Method = b.Method.Classifier()
 	var base model.Classifier
-	if pullback, ok := classifier.(model.Pullback); ok && withBase {
+	// A classifier that learned no map is its own base.
+	if pullback, ok := classifier.(model.Pullback); ok && withBase && pullback.Base() != classifier {
 		base = pullback.Base()
 	}
 	return model.Parallel(ctx, len(f.Takes), func(i int) (err error) {
