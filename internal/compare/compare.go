@@ -80,13 +80,9 @@ func Run(ctx context.Context, decoded Footage, methods []Method, folds int, prog
 	return c, nil
 }
 
-// effort is a plan's rough share of the time. The default method searches over
-// its settings, which takes about as long as six runs of the papers' methods.
+// effort is a plan's rough share of the time, as measured on real video.
 func effort(plan evaluate.Plan) float64 {
-	if plan.Settings.Method == "pullback" {
-		return 6
-	}
-	return 1
+	return map[string]float64{"pullback": 6, "paper": 2.5, "generative": 1}[plan.Settings.Method]
 }
 
 // plan returns one plan for all methods of the same settings, and each method's index among the plans.
