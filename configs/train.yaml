@@ -27,7 +27,7 @@ vocabulary:
   # The descriptors that get a vocabulary each.
   descriptors: [shape, hog, hof, mbhx, mbhy]
   # The size of each vocabulary, from 2 to 1024.
-  words: 32
+  words: 48
   # Runs of k-means, of which the best is kept.
   starts: 1
   # Reduce each descriptor to this many whitened principal components, and add

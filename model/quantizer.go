@@ -127,11 +127,13 @@ func (q *Quantizer) Quantize(dst *Slice, trajectories []Trajectory, aspect float
 			v.project(point, q.values)
 			word := q.indexes[k].Nearest(point, q.scores)
 			kernel.Axpy(point, -1, v.Words[word*len(point):])
-			squares += kernel.Dot(point, point)
+			squared := kernel.Dot(point, point)
+			squares += squared
 			counts[word]++
 			counts = counts[len(v.Words)/len(point):]
 			if q.vocabularies.Residuals {
-				kernel.Axpy(residuals[word*len(point):][:len(point)], 1, point)
+				// Each counts by its direction alone, so that a stray descriptor does not outweigh the rest.
+				kernel.Axpy(residuals[word*len(point):][:len(point)], float32(1/math.Sqrt(float64(squared)+minError)), point)
 				residuals = residuals[len(v.Words):]
 			}
 		}

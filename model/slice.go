@@ -19,8 +19,8 @@ type Slice struct {
 	// Counts holds how often each word was the nearest, one vocabulary after
 	// the other. Each vocabulary's counts add up to Trajectories.
 	Counts []float32
-	// Residuals holds, word by word, the summed differences between the
-	// descriptors and their word. It is empty unless the vocabularies ask for it.
+	// Residuals holds, word by word, the summed directions from the word to
+	// its descriptors. It is empty unless the vocabularies ask for it.
 	Residuals []float32
 }
 

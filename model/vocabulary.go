@@ -44,7 +44,7 @@ type VocabularySettings struct {
 
 // DefaultVocabulary has few words, because the residuals keep the detail.
 func DefaultVocabulary() VocabularySettings {
-	return VocabularySettings{Descriptors: slices.Clone(DescriptorNames), Words: 32, Starts: 1, Components: 22, Residuals: true}
+	return VocabularySettings{Descriptors: slices.Clone(DescriptorNames), Words: 48, Starts: 1, Components: 22, Residuals: true}
 }
 
 // Check reports a setting that is out of range.

@@ -109,7 +109,9 @@ func (g grid) smooth(dst, src, scratch []float32) {
 // compute returns the finest level, with the flow between the two frames. The
 // background is expected to move by these fractions of the frame.
 func (f *flow) compute(across, down float32) *level {
-	f.matchExposure()
+	if across == 0 && down == 0 {
+		f.matchExposure()
+	}
 	coarsest := len(f.levels) - 1
 	clear(f.levels[coarsest].u)
 	clear(f.levels[coarsest].v)

@@ -58,9 +58,13 @@ func (r *Replay) judge(source footage.Clip, classifier model.Classifier) (Clip, 
 	clip.Evidence = make([]float64, len(r.Bundle.Labels))
 	whole, ok := classifier.(model.ClipScorer)
 	if !ok || source.Moving() == 0 {
+		// A window is as much evidence as it has trajectories.
+		trajectories := 0
 		for _, w := range clip.Windows {
-			floats.AddScaled(clip.Evidence, 1/float64(len(clip.Windows)), w.Evidence)
+			floats.AddScaled(clip.Evidence, float64(w.Trajectories), w.Evidence)
+			trajectories += w.Trajectories
 		}
+		floats.Scale(1/float64(trajectories), clip.Evidence)
 		return clip, nil
 	}
 	pieces, evidence := source.Pieces(), make([]float64, len(clip.Evidence))

@@ -47,10 +47,10 @@ func Train(ctx context.Context, takes []footage.Take, s Settings, progress foota
 		if err != nil && !errors.Is(err, errNoMotion) {
 			return nil, err
 		}
-		if err == nil && (trained == nil || merit(next.Validation) > merit(trained.Validation)+harm) {
+		if err == nil && (trained == nil || hurts(merit(trained.Validation), merit(next.Validation))) {
 			trained = next
 		}
-		if trained != nil && merit(trained.Validation)+harm >= 1 {
+		if trained != nil && !hurts(merit(trained.Validation), 1) {
 			break
 		}
 	}
@@ -63,9 +63,11 @@ func Train(ctx context.Context, takes []footage.Take, s Settings, progress foota
 	return trained, err
 }
 
-// harm is the loss of merit from which actors are given up. Less is noise, and
-// clips of one person cannot show what actors gain in a scene with several.
-const harm = 0.015
+// hurts compares the merit of classifying actors with that of the picture as one.
+// Clips of one action cannot show what actors gain in a scene with several, so
+// they may lose a little. The poorer the validation, the noisier it is and the
+// likelier that the surroundings help, so there they must win.
+func hurts(actors, whole float64) bool { return actors < whole-0.04+0.4*(1-whole) }
 
 func merit(r *score.Result) float64 { return (r.ClipAccuracy + r.Events.F1) / 2 }
 

@@ -37,7 +37,8 @@ func observed(shape model.Shape) Embedding {
 func (e Embedding) dim() int { return model.Shape{Words: e.Words, Residual: e.Lengths}.Residuals() }
 
 const (
-	// pauseSlices is the stillness after which what went before is forgotten.
+	// pauseSlices is the stillness after which what went before is forgotten. A
+	// long horizon outlasts a longer pause.
 	pauseSlices = 4
 	// weakTrajectories is the size of a slice that is as much noise as signal.
 	weakTrajectories = 30
@@ -66,7 +67,7 @@ func (e *embedder) Push(s *model.Slice) {
 		e.still++
 		return
 	}
-	if e.still >= pauseSlices {
+	if e.still >= max(pauseSlices, e.Horizon/3) {
 		e.rolling.Reset()
 	}
 	e.still = 0
@@ -104,7 +105,7 @@ func (e *embedder) embed(dst []float32) {
 		}
 		e.rolling.Mean(e.scratch, s)
 		scale := e.powerMap(e.scratch)
-		kernel.Axpy(shown, scale*float32(math.Pow(occupancy, occRho)), e.scratch)
+		kernel.Axpy(shown, scale*float32(occupancy), e.scratch)
 		kernel.Axpy(order, scale*float32(inflow/math.Sqrt2), e.scratch)
 	}
 	if again > 0 {
@@ -113,7 +114,6 @@ func (e *embedder) embed(dst []float32) {
 	kernel.Scale(shown, unit(shown), shown)
 }
 
-var occRho = tune("OCC", 0.5)
 var again = tune("AGAIN", 1)
 
 // powerMap raises the length of each word's residual to the power rho, so that

@@ -13,6 +13,8 @@ import (
 type example struct {
 	clip, class, fold int
 	mirrored          bool
+	// motion is how much it counts among its clip's: more with more trajectories.
+	motion float64
 }
 
 // examples are windows, with their vectors under one embedding.
@@ -66,7 +68,7 @@ func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embe
 	for _, mirrored := range []bool{false, true} {
 		for i, count := range quotas(set, budget) {
 			if count > 0 && (mirror || !mirrored) {
-				w := example{i, set.Clips[i].Class, set.Clips[i].Fold, mirrored}
+				w := example{i, set.Clips[i].Class, set.Clips[i].Fold, mirrored, 0}
 				jobs, windows = append(jobs, job{w, len(windows), count}), append(windows, slices.Repeat([]example{w}, count)...)
 			}
 		}
@@ -88,6 +90,13 @@ func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embe
 				return err
 			}
 			ends := spread(clip, set.Clips[j.clip].Lead, j.count, j.mirrored)
+			for k, end := range ends {
+				trajectories := 1
+				for _, s := range clip[max(0, end+1-model.WindowSlices) : end+1] {
+					trajectories += s.Trajectories
+				}
+				windows[j.first+k].motion = math.Pow(float64(trajectories), tune("TW", 1))
+			}
 			for k, e := range embedders {
 				e.Reset()
 				for t, next := max(0, ends[0]-2*e.Horizon), 0; next < len(ends); t++ {

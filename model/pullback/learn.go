@@ -121,7 +121,7 @@ func (s Settings) search(ctx context.Context, set *model.Set) (trial, error) {
 	return best, err
 }
 
-// beats reports whether t's loss is lower than another's by more than its
+// beats reports whether t's loss is lower than another's by well over its
 // standard error. A longer horizon must gain more, since it is slower to let go
 // of one action for the next, which trimmed clips cannot show.
 func (t trial) beats(other trial) bool {
@@ -134,7 +134,9 @@ func (t trial) beats(other trial) bool {
 	mean, deviation := stat.MeanStdDev(gains, nil)
 	// Where nearly every window is right, a trifling gain can be a sure one.
 	const leastGain = 0.005
-	return mean > max(leastGain, deviation/math.Sqrt(float64(len(gains))))
+	// With few clips, each fold lacks a large share of them, and misleads.
+	clips := float64(len(gains))
+	return mean > max(leastGain, (1.5+40/clips)*deviation/math.Sqrt(clips))
 }
 
 // validate returns the Brier score of each clip that has examples, when held

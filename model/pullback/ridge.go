@@ -58,9 +58,10 @@ func (r *regression) solve(o options, heldOut int) (solution, error) {
 	for i, w := range r.windows {
 		if w.fold != heldOut && (o.mirror || !w.mirrored) {
 			rows = append(rows, i)
-			if perClip[w.clip]++; perClip[w.clip] == 1 {
+			if perClip[w.clip] == 0 {
 				clips[w.class]++
 			}
+			perClip[w.clip] += w.motion
 		}
 	}
 	if rows == nil {
@@ -73,7 +74,7 @@ func (r *regression) solve(o options, heldOut int) (solution, error) {
 			upper[b] = r.dot(i, rows[b], o)
 		}
 		w := r.windows[i]
-		weight := float64(len(perClip)) / float64(r.classes) / clips[w.class] / perClip[w.clip]
+		weight := float64(len(perClip)) / float64(r.classes) / clips[w.class] * w.motion / perClip[w.clip]
 		upper[a] += o.ridge / weight
 		targets.Set(a, w.class, 1)
 	}
