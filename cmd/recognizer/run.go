@@ -1,70 +1,50 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"log/slog"
 	"os"
-	"sync"
 
 	"github.com/spf13/cobra"
 
-	"github.com/kinetrace/kinetrace/internal/cli"
-	"github.com/kinetrace/kinetrace/internal/printer"
-	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream"
-	"github.com/kinetrace/kinetrace/stream/bus"
-	"github.com/kinetrace/kinetrace/stream/camera"
-	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/internal/monitor"
+	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/stream/worker"
 )
 
 func runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [SOURCE...]",
 		Short: "Recognise actions, and publish them",
+		Long: `Recognise actions, and publish them.
+
+A SOURCE is a file, a camera's number or device, or an RTSP or HTTP URL, with an
+optional name= in front. A run on files ends when they do. A run on cameras goes
+on until it is stopped, and follows changes of its config and bundles.`,
 		Example: `  recognizer run --bundle actions.bundle hall.mp4
-  recognizer run --bundle actions.bundle --format csv *.mp4 > events.csv`,
-		Args: cobra.MinimumNArgs(1),
+  recognizer run --bundle actions.bundle --format csv *.mp4 > events.csv
+  recognizer run --bundle actions.bundle door=rtsp://door.example/stream
+  recognizer run --config cameras.yaml`,
 	}
-	flags, format := command.Flags(), formatFlags(command)
-	var options bus.Options
-	bundlePath := flags.String("bundle", "", "`file` that the trainer wrote")
-	flags.StringVar(&options.URL, "nats", "", "`URL` of a NATS server (default: an embedded one)")
-	realtime := flags.Bool("realtime", false, "play files at their own speed")
+	options, format := recognizer.Options{Output: os.Stdout, Log: os.Stderr}, formatFlags(command)
+	requestFlags(command, &options.Request)
+	command.Flags().StringVar(&options.HTTP, "http", "", "`address` for metrics and health (default for cameras: "+monitor.DefaultAddress+")")
+	command.Flags().BoolVar(&options.Realtime, "realtime", false, "play files at their own speed")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		sources, err := camera.ParseSources(args)
-		if err != nil {
-			return cli.Usagef("%w", err)
-		}
-		b, err := bundle.Load(*bundlePath)
-		if err != nil {
-			return err
-		}
-		out, err := printer.New(os.Stdout, format())
-		if err != nil {
-			return err
-		}
-		options.Logger = slog.Default()
-		nats, err := bus.Open(command.Context(), options)
-		if err != nil {
-			return err
-		}
-		ctx, fail := context.WithCancelCause(command.Context())
-		defer fail(nil)
-		publish := func(m *message.Message) {
-			if err := errors.Join(nats.Publish(m), out.Print(m)); err != nil {
-				fail(err)
-			}
-		}
-		var wg sync.WaitGroup
-		errs := make([]error, len(sources))
-		for i, source := range sources {
-			wg.Go(func() {
-				_, errs[i] = camera.PlayFile(ctx, camera.Camera{Source: source, Bundle: b, Zones: []stream.Zone{{}}}, *realtime, publish)
-			})
-		}
-		wg.Wait()
-		return errors.Join(append(errs, nats.Close())...)
+		options.Sources, options.Format = args, format()
+		return recognizer.Run(command.Context(), options)
 	}
 	return command
+}
+
+// requestFlags adds the flags that run and check share.
+func requestFlags(command *cobra.Command, q *recognizer.Request) {
+	flags := command.Flags()
+	flags.StringVar(&q.Config, "config", "", "YAML `file` with cameras and settings")
+	flags.StringVar(&q.Bundle, "bundle", "", "`file` that the trainer wrote")
+	flags.StringVar(&q.NATS, "nats", "", "`URL` of a NATS server (default: an embedded one)")
+	flags.StringVar(&q.StateDir, "state-dir", "", "`folder` for the events of a run on cameras (default: ~/.local/state/kinetrace)")
+}
+
+// workerCommand is what a run starts for each live camera.
+func workerCommand() *cobra.Command {
+	return &cobra.Command{Use: worker.Command, Hidden: true, RunE: func(*cobra.Command, []string) error { return worker.Serve() }}
 }

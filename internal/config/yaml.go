@@ -40,7 +40,9 @@ func read[T any](path string, dst *T) (*document, error) {
 }
 
 var (
-	unknownKey = regexp.MustCompile(`field (.*) not found in type .*`)
+	// What follows a colon in a key, and an anchor's name, may be a mistyped password.
+	unknownKey = regexp.MustCompile(`(?s)field ([^:=]*).* not found in type .*`)
+	anchorName = regexp.MustCompile(`unknown anchor '.*' referenced`)
 	wrongType  = regexp.MustCompile("cannot unmarshal !!(\\w+)( `.*`)? into (.*)")
 )
 
@@ -50,7 +52,8 @@ func parse[T any](path string, data []byte, dst *T) (*document, error) {
 	}
 	d := &document{path: path}
 	if err := yaml.Unmarshal(data, &d.root); err != nil {
-		return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "yaml: "))
+		text := anchorName.ReplaceAllString(err.Error(), "a value that begins with * must be in quotes, or name an anchor")
+		return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(text, "yaml: "))
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)

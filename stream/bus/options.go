@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"log/slog"
+	"net"
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream/broker"
@@ -63,6 +64,23 @@ func (o Options) Check() error {
 		return errors.New("NATS replicas above 1 need an outside cluster: set url")
 	}
 	return o.broker().Check()
+}
+
+// Subscriber returns how another program on this machine reaches the server.
+func (o Options) Subscriber() link.Options {
+	client := o.Options
+	if !o.embedded() {
+		return client
+	}
+	if host, port, err := net.SplitHostPort(o.Listen); err == nil {
+		if host == "" || net.ParseIP(host).IsUnspecified() {
+			host = "127.0.0.1"
+		}
+		client.URL = net.JoinHostPort(host, port)
+	}
+	// The certificate is the server's own, so it is one to trust and not to show.
+	client.TLS = link.TLS{CAFile: cmp.Or(o.TLS.CAFile, o.TLS.CertFile)}
+	return client
 }
 
 func (o Options) embedded() bool { return o.URL == "" }

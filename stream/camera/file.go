@@ -5,24 +5,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
-
-// Camera is a source, and what to recognise in it.
-type Camera struct {
-	Source
-	Bundle *bundle.Bundle
-	// Zones has at least one.
-	Zones []stream.Zone
-	Rules map[string]stream.Rule
-}
-
-// Publish takes a message, and copies what it keeps. It is safe for concurrent use.
-type Publish func(*message.Message)
 
 // PlayFile recognises a file to its end, as fast as it can or in real time, and
 // drops no frame. If ctx ends first, so do the open events, and that is no
@@ -33,24 +21,34 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (da
 		return "", err
 	}
 	defer video.Close()
-	status := func(state message.State, offset float64) {
-		publish(&message.Message{Type: message.Status, Camera: c.Name, Offset: offset, Time: time.Now(), State: state, Detail: damage})
-	}
 	analyzer, reporter := stream.NewAnalyzer(c.Bundle, c.Zones), stream.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, publish)
-	var started, read time.Time
+	var started, read, told time.Time
+	status := func(state message.State, offset float64) {
+		told = time.Now()
+		publish(&message.Message{
+			Type: message.Status, Camera: c.Name, Offset: offset, Time: told, State: state, Detail: damage,
+			Drift: drift(analyzer.Drift(), reporter),
+		})
+	}
+	last := 0.0 // the offset of the last picture
 	report := func(_ *stream.Observation, ws *stream.Windows) { reporter.Push(ws, read) }
 	err = video.Each(ctx, analyzer.Wants, func(p *vision.Picture, offset float64) error {
 		if started.IsZero() {
 			started = time.Now()
-			status(message.Online, offset)
 		}
+		due := started
 		if realtime {
-			select {
-			case <-time.After(time.Until(started.Add(time.Duration(offset * float64(time.Second))))):
-			case <-ctx.Done():
+			due = due.Add(time.Duration(offset * float64(time.Second)))
+		}
+		for waiting := true; waiting && ctx.Err() == nil; {
+			if time.Since(told) >= Heartbeat {
+				status(message.Online, last)
+			}
+			if waiting = time.Until(due) > 0; waiting {
+				link.Sleep(ctx, min(time.Until(due), Heartbeat-time.Since(told)))
 			}
 		}
-		read = time.Now()
+		read, last = time.Now(), offset
 		analyzer.Push(p, offset, report)
 		return nil
 	})

@@ -1,14 +1,16 @@
-// Package camera owns the sources of a recognizer. It feeds each one's pictures
-// through the stages of package stream, and reports its status.
 package camera
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/kinetrace/kinetrace/stream/message"
 )
@@ -33,8 +35,11 @@ type Source struct {
 }
 
 var (
-	urlScheme  = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
-	deviceName = regexp.MustCompile(`^(?:/dev/video)?([0-9]{1,3})$`)
+	urlScheme = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
+	// mistypedURL matches what may hold a password, and so must not be named as a missing file.
+	mistypedURL = regexp.MustCompile(`(?is):.*@|://|^\s*(rtsp|http)s?[:/]`)
+	urlLogin    = regexp.MustCompile(`^([a-z]+://)[^/?#]*@`)
+	deviceName  = regexp.MustCompile(`^(?:/dev/video)?([0-9]{1,3})$`)
 )
 
 // ParseAddress tells what kind of source an address is, and leaves it unnamed.
@@ -42,53 +47,112 @@ func ParseAddress(address string) (Source, error) {
 	if scheme := urlScheme.FindStringSubmatch(address); scheme != nil {
 		switch lower := strings.ToLower(scheme[1]); lower {
 		case "rtsp", "rtsps", "http", "https":
-			return Source{Kind: URL, Address: lower + address[len(lower):]}, nil
+			return parseURL(lower + address[len(lower):])
 		}
 		return Source{}, fmt.Errorf("cannot read %s:// sources: use rtsp, rtsps, http or https", scheme[1])
 	}
 	if info, err := os.Stat(address); err == nil && info.Mode().IsRegular() {
 		return Source{Kind: File, Address: address}, nil
 	}
-	// The stable names under /dev/v4l are links.
+	// The stable names under /dev/v4l are links, and are missing while unplugged.
 	target, _ := filepath.EvalSymlinks(address)
-	if deviceName.MatchString(address) || deviceName.MatchString(target) {
+	if deviceName.MatchString(address) || deviceName.MatchString(target) || strings.HasPrefix(address, "/dev/v4l/") {
 		return Source{Kind: Device, Address: address}, nil
+	}
+	if mistypedURL.MatchString(address) {
+		return Source{}, errors.New("it is neither a file nor a URL: a URL begins with rtsp://, rtsps://, http:// or https://")
 	}
 	return Source{Kind: File, Address: address}, nil
 }
 
+// parseURL quotes nothing: in a URL that does not parse, any part may be a secret.
+func parseURL(address string) (Source, error) {
+	// FFmpeg decodes a login itself, and takes characters in it that Go does not.
+	u, err := url.Parse(urlLogin.ReplaceAllString(address, "$1"))
+	if err != nil || u.Hostname() == "" || strings.ContainsFunc(address, unicode.IsControl) {
+		return Source{}, errors.New("the URL is not valid: write rtsp://user:password@host:port/path, and percent-encode any of / ? # % in a password")
+	}
+	return Source{Kind: URL, Address: address}, nil
+}
+
+// WithLogin returns a URL source with a login, in which any character may appear.
+func (s Source) WithLogin(user, password string) (Source, error) {
+	if s.Kind != URL || urlLogin.MatchString(s.Address) {
+		return s, errors.New("user and password need a URL that has no login of its own")
+	}
+	s.Address = strings.Replace(s.Address, "://", "://"+EscapeLogin(user)+":"+EscapeLogin(password)+"@", 1)
+	return s, nil
+}
+
+// EscapeLogin percent-encodes a user or a password for a URL.
+func EscapeLogin(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+
 // ParseSources reads the sources of a command line, each with an optional
-// "name=" in front. A file is otherwise named by its stem, and a live source
-// camera1, camera2 and so on.
+// "name=" in front. A source without one is left for [NameSources].
 func ParseSources(args []string) ([]Source, error) {
 	var sources []Source
-	taken, live := map[string]bool{}, 0
 	for i, arg := range args {
 		name, address, named := strings.Cut(arg, "=")
-		if _, err := os.Stat(arg); err == nil || !named || urlScheme.MatchString(arg) {
+		// An = in a URL's password or query does not end a name.
+		inURL := mistypedURL.MatchString(name) || mistypedURL.MatchString(arg) && !mistypedURL.MatchString(address)
+		if _, err := os.Stat(arg); err == nil || !named || inURL {
 			name, address, named = "", arg, false
 		}
 		s, err := ParseAddress(address)
-		if s.Kind != File {
-			live++
+		if s.Name = name; err == nil && named {
+			err = message.CheckName(name)
 		}
-		switch {
-		case err != nil:
-			return nil, fmt.Errorf("source %d: %w", i+1, err)
-		case named:
-			s.Name = name
-		case s.Kind == File:
-			s.Name = strings.TrimSuffix(filepath.Base(address), filepath.Ext(address))
-		default:
-			s.Name = "camera" + strconv.Itoa(live)
-		}
-		if err := message.CheckName(s.Name); err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("source %d: %w", i+1, err)
 		}
-		if taken[s.Name] {
-			return nil, fmt.Errorf("two sources are named %q: put name= in front of one", s.Name)
-		}
-		taken[s.Name], sources = true, append(sources, s)
+		sources = append(sources, s)
 	}
 	return sources, nil
+}
+
+// NameSources names the sources that have no name: a file by its stem, and a
+// live source camera1, camera2 and so on, by its place among the live ones.
+// A name that is taken gets -2, -3 and so on, and those sources are returned.
+func NameSources(sources []*Source) (renamed []Source, err error) {
+	taken := map[string]int{} // to the last number put after it
+	for _, s := range sources {
+		if s.Name != "" && taken[s.Name] > 0 {
+			return nil, fmt.Errorf("two sources are named %q", s.Name)
+		}
+		taken[s.Name] = 1
+	}
+	live := 0
+	for _, s := range sources {
+		stem := filepath.Base(s.Address)
+		if s.Kind != File {
+			live++
+			stem = "camera" + strconv.Itoa(live)
+		}
+		if s.Name != "" {
+			continue
+		}
+		stem = cmp.Or(strings.TrimSuffix(stem, filepath.Ext(stem)), stem)
+		for s.Name = stem; taken[s.Name] > 0; s.Name = stem + "-" + strconv.Itoa(taken[stem]) {
+			taken[stem]++
+		}
+		if err := message.CheckName(s.Name); err != nil {
+			return nil, err
+		}
+		if taken[s.Name] = 1; s.Name != stem {
+			renamed = append(renamed, *s)
+		}
+	}
+	return renamed, nil
+}
+
+// CheckFile reports a source that is a file, and is not there.
+func (s Source) CheckFile() error {
+	if s.Kind != File {
+		return nil
+	}
+	_, err := os.Stat(s.Address)
+	if errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("%s: no such file", s.Address)
+	}
+	return err
 }

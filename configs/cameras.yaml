@@ -1,0 +1,84 @@
+# The recognizer's config: recognizer run --config cameras.yaml
+#
+# Only a bundle and each camera's source are needed. Relative paths start at this
+# file's folder. Changes to the cameras and their bundles apply while it runs.
+#
+# A source, user, password, token or NATS url may hold ${NAME}, which is an
+# environment variable, or ${file:PATH}, which is a file's text. $${ is a plain ${.
+
+# What "trainer train" wrote, for cameras that name no bundle. --bundle overrides it.
+bundle: actions.bundle
+
+cameras:
+  # The name is in every message. Without one, cameras are camera1, camera2 and so on.
+  - name: door
+    # An rtsp, rtsps, http or https URL, a local camera's number or device, or a file.
+    source: rtsp://door.example:554/stream2
+    # The login may be in the URL instead. Here it needs no percent-encoding.
+    user: viewer
+    password: ${DOOR_PASSWORD}
+
+  - name: hall
+    source: rtsp://viewer:${file:hall.password}@hall.example/stream2
+    bundle: actions.bundle
+    # How RTSP's pictures travel: tcp or udp.
+    transport: tcp
+    # For connecting, and for each picture. It must outlast the key-frame interval.
+    timeout: 5s
+    # Pictures that are the same in every bit for this long are a frozen camera.
+    frozen_after: 2m
+    # Each zone is cropped, scaled and classified apart, and costs as much as a
+    # camera's analysis. Corners are [x, y] in fractions, from the top left.
+    zones:
+      - name: stairs
+        polygon: [[0, 0.2], [0.5, 0.2], [0.5, 1], [0, 1]]
+      - name: lift
+        polygon: [[0.5, 0], [1, 0], [1, 1], [0.6, 1]]
+    # Motion in these polygons is ignored: a screen, a window, the camera's clock.
+    masks:
+      - [[0.8, 0], [1, 0], [1, 0.1], [0.8, 0.1]]
+    labels:
+      waving:
+        # The probability above which a window speaks for the label. The default is the bundle's.
+        threshold: 0.8
+        # How long the action must go on before its event starts.
+        min_duration: 2s
+
+# The rest is read once, at the start. The values shown are the defaults.
+
+# The outbox, and the embedded server's events. Each recognizer needs its own.
+# The default is ~/.local/state/kinetrace.
+state_dir: ""
+
+# docs/nats.md explains these.
+nats:
+  # Empty: an embedded server. Otherwise such as tls://nats.example:4222.
+  url: ""
+  prefix: actions
+  # One kind of login at the most.
+  user: ""
+  password: ""
+  token: ""
+  nkey_file: ""
+  credentials_file: ""
+  tls:
+    ca_file: ""
+    cert_file: ""
+    key_file: ""
+  # The embedded server's address. Empty: 127.0.0.1:4222, or a free port if that is taken.
+  listen: ""
+  core_only: false
+  outbox_megabytes: 64
+  retention: 720h
+  stream_megabytes: 1024
+  replicas: 1
+
+http:
+  # For /metrics, /healthz and /readyz. Empty: 127.0.0.1:8420, or a free port if that is taken.
+  listen: ""
+
+log:
+  # debug, info, warn or error.
+  level: info
+  # text or json.
+  format: text

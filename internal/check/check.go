@@ -1,0 +1,119 @@
+// Package check is the body of "recognizer check". It tries everything that a
+// run needs, and publishes nothing.
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/vision/capture"
+)
+
+// report prints a line for each finding.
+type report struct {
+	w      io.Writer
+	failed int
+}
+
+func (r *report) add(what, found string, err error) {
+	verdict := "ok"
+	if err != nil {
+		verdict, found = "FAIL", err.Error()
+		r.failed++
+	}
+	fmt.Fprintf(r.w, "%-4s  %s: %s\n", verdict, what, found)
+}
+
+// Run writes its findings to w, and returns an error if any is bad.
+func Run(ctx context.Context, q recognizer.Request, w io.Writer) error {
+	plan, err := q.Plan(func(string) {})
+	if err != nil {
+		return err
+	}
+	r := &report{w: w}
+	r.add("config", fmt.Sprintf("%d live cameras and %d files", len(plan.Live), len(plan.Files)), nil)
+	for _, path := range slices.Sorted(maps.Keys(plan.Bundles)) {
+		b := plan.Bundles[path]
+		r.add("bundle "+path, fmt.Sprintf("id %s, labels %s", b.ID, strings.Join(b.Labels, ", ")), nil)
+	}
+	found, err := server(ctx, plan)
+	r.add("NATS", found, err)
+	for _, file := range plan.Files {
+		found, err := decode(file)
+		r.add("file "+file.Name, found, err)
+	}
+	if len(plan.Live) > 0 {
+		found, err := stateFolder(plan)
+		r.add("state folder", found, err)
+		if err := r.cameras(ctx, plan.Live); err != nil {
+			return err
+		}
+	}
+	if r.failed > 0 {
+		return fmt.Errorf("%d of the checks failed", r.failed)
+	}
+	return nil
+}
+
+func server(ctx context.Context, plan *recognizer.Plan) (string, error) {
+	o := plan.NATS
+	if o.URL == "" {
+		return "a run starts its own server", nil
+	}
+	conn, err := link.Dialer{Options: o.Options}.Dial()
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close()
+	js, err := conn.JetStream()
+	if err == nil && !o.CoreOnly {
+		err = link.CheckJetStream(ctx, js)
+	}
+	if o.CoreOnly || errors.Is(err, link.ErrNoJetStream) {
+		return o.String() + ", without JetStream: events are published, but not stored", nil
+	}
+	return o.String() + ", with JetStream", err
+}
+
+func decode(file camera.Camera) (string, error) {
+	video, err := capture.OpenFile(file.Address)
+	if err != nil {
+		return "", err
+	}
+	defer video.Close()
+	if _, err := video.Next(); err != nil {
+		return "", fmt.Errorf("%s: %w", file.Address, capture.ErrNotVideo)
+	}
+	p, err := video.Picture()
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%dx%d", p.Width, p.Height), nil
+}
+
+// stateFolder tries to write in the folder or, if a run has yet to make it, above it.
+func stateFolder(plan *recognizer.Plan) (string, error) {
+	folder, err := plan.StateFolder()
+	if err != nil {
+		return "", err
+	}
+	for dir := folder; ; dir = filepath.Dir(dir) {
+		trial, err := os.MkdirTemp(dir, ".check")
+		if err == nil {
+			return folder, os.Remove(trial)
+		}
+		if !errors.Is(err, os.ErrNotExist) || dir == filepath.Dir(dir) {
+			return "", fmt.Errorf("cannot write in %s: %w", folder, err)
+		}
+	}
+}

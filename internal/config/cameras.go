@@ -1,0 +1,134 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/message"
+)
+
+type cameraEntry struct {
+	Name        string                `yaml:"name"`
+	Source      string                `yaml:"source"`
+	User        string                `yaml:"user"`
+	Password    string                `yaml:"password"`
+	Transport   string                `yaml:"transport"`
+	Timeout     time.Duration         `yaml:"timeout"`
+	FrozenAfter time.Duration         `yaml:"frozen_after"`
+	Bundle      string                `yaml:"bundle"`
+	Zones       []zoneEntry           `yaml:"zones"`
+	Masks       []polygon             `yaml:"masks"`
+	Labels      map[string]labelEntry `yaml:"labels"`
+}
+
+type labelEntry struct {
+	Threshold   *float64      `yaml:"threshold"`
+	MinDuration time.Duration `yaml:"min_duration"`
+}
+
+// LoadBundle returns the bundle in a file.
+type LoadBundle func(path string) (*bundle.Bundle, error)
+
+// locate gives an error the line of a key of one camera.
+type locate func(err error, keys ...string) error
+
+// Cameras returns the config's cameras, with their secrets and bundles, or all
+// that is wrong with them. Those without a name are left unnamed.
+func (r *Recognizer) Cameras(load LoadBundle) ([]camera.Camera, error) {
+	if len(r.entries) > camera.MaxCameras {
+		return nil, r.document.at(fmt.Errorf("there are %d, and the limit is %d", len(r.entries), camera.MaxCameras), "cameras")
+	}
+	var cameras []camera.Camera
+	var problems []error
+	for i, e := range r.entries {
+		at := func(err error, keys ...string) error {
+			return r.document.at(err, append([]string{"cameras", strconv.Itoa(i)}, keys...)...)
+		}
+		c, err := r.camera(e, load, at)
+		if e.Name != "" && slices.ContainsFunc(r.entries[:i], func(earlier cameraEntry) bool { return earlier.Name == e.Name }) {
+			err = errors.Join(err, at(fmt.Errorf("another camera is called %q", e.Name), "name"))
+		}
+		cameras, problems = append(cameras, c), append(problems, err)
+	}
+	return cameras, errors.Join(problems...)
+}
+
+func (r *Recognizer) camera(e cameraEntry, load LoadBundle, at locate) (camera.Camera, error) {
+	c := camera.Camera{UDP: strings.EqualFold(e.Transport, "udp"), Timeout: e.Timeout, FrozenAfter: e.FrozenAfter}
+	var source, zones, bundled, rules, name, transport error
+	c.Source, source = r.source(e, at)
+	c.Zones, zones = e.zones(at)
+	if c.Name = e.Name; e.Name != "" {
+		name = at(message.CheckName(e.Name), "name")
+	}
+	if e.Transport != "" && !c.UDP && !strings.EqualFold(e.Transport, "tcp") {
+		transport = at(errors.New("it must be tcp or udp"), "transport")
+	}
+	if path := cmp.Or(r.resolve(e.Bundle), r.Bundle); path == "" {
+		bundled = at(errors.New("the camera has no bundle: set one here or at the top of the file, or give --bundle"))
+	} else if c.Bundle, bundled = load(path); bundled == nil {
+		c.Rules, rules = e.rules(c.Bundle, at)
+	} else if e.Bundle != "" {
+		bundled = at(bundled, "bundle")
+	}
+	return c, errors.Join(name, source, transport, bundled, zones, rules,
+		at(between(e.Timeout, time.Second, 5*time.Minute), "timeout"), at(between(e.FrozenAfter, time.Second, 10000*time.Hour), "frozen_after"))
+}
+
+// between checks a duration that was set.
+func between(d, least, most time.Duration) error {
+	if d != 0 && (d < least || d > most) {
+		return fmt.Errorf("%v is not between %v and %v", d, least, most)
+	}
+	return nil
+}
+
+func (r *Recognizer) source(e cameraEntry, at locate) (camera.Source, error) {
+	if e.Source == "" {
+		return camera.Source{}, at(errors.New("the camera has no source"))
+	}
+	if err := errors.Join(at(r.expand(&e.Source), "source"), at(r.expand(&e.User), "user"), at(r.expand(&e.Password), "password")); err != nil {
+		return camera.Source{}, err
+	}
+	s, err := camera.ParseAddress(e.Source)
+	if err == nil && s.Kind == camera.File {
+		s, err = camera.ParseAddress(r.resolve(e.Source))
+	}
+	if err == nil && e.User+e.Password != "" {
+		s, err = s.WithLogin(e.User, e.Password)
+	}
+	if err == nil {
+		err = s.CheckFile()
+	}
+	return s, at(err, "source")
+}
+
+func (e cameraEntry) rules(b *bundle.Bundle, at locate) (map[string]stream.Rule, error) {
+	var problems []error
+	rules := map[string]stream.Rule{}
+	for _, label := range slices.Sorted(maps.Keys(e.Labels)) {
+		l := e.Labels[label]
+		rule := stream.Rule{MinSeconds: l.MinDuration.Seconds()}
+		if message.IsReserved(label) || !slices.Contains(b.Labels, label) {
+			known := slices.DeleteFunc(slices.Clone(b.Labels), message.IsReserved)
+			problems = append(problems, at(fmt.Errorf("the bundle raises no such event; it has %q", known), "labels", label))
+		}
+		if l.Threshold != nil {
+			if rule.Threshold = *l.Threshold; !(rule.Threshold > 0 && rule.Threshold < 1) {
+				problems = append(problems, at(errors.New("it must be above 0 and below 1"), "labels", label, "threshold"))
+			}
+		}
+		problems = append(problems, at(between(l.MinDuration, 0, 24*time.Hour), "labels", label, "min_duration"))
+		rules[label] = rule
+	}
+	return rules, errors.Join(problems...)
+}

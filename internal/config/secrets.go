@@ -1,0 +1,71 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/kinetrace/kinetrace/stream/camera"
+)
+
+// maxSecretBytes is the size of the largest secret's file.
+const maxSecretBytes = 64 << 10
+
+// reference matches $${, ${NAME}, ${file:PATH}, and a ${ that begins neither.
+var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\}|file:([^}]+)\})?`)
+
+// expand replaces the references in a value by their secrets, which it
+// percent-encodes within a URL's login. Its errors quote no part of the value
+// but a reference.
+func (r *Recognizer) expand(value *string) error {
+	var out strings.Builder
+	text, done := *value, 0
+	for _, at := range reference.FindAllStringIndex(text, -1) {
+		secret, err := r.secret(text[at[0]:at[1]])
+		if err != nil {
+			return err
+		}
+		_, authority, isURL := strings.Cut(reference.ReplaceAllString(text[:at[0]], ""), "://")
+		if isURL && !strings.Contains(authority, "/") && strings.Contains(text[at[1]:], "@") {
+			secret = camera.EscapeLogin(secret)
+		}
+		out.WriteString(text[done:at[0]] + secret)
+		done = at[1]
+	}
+	*value = out.String() + text[done:]
+	return nil
+}
+
+func (r *Recognizer) secret(text string) (string, error) {
+	switch parts := reference.FindStringSubmatch(text); {
+	case text == "$${":
+		return "${", nil
+	case parts[1] != "":
+		if value := os.Getenv(parts[1]); value != "" {
+			return value, nil
+		}
+		return "", fmt.Errorf("the environment variable %s is empty or not set", parts[1])
+	case parts[2] != "":
+		return r.readSecret(r.resolve(parts[2]))
+	}
+	return "", errors.New("write a secret as ${NAME} or ${file:PATH}, and a plain ${ as $${")
+}
+
+func (r *Recognizer) readSecret(path string) (string, error) {
+	r.touch(path)
+	f, err := os.Open(path)
+	if err != nil {
+		return "", fmt.Errorf("cannot read the secret: %w", err)
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxSecretBytes+1))
+	secret := strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n")
+	if err != nil || secret == "" || len(data) > maxSecretBytes {
+		return "", cmp.Or(err, fmt.Errorf("the secret in %s must have 1 to %d bytes", path, maxSecretBytes))
+	}
+	return secret, nil
+}

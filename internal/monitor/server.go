@@ -1,0 +1,66 @@
+// Package monitor serves a recognizer's metrics and health over HTTP.
+package monitor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// DefaultAddress is where a run on cameras listens.
+const DefaultAddress = "127.0.0.1:8420"
+
+// Options is the HTTP listener's section of a config.
+type Options struct {
+	// Listen is "host:port". The default is DefaultAddress, or a free port if that one is taken.
+	Listen string `yaml:"listen"`
+}
+
+// Check reports an address that is malformed.
+func (o Options) Check() error {
+	_, port, err := net.SplitHostPort(cmp.Or(o.Listen, DefaultAddress))
+	if _, bad := strconv.ParseUint(port, 10, 16); err != nil || bad != nil {
+		return errors.New("listen must be host:port, such as " + DefaultAddress)
+	}
+	return nil
+}
+
+// Server is the recognizer's one HTTP listener.
+type Server struct {
+	listener net.Listener
+	server   *http.Server
+}
+
+// Listen takes the port. Requests wait until Serve.
+func Listen(o Options, log *slog.Logger) (*Server, error) {
+	listener, err := net.Listen("tcp", cmp.Or(o.Listen, DefaultAddress))
+	if err != nil && o.Listen == "" {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot serve HTTP: %w", err)
+	}
+	return &Server{listener, &http.Server{
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}}, nil
+}
+
+// URL returns the address for clients.
+func (s *Server) URL() string { return "http://" + s.listener.Addr().String() }
+
+// Serve answers requests in the background, until Close.
+func (s *Server) Serve(handler http.Handler) {
+	s.server.Handler = handler
+	go func() { _ = s.server.Serve(s.listener) }() // it logs its troubles, and returns on Close
+}
+
+// Close ends all connections.
+func (s *Server) Close() {
+	_ = s.server.Close()
+	_ = s.listener.Close() // in case Serve has not taken it over
+}

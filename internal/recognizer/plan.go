@@ -1,0 +1,125 @@
+// Package recognizer is the body of "recognizer run". It turns flags and a config
+// into a [Plan], runs the plan's files and cameras, and follows changes of the
+// config and the bundles.
+package recognizer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/config"
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/camera"
+)
+
+// Request is what the command line says. What it sets overrides the config.
+type Request struct {
+	Config, Bundle       string
+	NATS, StateDir, HTTP string
+	Sources              []string
+}
+
+// Plan is all that a run is to do. Everything in it has been read and checked.
+type Plan struct {
+	config.Service
+	Files, Live []camera.Camera
+	// Bundles holds those that were read, by path.
+	Bundles map[string]*bundle.Bundle
+	// Renamed are the sources whose usual name was taken.
+	Renamed []camera.Source
+}
+
+// fallbackBundle is the bundle of a command line's sources when none is named.
+func fallbackBundle() (*bundle.Bundle, error) {
+	return nil, cli.Usagef("give --bundle with a file that 'trainer train' wrote, or a --config that names one")
+}
+
+// ReadConfig reads the config, and applies the request's flags. Touch is told of
+// each file before it is read.
+func (q Request) ReadConfig(touch func(path string)) (*config.Recognizer, error) {
+	c, err := config.ReadRecognizer(q.Config, touch)
+	if err != nil {
+		return nil, err
+	}
+	c.Bundle, c.StateDir = cmp.Or(q.Bundle, c.Bundle), cmp.Or(q.StateDir, c.StateDir)
+	c.NATS.URL, c.HTTP.Listen = cmp.Or(q.NATS, c.NATS.URL), cmp.Or(q.HTTP, c.HTTP.Listen)
+	if err := errors.Join(c.NATS.Check(), c.HTTP.Check()); err != nil {
+		return nil, cli.Usagef("%w", err) // the config's own were sound
+	}
+	return c, nil
+}
+
+// Plan reads all that the request names. Touch is told of each file whose change
+// would change the plan, before it is read.
+func (q Request) Plan(touch func(path string)) (*Plan, error) {
+	sources, err := camera.ParseSources(q.Sources)
+	if err != nil {
+		return nil, cli.Usagef("%w", err)
+	}
+	c, err := q.ReadConfig(touch)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Service: c.Service, Bundles: map[string]*bundle.Bundle{}}
+	load := func(path string) (b *bundle.Bundle, err error) {
+		if b = p.Bundles[path]; b == nil {
+			touch(path)
+			b, err = bundle.Load(path)
+			p.Bundles[path] = b
+		}
+		return b, err
+	}
+	var common *bundle.Bundle
+	if c.Bundle != "" {
+		common, err = load(c.Bundle)
+	} else if len(sources) > 0 {
+		common, err = fallbackBundle()
+	}
+	if err != nil {
+		return nil, err
+	}
+	cameras, err := c.Cameras(load)
+	for _, s := range sources {
+		err = errors.Join(err, s.CheckFile())
+		cameras = append(cameras, camera.Camera{Source: s, Bundle: common, Zones: []stream.Zone{{}}})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, p.assign(cameras)
+}
+
+// assign names the cameras, and parts the files from the live ones.
+func (p *Plan) assign(cameras []camera.Camera) (err error) {
+	var sources []*camera.Source
+	for i := range cameras {
+		sources = append(sources, &cameras[i].Source)
+	}
+	if p.Renamed, err = camera.NameSources(sources); err != nil {
+		return cli.Usagef("%w", err)
+	}
+	p.Files = slices.DeleteFunc(slices.Clone(cameras), func(c camera.Camera) bool { return c.Kind != camera.File })
+	p.Live = slices.DeleteFunc(cameras, func(c camera.Camera) bool { return c.Kind == camera.File })
+	return camera.CheckLive(p.Live)
+}
+
+// StateFolder returns the folder in which a run on cameras keeps its state.
+func (p *Plan) StateFolder() (string, error) {
+	if dir := cmp.Or(p.StateDir, os.Getenv("STATE_DIRECTORY")); dir != "" {
+		return dir, nil
+	}
+	if dir := os.Getenv("XDG_STATE_HOME"); dir != "" {
+		return filepath.Join(dir, "kinetrace"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("give --state-dir, since there is no home folder: %w", err)
+	}
+	return filepath.Join(home, ".local", "state", "kinetrace"), nil
+}

@@ -1,0 +1,71 @@
+// Package camera owns the sources of a recognizer. It feeds each one's pictures
+// through the stages of package stream, and reports its status. [PlayFile] plays
+// a file in this process, and a [Set] keeps live cameras running, each in a
+// process of package worker.
+package camera
+
+import (
+	"cmp"
+	"reflect"
+	"time"
+
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/worker"
+)
+
+const (
+	// Heartbeat is the time between the statuses of a camera whose state holds.
+	Heartbeat = 5 * time.Second
+	// DefaultTimeout outlasts the usual key-frame intervals, and still lets a
+	// camera that was silent be back within 10 s of its return.
+	DefaultTimeout = 5 * time.Second
+	// DefaultFrozenAfter outlasts the longest key-frame intervals. Between two
+	// key frames, compression can make a still room's pictures the same.
+	DefaultFrozenAfter = 2 * time.Minute
+)
+
+// Camera is a source, and what to recognise in it.
+type Camera struct {
+	Source
+	Bundle *bundle.Bundle
+	// Zones has at least one.
+	Zones []stream.Zone
+	Rules map[string]stream.Rule
+
+	// The rest is for live sources, and a zero stands for the default.
+
+	// UDP carries RTSP's pictures over UDP, and not over TCP.
+	UDP bool
+	// Timeout bounds an attempt to connect, and each wait for a picture.
+	Timeout time.Duration
+	// FrozenAfter is how long pictures may be the same in every bit.
+	FrozenAfter time.Duration
+}
+
+// Publish takes a message, and copies what it keeps. It is safe for concurrent use.
+type Publish func(*message.Message)
+
+func (c *Camera) input() worker.Input {
+	in := worker.Input{UDP: c.UDP, Timeout: cmp.Or(c.Timeout, DefaultTimeout)}
+	if c.Kind == Device {
+		in.Device = c.Address
+	} else {
+		in.URL = c.Address
+	}
+	return in
+}
+
+// decidesLike reports whether two cameras make the same of the same pictures.
+func (c *Camera) decidesLike(other *Camera) bool {
+	return c.Bundle.ID == other.Bundle.ID && reflect.DeepEqual(c.Zones, other.Zones) && reflect.DeepEqual(c.Rules, other.Rules)
+}
+
+// drift is nil until something has moved.
+func drift(quantizerError float64, reporter *stream.Reporter) *message.Drift {
+	if quantizerError == 0 {
+		return nil
+	}
+	return &message.Drift{QuantizerError: quantizerError, UnknownShare: reporter.UnknownShare()}
+}

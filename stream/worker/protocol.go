@@ -1,0 +1,103 @@
+// Package worker runs a live camera's capture and analysis in a child process,
+// which contains a decoder's hangs, crashes, leaks and output.
+//
+// A [Worker] is the parent's side: it starts this same program with [Command],
+// which must call [Serve], and starts it again if it hangs or dies. The child
+// reconnects by itself after any other failure.
+//
+// Orders go down one pipe and reports come up another, as gob values. Both
+// sides are one binary, so there are no versions: a new request is a field of
+// order, and its answer a field of [Report].
+package worker
+
+import (
+	"time"
+
+	"github.com/kinetrace/kinetrace/stream"
+)
+
+// Command is the sub-command that runs [Serve].
+const Command = "camera-worker"
+
+// The child's descriptors, after the standard three. Orders come on standard
+// input. Libraries print to the other two, so those lead nowhere.
+const (
+	reportsDescriptor = 3 + iota
+	crashDescriptor
+)
+
+// Input is what a worker captures.
+type Input struct {
+	// URL may hold a password. If it is empty, Device is a local camera's
+	// number or path.
+	URL, Device string
+	// UDP carries RTSP's pictures over UDP, and not over TCP.
+	UDP bool
+	// Timeout bounds an attempt to connect, and each wait for a picture.
+	Timeout time.Duration
+}
+
+// order is a message to the child. Each field that is set replaces the last.
+type order struct {
+	// Input is in the first order only.
+	Input    *Input
+	Analysis *encodedAnalysis
+}
+
+// encodedAnalysis is an [Analysis] with its bundle as a file's bytes.
+type encodedAnalysis struct {
+	Generation int
+	Bundle     []byte
+	Zones      []stream.Zone
+}
+
+// Kind tells reports apart.
+type Kind int
+
+// The kinds of report. The first two stay within this package.
+const (
+	started Kind = iota // the child has loaded its libraries
+	opened              // the source has answered
+	// Pictures have arrived. While they do, there are at least two reports a second.
+	Pictures
+	// Lost says that there is no connection.
+	Lost
+	// Stalled says that there was a connection, but no picture came on it.
+	Stalled
+)
+
+// Report is a message from a worker.
+type Report struct {
+	Kind Kind
+	// Detail says why a camera is lost or stalled. It holds no part of the address.
+	Detail string
+
+	// The rest is about the latest picture, whose Offset counts seconds from
+	// the first of its connection. So do the windows'.
+	Offset        float64
+	Captured      time.Time
+	Width, Height int
+	// Lag is how long it waited to be decoded.
+	Lag time.Duration
+	// Unchanged is how long the pictures have been the same in every bit.
+	Unchanged time.Duration
+	// Work is what was done since the last report.
+	Work Work
+
+	// Generation is that of the analysis which gave Windows and Drift.
+	Generation int
+	Windows    []stream.Windows
+	Drift      float64
+}
+
+// Work counts pictures, and the processor time that they took.
+type Work struct {
+	// Frames were decoded. Dropped ones were due for analysis, but came too late.
+	Frames, Dropped   int64
+	Capture, Analysis time.Duration
+}
+
+// Add adds more work.
+func (w *Work) Add(more Work) {
+	*w = Work{w.Frames + more.Frames, w.Dropped + more.Dropped, w.Capture + more.Capture, w.Analysis + more.Analysis}
+}

@@ -1,0 +1,82 @@
+package worker
+
+import (
+	"bufio"
+	"context"
+	"encoding/gob"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/link"
+)
+
+// child is the state of the child process.
+type child struct {
+	input    Input
+	analysis atomic.Pointer[Analysis]
+	reports  *gob.Encoder
+}
+
+// Serve is the whole life of a child. It returns when the parent has gone, and
+// the process must then exit, since capture may be stuck in the decoder.
+func Serve() error {
+	// A service's stop signals all its processes. The parent must act first, for
+	// events to end with the right reason.
+	signal.Ignore(os.Interrupt, syscall.SIGTERM)
+	c := &child{reports: gob.NewEncoder(os.NewFile(reportsDescriptor, "reports"))}
+	crashes := os.NewFile(crashDescriptor, "crashes")
+	if debug.SetCrashOutput(crashes, debug.CrashOptions{}) != nil || c.reports.Encode(Report{Kind: started}) != nil {
+		return errors.New("only a running recognizer can use this command")
+	}
+	for orders := bufio.NewReader(os.Stdin); ; {
+		if err := c.obey(orders); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		debug.FreeOSMemory() // the bundle's encoded copies
+	}
+}
+
+// obey carries out the next order.
+func (c *child) obey(orders *bufio.Reader) error {
+	var o order
+	if err := gob.NewDecoder(orders).Decode(&o); err != nil {
+		return err
+	}
+	if a := o.Analysis; a != nil {
+		b, err := bundle.Decode(a.Bundle)
+		if err != nil {
+			return err
+		}
+		c.analysis.Store(&Analysis{a.Generation, b, a.Zones})
+	}
+	if o.Input != nil {
+		c.input = *o.Input
+		go c.capture()
+	}
+	return nil
+}
+
+// capture connects again and again.
+func (c *child) capture() {
+	var backoff link.Backoff
+	for {
+		seconds, err := c.connect()
+		c.report(new(failure(err)))
+		if seconds >= 1 {
+			backoff.Reset()
+		}
+		backoff.Wait(context.Background())
+	}
+}
+
+func (c *child) report(r *Report) {
+	_ = c.reports.Encode(r) // fails only once the parent has gone, which Serve sees
+}

@@ -1,0 +1,182 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/link"
+)
+
+const (
+	// startLimit is how long a child may take to load its libraries.
+	startLimit = time.Minute
+	// attemptSlack is what an attempt to connect may take beyond its time-out:
+	// the back-off before it, and a busy machine.
+	attemptSlack = 5 * time.Second
+	// readSlack lets a child notice a stall by itself, which costs no new start.
+	readSlack = 2 * time.Second
+	// steadyRun is how long a child must live for the next to start at once.
+	steadyRun = 5 * time.Second
+)
+
+// starting bounds the children that are loading their libraries. That takes a
+// quarter second of a core each, and must not starve the running cameras.
+var starting = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+// Analysis is what a worker looks for.
+type Analysis struct {
+	// Generation comes back with the windows, and tells them from an earlier analysis's.
+	Generation int
+	Bundle     *bundle.Bundle
+	Zones      []stream.Zone
+}
+
+// Worker keeps a child process running on one input.
+type Worker struct {
+	name     string
+	input    Input
+	analysis atomic.Pointer[Analysis]
+	changed  chan struct{}
+	reports  chan Report
+	stop     context.CancelFunc
+	running  sync.WaitGroup
+}
+
+// Start returns a running worker. The name shows in the list of processes.
+func Start(name string, input Input, analysis Analysis) *Worker {
+	ctx, stop := context.WithCancel(context.Background())
+	w := &Worker{name: name, input: input, changed: make(chan struct{}, 1), reports: make(chan Report), stop: stop}
+	w.analysis.Store(&analysis)
+	w.running.Go(func() { w.keep(ctx) })
+	return w
+}
+
+// Reports delivers the reports. While they are not taken, pictures are dropped.
+func (w *Worker) Reports() <-chan Report { return w.reports }
+
+// Analyse replaces the analysis, and keeps the connection. It does not wait.
+func (w *Worker) Analyse(analysis Analysis) {
+	w.analysis.Store(&analysis)
+	select {
+	case w.changed <- struct{}{}:
+	default:
+	}
+}
+
+// Stop ends the child, and waits for that.
+func (w *Worker) Stop() {
+	w.stop()
+	w.running.Wait()
+}
+
+func (w *Worker) keep(ctx context.Context) {
+	var backoff link.Backoff
+	for ctx.Err() == nil {
+		began := time.Now()
+		w.deliver(ctx, w.runChild(ctx))
+		if time.Since(began) > steadyRun {
+			backoff.Reset()
+		}
+		backoff.Wait(ctx)
+	}
+}
+
+func (w *Worker) deliver(ctx context.Context, r Report) {
+	select {
+	case w.reports <- r:
+	case <-ctx.Done():
+	}
+}
+
+// runChild hands on one child's reports, and returns the report of its end.
+func (w *Worker) runChild(ctx context.Context) Report {
+	var ordering sync.WaitGroup
+	defer ordering.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	p, err := w.startChild(ctx)
+	if err != nil {
+		return Report{Kind: Lost, Detail: "cannot start the capture process: " + err.Error()}
+	}
+	ordering.Go(func() { w.sendOrders(ctx, p) })
+	for connected := false; ; {
+		limit := w.input.Timeout + attemptSlack
+		if connected {
+			limit = w.input.Timeout + readSlack
+		}
+		r, err := p.receive(limit)
+		if err != nil {
+			return w.explain(err, p.end(), connected)
+		}
+		if connected = r.Kind == opened || r.Kind == Pictures; r.Kind != opened {
+			w.deliver(ctx, r)
+		}
+	}
+}
+
+func (w *Worker) startChild(ctx context.Context) (*process, error) {
+	select {
+	case starting <- struct{}{}:
+		defer func() { <-starting }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	p, err := spawn(ctx, w.name)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := p.receive(startLimit); err != nil {
+		return nil, errors.New(p.end())
+	}
+	return p, nil
+}
+
+func (w *Worker) explain(err error, exit string, connected bool) Report {
+	switch {
+	case !errors.Is(err, os.ErrDeadlineExceeded):
+		return Report{Kind: Lost, Detail: "the capture process died: " + exit}
+	case connected:
+		return failure(errStalled)
+	}
+	return failure(noAnswer(w.input.Timeout))
+}
+
+// failure is the report of a connection that ended with this error.
+func failure(err error) Report {
+	if errors.Is(err, errStalled) {
+		return Report{Kind: Stalled, Detail: err.Error()}
+	}
+	return Report{Kind: Lost, Detail: err.Error()}
+}
+
+func noAnswer(timeout time.Duration) error { return fmt.Errorf("no answer within %v", timeout) }
+
+// sendOrders gives a child its input, and then each new analysis. A child that
+// cannot be told exits once its orders are closed.
+func (w *Worker) sendOrders(ctx context.Context, p *process) {
+	defer p.orders.Close()
+	var sent *Analysis
+	for input := &w.input; ; input = nil {
+		if a := w.analysis.Load(); a != sent {
+			own := *a.Bundle // Encode writes the id, and cameras share the bundle
+			file, err := own.Encode()
+			if err != nil || p.send(order{Input: input, Analysis: &encodedAnalysis{a.Generation, file, a.Zones}}) != nil {
+				return
+			}
+			sent = a
+		}
+		select {
+		case <-w.changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
