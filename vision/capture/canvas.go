@@ -1,0 +1,76 @@
+package capture
+
+import (
+	"errors"
+	"image"
+	"math"
+
+	"gocv.io/x/gocv"
+
+	"github.com/kinetrace/kinetrace/vision"
+)
+
+// Canvas holds a copy of a colour picture as it is meant to be seen: upright,
+// with square pixels, and with the even sides that encoders need.
+type Canvas struct {
+	// Mat has the picture in blue, green and red, and may be drawn on.
+	Mat   gocv.Mat
+	spare gocv.Mat
+}
+
+// NewCanvas returns an empty canvas, which must be closed.
+func NewCanvas() *Canvas { return &Canvas{gocv.NewMat(), gocv.NewMat()} }
+
+// Set copies a picture from [Video.Colour]. The first picture decides the
+// canvas's size, and one of another size is scaled to it.
+func (c *Canvas) Set(p *vision.Picture) error {
+	const channels = 3
+	if p.Channels != channels || p.Width < 1 || p.Height < 1 {
+		return errors.New("the picture is not in colour")
+	}
+	size := c.Size()
+	if c.Mat.Empty() {
+		_, height := p.Upright()
+		size = image.Pt(max(2, int(math.Round(float64(height)*p.Aspect()))&^1), max(2, height&^1))
+	}
+	if c.Mat.Cols() != p.Width || c.Mat.Rows() != p.Height {
+		_ = c.Mat.Close() // cannot fail
+		c.Mat = gocv.NewMatWithSize(p.Height, p.Width, gocv.MatTypeCV8UC3)
+	}
+	pix, err := c.Mat.DataPtrUint8()
+	if err != nil {
+		return err
+	}
+	for y := range p.Height {
+		copy(pix[y*p.Width*channels:][:p.Width*channels], p.Pix[y*p.Stride:])
+	}
+	if p.Turns != 0 {
+		turns := [...]gocv.RotateFlag{1: gocv.Rotate90Clockwise, 2: gocv.Rotate180Clockwise, 3: gocv.Rotate90CounterClockwise}
+		err = gocv.Rotate(c.Mat, &c.spare, turns[p.Turns])
+		c.Mat, c.spare = c.spare, c.Mat
+	}
+	if err == nil && c.Size() != size {
+		err = gocv.Resize(c.Mat, &c.spare, size, 0, 0, gocv.InterpolationLinear)
+		c.Mat, c.spare = c.spare, c.Mat
+	}
+	return err
+}
+
+// Size is that of the canvas in pixels.
+func (c *Canvas) Size() image.Point { return image.Pt(c.Mat.Cols(), c.Mat.Rows()) }
+
+// Picture returns the canvas's own pixels, which are valid until the next Set.
+func (c *Canvas) Picture() (*vision.Picture, error) {
+	pix, err := c.Mat.DataPtrUint8()
+	size := c.Size()
+	return &vision.Picture{
+		Geometry: vision.Geometry{Width: size.X, Height: size.Y, Channels: 3, PixelAspect: 1},
+		Pix:      pix, Stride: 3 * size.X,
+	}, err
+}
+
+// Close releases the pixels.
+func (c *Canvas) Close() {
+	_ = c.Mat.Close() // neither can fail
+	_ = c.spare.Close()
+}

@@ -1,0 +1,124 @@
+package capture
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+
+	"gocv.io/x/gocv"
+
+	"github.com/kinetrace/kinetrace/vision"
+)
+
+// Rate is the number of pictures a second, by the header and then by the latest timestamps.
+func (v *Video) Rate() float64 { return 1 / v.clock.period }
+
+// Writer encodes an MP4 file: H.264, which browsers play, or MPEG-4 where FFmpeg
+// has no encoder for that. The path keeps what it held until Close has a whole
+// video to put there. A Writer is not safe for concurrent use.
+type Writer struct {
+	path, pending string
+	rate          float64
+	canvas        *Canvas
+	encoder       *gocv.VideoWriter // from the first picture on
+	origin        float64           // the first picture's time
+	frames        int
+}
+
+// NewWriter begins a video with a number of frames a second. Its errors, and
+// those of its methods, name the file.
+func NewWriter(path string, rate float64) (*Writer, error) {
+	quieten()
+	w := &Writer{path: path, rate: rate}
+	if !plausible(rate) {
+		return nil, w.failed(fmt.Errorf("%g frames a second are not between %d and %d", rate, lowestRate, highestRate))
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, w.failed(errors.New("it is a folder or a device; name a file"))
+	}
+	// An absolute path cannot be taken for a protocol, and OpenCV goes by the extension.
+	folder, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, w.failed(err)
+	}
+	w.pending = filepath.Join(folder, "."+rand.Text()+".mp4")
+	if err := os.WriteFile(w.pending, nil, 0o666); err != nil { // for the reason, which OpenCV would not give
+		return nil, w.failed(errors.Unwrap(err))
+	}
+	w.canvas = NewCanvas()
+	return w, nil
+}
+
+// Write adds a picture from [Video.Colour], upright and at the first one's size.
+// The video's rate is constant, so to keep to the times, in seconds, a picture is
+// repeated through a pause, and left out of a long burst above that rate.
+func (w *Writer) Write(p *vision.Picture, time float64) error {
+	// lateSeconds is how long after its time a picture may still be shown.
+	const lateSeconds = 0.25
+	if w.encoder == nil {
+		w.origin = time
+	}
+	due := (time - w.origin) * w.rate
+	// Up to a frame early is jitter in the timestamps, and no pause.
+	for float64(w.frames) < math.Floor(due+0.25) {
+		if err := w.encode(); err != nil {
+			return err
+		}
+	}
+	if err := w.canvas.Set(p); err != nil {
+		return w.failed(err)
+	}
+	if float64(w.frames) > due+max(1, lateSeconds*w.rate) {
+		return nil
+	}
+	return w.encode()
+}
+
+// encode makes the canvas the next frame.
+func (w *Writer) encode() error {
+	size := w.canvas.Size()
+	for codecs := []string{"avc1", "mp4v"}; w.encoder == nil; codecs = codecs[1:] {
+		if len(codecs) == 0 {
+			return w.failed(fmt.Errorf("FFmpeg can encode pictures of %dx%d neither as H.264 nor as MPEG-4", size.X, size.Y))
+		}
+		encoder, err := gocv.VideoWriterFileWithAPI(w.pending, gocv.VideoCaptureFFmpeg, codecs[0], w.rate, size.X, size.Y, true)
+		if err == nil && encoder.IsOpened() {
+			w.encoder = encoder
+		} else if encoder != nil {
+			_ = encoder.Close() // it wrote nothing
+		}
+	}
+	w.frames++
+	return w.failed(w.encoder.Write(w.canvas.Mat))
+}
+
+// Close finishes the video, and puts it at its path. With no picture written, it leaves no file.
+func (w *Writer) Close() error {
+	defer os.Remove(w.pending)
+	w.canvas.Close()
+	if w.encoder == nil {
+		return nil
+	}
+	if err := w.encoder.Close(); err != nil {
+		return w.failed(err)
+	}
+	// OpenCV reports no failure to write, but the index comes last.
+	v, err := OpenFile(w.pending)
+	if err == nil {
+		defer v.Close()
+	}
+	if err != nil || v.header.truncated || v.Announced() == 0 {
+		return w.failed(errors.New("the video was cut short; is the disk full?"))
+	}
+	return w.failed(os.Rename(w.pending, w.path))
+}
+
+func (w *Writer) failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write %s: %w", w.path, err)
+}
