@@ -14,16 +14,19 @@ const (
 	SittingDown
 	StandingUp
 	Falling
-	Standing // on the spot, with small fidgets
-	Foliage  // a tree or bush in the wind
-	Vehicle  // a car or van that passes
-	Lighting // a lamp or a cloud that changes the brightness
+	Standing  // on the spot, with small fidgets
+	Foliage   // a tree or bush in the wind
+	Vehicle   // a car or van that passes
+	Lighting  // a lamp or a cloud that changes the brightness
+	Gesturing // on the spot, with arms and trunk busy at anything but waving
+	Handling  // an arm that moves things about on a table
 )
 
 var actionNames = [...]string{
 	Walking: "walking", Running: "running", Waving: "waving", Jumping: "jumping",
 	SittingDown: "sitting_down", StandingUp: "standing_up", Falling: "falling",
 	Standing: "standing", Foliage: "foliage", Vehicle: "vehicle", Lighting: "lighting",
+	Gesturing: "gesturing", Handling: "handling",
 }
 
 // Actions returns every action, distractors included.

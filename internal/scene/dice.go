@@ -19,6 +19,7 @@ const (
 	forNoise
 	forTexture
 	forSet
+	forCloseUp
 )
 
 // dice draws the random choices of one purpose.

@@ -98,7 +98,7 @@ func TestGaitsAreHuman(t *testing.T) {
 
 func TestPeopleMoveSmoothlyWithWholeBonesAboveTheGround(t *testing.T) {
 	const dt, fastest = 0.01, 16.0 // a sprinter's foot, in metres a second
-	for action := Walking; action <= Standing; action++ {
+	for _, action := range append(Actions()[:Standing+1], Gesturing) {
 		for seed := range uint64(12) {
 			p := Clip(action, seed, testSize).Performances[0]
 			person, move := newPerformer(p), newMotion(p, newBody(p.Figure).height)

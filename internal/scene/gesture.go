@@ -52,6 +52,16 @@ func greeting(d dice) wave {
 	}
 }
 
+// hello waves a hand beside the face or before the shoulder, with the elbow low.
+func hello(d dice) wave {
+	fromWrist := d.Float64()
+	return wave{
+		hertz:  d.between(1.1, 2.4) + 0.7*fromWrist,
+		middle: newArm(bearing{d.between(5, 45), d.between(30, 75)}, bearing{d.between(160, 190), d.between(5, 35)}),
+		upper:  d.between(0, 6), fore: mix(28, 5, fromWrist) * d.between(0.7, 1.2), wrist: mix(8, 32, fromWrist),
+	}
+}
+
 // hail sweeps the whole arm from overhead down to the shoulder's height or below.
 func hail(d dice) wave {
 	top, bottom := d.between(145, 170), d.between(35, 120)
@@ -71,10 +81,12 @@ func (w wave) arm(phase float64) arm {
 	return a
 }
 
-func newWaving(seconds float64, d dice) motion {
+func newWaving(seconds float64, near bool, d dice) motion {
 	sway, unevenness := newSway(seconds, d.between(0.1, 0.5), d), d.drift(0.4)
 	w, both := greeting(d), d.chance(0.15)
-	if d.chance(0.5) {
+	if near {
+		w = hello(d)
+	} else if d.chance(0.5) {
 		w, both = hail(d), d.chance(0.75)
 	}
 	leading, lag := d.IntN(2), d.spread(0.04)

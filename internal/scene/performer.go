@@ -15,6 +15,8 @@ func newPerformer(p Performance) performer {
 		return performer{p, newTree(p), 1}
 	case Vehicle:
 		return performer{p, newVehicle(p), 1}
+	case Handling:
+		return performer{p, newHandling(p), 1}
 	}
 	b := newBody(p.Figure)
 	move := newMotion(p, b.height)
@@ -35,7 +37,9 @@ func newMotion(p Performance, height float64) motion {
 	case Running:
 		return newRun(p.Speed/height, d).pose
 	case Waving:
-		return newWaving(seconds, d)
+		return newWaving(seconds, p.Near, d)
+	case Gesturing:
+		return newGesturing(seconds, p.Near, d)
 	case Jumping:
 		return newJumping(seconds, height, d)
 	case SittingDown, StandingUp:

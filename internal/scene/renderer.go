@@ -3,6 +3,7 @@ package scene
 import (
 	"cmp"
 	"image"
+	"math"
 	"slices"
 )
 
@@ -90,8 +91,9 @@ func (r *Renderer) drawLimbs() {
 // expose turns the canvas into grey levels, under the lighting and with the sensor's noise.
 func (r *Renderer) expose(dst *image.Gray, frame int, t float64) {
 	size := r.scene.Size
+	white := 255 * math.Exp2(r.scene.Camera.Exposure)
 	for x := range r.gains {
-		gain := 255.0
+		gain := white
 		for _, lighting := range r.lightings {
 			gain *= lighting(t, float64(x)/float64(size.X))
 		}

@@ -21,6 +21,7 @@ type Camera struct {
 	View      float64 // vertical field of view, in degrees
 	Softness  float64 // width of a sharp edge, in pixels, beyond the one of anti-aliasing
 	Shutter   float64 // exposure in seconds, which blurs what moves
+	Exposure  float64 // in stops above the normal brightness
 	Noise     float64 // standard deviation of the sensor's noise, in grey levels
 	Shake     float64 // amplitude of a hand's tremor, as a fraction of the picture's height
 	Zoom      float64 // amplitude of a slow zoom in and out, as a fraction of the focal length
@@ -42,6 +43,7 @@ type Performance struct {
 	X, Z       float64 // the place on the ground at Start
 	Heading    float64 // in degrees: 0 faces away from the camera, 90 to its right, 180 towards it
 	Speed      float64 // over the ground, in metres a second
+	Near       bool    // to the camera, where people wave from the elbow or the wrist
 	Figure     uint64  // decides the body and clothes; on one spot, equal values are one person
 	Style      uint64  // decides the manner of moving
 }

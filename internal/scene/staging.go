@@ -15,11 +15,16 @@ const (
 	// pauseSeconds lies between the actions of a show.
 	pauseSeconds = 2.0
 	indoorChance = 0.45
+	// showItem picks the dice of a show, whatever its actions.
+	showItem = 11
 )
 
 // Clip returns a random scene of one action, a few seconds long, at 25 frames a
 // second. The seed decides the person, the manner, the place and the camera.
 func Clip(action Action, seed uint64, size image.Point) Scene {
+	if action == Handling {
+		return CloseUp(action, seed, size)
+	}
 	d := newDice(seed, forStaging, int(action))
 	closeUp := (action == Waving || action == Standing) && d.chance(0.3)
 	share := d.between(0.33, 0.72) // leaves room for raised arms, and for a runner's strides
@@ -71,12 +76,32 @@ func Clip(action Action, seed uint64, size image.Point) Scene {
 	return s
 }
 
+// CloseUp is like [Clip], for an action on the spot that is so near that it
+// overflows the picture: a head and shoulders at a webcam, leaves, or a table top.
+func CloseUp(action Action, seed uint64, size image.Point) Scene {
+	d := newDice(seed, forCloseUp, int(action))
+	s, p := newStage(size, d.between(1.9, 3.6), !action.needsOutdoors(), d), newPerformance(action, d)
+	p.Near = true
+	switch action {
+	case Foliage:
+		s.Camera.Aim, s.Camera.Elevation, s.Camera.Distance = d.between(0.9, 1.6), d.spread(10), s.Camera.Distance*d.between(1.5, 4)
+	case Handling:
+		s.Camera.Aim, s.Camera.Distance, p.Heading = tableMetres+d.between(0.05, 0.2), s.Camera.Distance*d.between(0.6, 1.5), d.spread(25)
+	default:
+		p.X, s.Setting.Depth = d.spread(0.3*s.halfWidth()), d.between(0.7, 3)
+		s.frameCloseUp(&p, d)
+	}
+	p.Start, p.End = leadSeconds, leadSeconds+p.End
+	s.Seconds, s.Performances = p.End+tailSeconds, []Performance{p}
+	return s
+}
+
 // Show returns a random scene of several actions in turn before a steady
 // camera, at 25 frames a second, with pauses in which nothing moves. Walkers,
 // runners and vehicles cross the picture. The other performers are in it
 // throughout, a step behind, and one person does all the waving, jumping and standing.
 func Show(actions []Action, seed uint64, size image.Point) Scene {
-	d := newDice(seed, forStaging, len(actionNames))
+	d := newDice(seed, forStaging, showItem)
 	s := newStage(size, d.between(0.48, 0.6), !slices.ContainsFunc(actions, Action.needsOutdoors) && d.chance(indoorChance), d)
 	s.Setting.Depth = max(s.Setting.Depth, 2.5)
 	s.Seconds = pauseSeconds / 2
