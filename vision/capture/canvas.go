@@ -10,7 +10,7 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// Canvas holds a copy of a colour picture as it is meant to be seen: upright,
+// Canvas holds a copy of a picture as it is meant to be seen: in colour, upright,
 // with square pixels, and with the even sides that encoders need.
 type Canvas struct {
 	// Mat has the picture in blue, green and red, and may be drawn on.
@@ -21,30 +21,37 @@ type Canvas struct {
 // NewCanvas returns an empty canvas, which must be closed.
 func NewCanvas() *Canvas { return &Canvas{gocv.NewMat(), gocv.NewMat()} }
 
-// Set copies a picture from [Video.Colour]. The first picture decides the
-// canvas's size, and one of another size is scaled to it.
+// Set copies a picture: one from [Video.Colour], or a grey one whose white is
+// 255. The first picture decides the canvas's size, and one of another size is
+// scaled to it.
 func (c *Canvas) Set(p *vision.Picture) error {
-	const channels = 3
-	if p.Channels != channels || p.Width < 1 || p.Height < 1 {
-		return errors.New("the picture is not in colour")
+	if p.Width < 1 || p.Height < 1 {
+		return errors.New("the picture is empty")
 	}
-	size := c.Size()
+	size, kind := c.Size(), gocv.MatTypeCV8UC3
 	if c.Mat.Empty() {
 		_, height := p.Upright()
 		size = image.Pt(max(2, int(math.Round(float64(height)*p.Aspect()))&^1), max(2, height&^1))
 	}
-	if c.Mat.Cols() != p.Width || c.Mat.Rows() != p.Height {
+	if p.Channels == 1 {
+		kind = gocv.MatTypeCV8UC1
+	}
+	if c.Size() != image.Pt(p.Width, p.Height) || c.Mat.Type() != kind {
 		_ = c.Mat.Close() // cannot fail
-		c.Mat = gocv.NewMatWithSize(p.Height, p.Width, gocv.MatTypeCV8UC3)
+		c.Mat = gocv.NewMatWithSize(p.Height, p.Width, kind)
 	}
 	pix, err := c.Mat.DataPtrUint8()
 	if err != nil {
 		return err
 	}
 	for y := range p.Height {
-		copy(pix[y*p.Width*channels:][:p.Width*channels], p.Pix[y*p.Stride:])
+		copy(pix[y*p.Width*p.Channels:][:p.Width*p.Channels], p.Pix[y*p.Stride:])
 	}
-	if p.Turns != 0 {
+	if p.Channels == 1 {
+		err = gocv.CvtColor(c.Mat, &c.spare, gocv.ColorGrayToBGR)
+		c.Mat, c.spare = c.spare, c.Mat
+	}
+	if err == nil && p.Turns != 0 {
 		turns := [...]gocv.RotateFlag{1: gocv.Rotate90Clockwise, 2: gocv.Rotate180Clockwise, 3: gocv.Rotate90CounterClockwise}
 		err = gocv.Rotate(c.Mat, &c.spare, turns[p.Turns])
 		c.Mat, c.spare = c.spare, c.Mat

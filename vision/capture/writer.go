@@ -52,7 +52,7 @@ func NewWriter(path string, rate float64) (*Writer, error) {
 	return w, nil
 }
 
-// Write adds a picture from [Video.Colour], upright and at the first one's size.
+// Write adds a picture as [Canvas.Set] takes it, upright and at the first one's size.
 // The video's rate is constant, so to keep to the times, in seconds, a picture is
 // repeated through a pause, and left out of a long burst above that rate.
 func (w *Writer) Write(p *vision.Picture, time float64) error {
