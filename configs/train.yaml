@@ -41,6 +41,11 @@ vocabulary:
 # (off). With auto it is on, unless validation shows that this hurts.
 actors: auto
 
+# Motion is unknown when it is further from all that was taught than nearly all
+# held-out clips are. This multiplies that limit, from 0.5 to 2. Try 1.1 if the
+# cameras will look unlike the clips, and teach more background to make up for it.
+novelty_margin: 1
+
 # From words to a label: pullback, paper or generative. Only the section of that
 # name applies.
 method: pullback

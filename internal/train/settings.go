@@ -17,6 +17,8 @@ type Settings struct {
 	Vocabulary model.VocabularySettings `yaml:"vocabulary"`
 	// Actors is on, off, or auto: on unless validation shows that it hurts.
 	Actors string `yaml:"actors"`
+	// NoveltyMargin multiplies the limit of novelty that held-out clips give.
+	NoveltyMargin float64 `yaml:"novelty_margin"`
 	// Method names the one of the following three that is used.
 	Method     string              `yaml:"method"`
 	Pullback   pullback.Settings   `yaml:"pullback"`
@@ -27,7 +29,7 @@ type Settings struct {
 // Default returns the settings that apply without a config.
 func Default() Settings {
 	return Settings{
-		Seed: 1, Actors: "auto", Features: model.DefaultFeatures(), Vocabulary: model.DefaultVocabulary(),
+		Seed: 1, Actors: "auto", NoveltyMargin: 1, Features: model.DefaultFeatures(), Vocabulary: model.DefaultVocabulary(),
 		Method: "pullback", Pullback: pullback.Default(), Paper: paper.Default(), Generative: generative.Default(),
 	}
 }
@@ -36,8 +38,12 @@ func Default() Settings {
 func (s Settings) Check() map[string]error {
 	_, err := s.method()
 	_, actorsErr := s.actorModes()
+	var marginErr error
+	if !(s.NoveltyMargin >= 0.5 && s.NoveltyMargin <= 2) {
+		marginErr = fmt.Errorf("%v is not between 0.5 and 2", s.NoveltyMargin)
+	}
 	return map[string]error{
-		"actors":   actorsErr,
+		"actors": actorsErr, "novelty_margin": marginErr,
 		"features": s.Features.Check(), "vocabulary": s.Vocabulary.Check(), "method": err,
 		"pullback": s.Pullback.Check(), "paper": s.Paper.Check(), "generative": s.Generative.Check(),
 	}

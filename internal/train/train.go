@@ -138,6 +138,7 @@ func (l lesson) learn(ctx context.Context, actors bool, progress footage.Progres
 	if err := calibrate(b, replays); err != nil {
 		return nil, err
 	}
+	b.Novelty *= l.settings.NoveltyMargin
 	if err := chooseEventRule(ctx, b, replays); err != nil {
 		return nil, err
 	}
