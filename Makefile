@@ -12,7 +12,7 @@ PKGS ?= ./...
 LINT_VERSION := 2.12.2
 LINT := bin/tools/$(LINT_VERSION)/golangci-lint
 
-.PHONY: build demo test test-arm64 lint vet bench generate setup
+.PHONY: build demo test test-arm64 lint vet bench starter generate setup
 
 # bin/recognizer and bin/trainer.
 build:
@@ -44,6 +44,18 @@ vet:
 # The cost of each stage, and of the whole against ffmpeg: `make bench VIDEO=clip.mp4`.
 bench: setup build
 	go run ./internal/bench $(VIDEO)
+
+# The embedded starter bundle, from rendered scenes alone.
+starter:
+	@scripts/setup.sh build
+	lessons=$$(mktemp -d) && trap 'rm -rf "$$lessons"' EXIT && \
+	go run ./internal/starter/lessons "$$lessons" && \
+	go run ./cmd/trainer train "$$lessons" --no-cache --config internal/starter/train.yaml -o internal/starter/starter.bundle
+
+# Cameras from MediaMTX, with faults injected: `make soak DURATION=2m CAMERAS=32 FAULTS=false`.
+.PHONY: soak
+soak: setup build
+	go run ./internal/soak -duration $(or $(DURATION),30m) -cameras $(or $(CAMERAS),16) -faults=$(or $(FAULTS),true)
 
 # The assembly kernels.
 generate:

@@ -19,7 +19,8 @@ func runCommand() *cobra.Command {
 A SOURCE is a file, a camera's number or device, or an RTSP or HTTP URL, with an
 optional name= in front. A run on files ends when they do. A run on cameras goes
 on until it is stopped, and follows changes of its config and bundles.`,
-		Example: `  recognizer run --bundle actions.bundle hall.mp4
+		Example: `  recognizer run 0
+  recognizer run --bundle actions.bundle --annotate out.mp4 hall.mp4
   recognizer run --bundle actions.bundle --format csv *.mp4 > events.csv
   recognizer run --bundle actions.bundle door=rtsp://door.example/stream
   recognizer run --config cameras.yaml`,
@@ -28,6 +29,7 @@ on until it is stopped, and follows changes of its config and bundles.`,
 	requestFlags(command, &options.Request)
 	command.Flags().StringVar(&options.HTTP, "http", "", "`address` for metrics and health (default for cameras: "+monitor.DefaultAddress+")")
 	command.Flags().BoolVar(&options.Realtime, "realtime", false, "play files at their own speed")
+	command.Flags().StringVar(&options.Annotate, "annotate", "", "MP4 `file` to write one video to, with boxes, labels and trajectories")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		options.Sources, options.Format = args, format()
 		return recognizer.Run(command.Context(), options)
@@ -39,7 +41,7 @@ on until it is stopped, and follows changes of its config and bundles.`,
 func requestFlags(command *cobra.Command, q *recognizer.Request) {
 	flags := command.Flags()
 	flags.StringVar(&q.Config, "config", "", "YAML `file` with cameras and settings")
-	flags.StringVar(&q.Bundle, "bundle", "", "`file` that the trainer wrote")
+	flags.StringVar(&q.Bundle, "bundle", "", "`file` that the trainer wrote (default: the starter bundle)")
 	flags.StringVar(&q.NATS, "nats", "", "`URL` of a NATS server (default: an embedded one)")
 	flags.StringVar(&q.StateDir, "state-dir", "", "`folder` for the events of a run on cameras (default: ~/.local/state/kinetrace)")
 }

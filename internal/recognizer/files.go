@@ -7,7 +7,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/kinetrace/kinetrace/internal/annotate"
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/message"
 )
 
 // playFiles plays one file for each core at a time or, in real time, all at
@@ -33,7 +35,7 @@ func (r *run) playFile(ctx context.Context, file camera.Camera) error {
 		return nil
 	default:
 	}
-	damage, err := camera.PlayFile(ctx, file, r.Realtime, r.publish)
+	damage, err := r.play(ctx, file)
 	if damage != "" {
 		r.log.Warn("the file was played, but is not whole", "camera", file.Name, "file", file.Address, "damage", damage)
 	}
@@ -41,4 +43,21 @@ func (r *run) playFile(ctx context.Context, file camera.Camera) error {
 		r.log.Error("cannot play the file", "camera", file.Name, "error", err)
 	}
 	return err
+}
+
+// play plays a file, and annotates it if that is asked for.
+func (r *run) play(ctx context.Context, file camera.Camera) (damage string, err error) {
+	if r.Annotate == "" {
+		return camera.PlayFile(ctx, file, r.Realtime, r.publish)
+	}
+	annotator, err := annotate.New(r.Annotate, file)
+	if err != nil {
+		return "", err
+	}
+	file.Viewer = annotator
+	damage, err = camera.PlayFile(ctx, file, r.Realtime, func(m *message.Message) {
+		annotator.Hear(m)
+		r.publish(m)
+	})
+	return damage, errors.Join(err, annotator.Close())
 }

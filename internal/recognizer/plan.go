@@ -13,6 +13,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/config"
+	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
@@ -31,13 +32,10 @@ type Plan struct {
 	Files, Live []camera.Camera
 	// Bundles holds those that were read, by path.
 	Bundles map[string]*bundle.Bundle
+	// Starter says that the command line's sources have the starter bundle, since none is named.
+	Starter bool
 	// Renamed are the sources whose usual name was taken.
 	Renamed []camera.Source
-}
-
-// fallbackBundle is the bundle of a command line's sources when none is named.
-func fallbackBundle() (*bundle.Bundle, error) {
-	return nil, cli.Usagef("give --bundle with a file that 'trainer train' wrote, or a --config that names one")
 }
 
 // ReadConfig reads the config, and applies the request's flags. Touch is told of
@@ -78,8 +76,8 @@ func (q Request) Plan(touch func(path string)) (*Plan, error) {
 	var common *bundle.Bundle
 	if c.Bundle != "" {
 		common, err = load(c.Bundle)
-	} else if len(sources) > 0 {
-		common, err = fallbackBundle()
+	} else if p.Starter = len(sources) > 0; p.Starter {
+		common, err = starter.Bundle()
 	}
 	if err != nil {
 		return nil, err

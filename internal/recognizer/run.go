@@ -8,14 +8,17 @@ import (
 	"log/slog"
 	"net/http"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 
+	"github.com/kinetrace/kinetrace/internal/annotate"
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/logs"
 	"github.com/kinetrace/kinetrace/internal/monitor"
 	"github.com/kinetrace/kinetrace/internal/printer"
 	"github.com/kinetrace/kinetrace/internal/spool"
+	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -27,6 +30,8 @@ type Options struct {
 	Request
 	// Realtime plays files at their own speed.
 	Realtime bool
+	// Annotate, if set, is where to write the one file with its actions drawn on it.
+	Annotate string
 	// Messages are printed to Output in Format, and logs to Log.
 	Format      printer.Format
 	Output, Log io.Writer
@@ -60,9 +65,17 @@ func Run(ctx context.Context, o Options) error {
 	if len(plan.Files)+len(plan.Live) == 0 {
 		return cli.Usagef("give a SOURCE, or a --config with cameras")
 	}
+	if o.Annotate != "" {
+		if err := annotate.Check(o.Annotate, slices.Concat(plan.Files, plan.Live)); err != nil {
+			return cli.Usagef("--annotate %w", err)
+		}
+	}
 	logged := spool.Lossy(o.Log, func(error) {}) // there is nowhere left to tell
 	defer logged.Close()
 	r := &run{Options: o, log: logs.New(logged, plan.Log), live: len(plan.Live) > 0}
+	if plan.Starter {
+		r.log.Info("no --bundle was given, so the starter bundle is used; one taught on your own camera is better", "knows", starter.Actions)
+	}
 	for _, s := range plan.Renamed {
 		if s.Kind == camera.File {
 			r.log.Info("the file's name is taken, so it has another", "camera", s.Name, "file", s.Address)

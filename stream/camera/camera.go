@@ -33,6 +33,8 @@ type Camera struct {
 	// Zones has at least one.
 	Zones []stream.Zone
 	Rules map[string]stream.Rule
+	// Viewer, if any, is shown a file as it is played.
+	Viewer Viewer
 
 	// The rest is for live sources, and a zero stands for the default.
 

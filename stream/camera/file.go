@@ -12,6 +12,14 @@ import (
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
+// Viewer follows a file picture by picture.
+type Viewer interface {
+	// Observe is given each observation, before the messages that it leads to.
+	Observe(*stream.Observation)
+	// Show is called at every picture, after its analysis. An error ends the play.
+	Show(video *capture.Video, offset float64) error
+}
+
 // PlayFile recognises a file to its end, as fast as it can or in real time, and
 // drops no frame. If ctx ends first, so do the open events, and that is no
 // error. It returns what was wrong with a file that could be used all the same.
@@ -31,8 +39,18 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (da
 		})
 	}
 	last := 0.0 // the offset of the last picture
-	report := func(_ *stream.Observation, ws *stream.Windows) { reporter.Push(ws, read) }
-	err = video.Each(ctx, analyzer.Wants, func(p *vision.Picture, offset float64) error {
+	report := func(o *stream.Observation, ws *stream.Windows) {
+		if c.Viewer != nil {
+			c.Viewer.Observe(o)
+		}
+		reporter.Push(ws, read)
+	}
+	analysed := false
+	wanted := func(offset float64) bool {
+		analysed = analyzer.Wants(offset)
+		return analysed || c.Viewer != nil
+	}
+	err = video.Each(ctx, wanted, func(p *vision.Picture, offset float64) error {
 		if started.IsZero() {
 			started = time.Now()
 		}
@@ -49,7 +67,12 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (da
 			}
 		}
 		read, last = time.Now(), offset
-		analyzer.Push(p, offset, report)
+		if analysed {
+			analyzer.Push(p, offset, report)
+		}
+		if c.Viewer != nil {
+			return c.Viewer.Show(video, offset)
+		}
 		return nil
 	})
 	reason := message.SourceEnded

@@ -1,0 +1,83 @@
+// Package annotate writes a copy of a video with what was recognised drawn on it:
+// each actor's box, label and trajectories, and the outlines of the zones.
+package annotate
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/vision/capture"
+)
+
+// Check reports why the cameras of a run cannot be annotated into a file.
+func Check(path string, cameras []camera.Camera) error {
+	if len(cameras) != 1 || cameras[0].Kind != camera.File {
+		return fmt.Errorf("%s can show one video file, so give exactly one as the source, and no camera", path)
+	}
+	input, _ := os.Stat(cameras[0].Address) // what is missing is the same as no file
+	if output, _ := os.Stat(path); os.SameFile(input, output) {
+		return fmt.Errorf("%s is the source itself; name another file", path)
+	}
+	if !strings.EqualFold(filepath.Ext(path), ".mp4") {
+		return fmt.Errorf("%s must end in .mp4", path)
+	}
+	return nil
+}
+
+// Annotator is the [camera.Viewer] of one file. It is not safe for concurrent use.
+type Annotator struct {
+	path    string
+	overlay *overlay
+	canvas  *capture.Canvas
+	writer  *capture.Writer // from the first picture on
+}
+
+// New returns an annotator of a camera, which must be closed.
+func New(path string, c camera.Camera) (*Annotator, error) {
+	o, err := newOverlay(c.Bundle, c.Zones)
+	if err != nil {
+		return nil, err
+	}
+	return &Annotator{path: path, overlay: o, canvas: capture.NewCanvas()}, nil
+}
+
+// Observe takes the trajectories of a slice.
+func (a *Annotator) Observe(o *stream.Observation) { a.overlay.observe(o) }
+
+// Hear takes a message of the camera.
+func (a *Annotator) Hear(m *message.Message) { a.overlay.hear(m) }
+
+// Show writes the video's current picture, with all that is known by its offset.
+func (a *Annotator) Show(video *capture.Video, offset float64) (err error) {
+	if a.writer == nil {
+		if a.writer, err = capture.NewWriter(a.path, video.Rate()); err != nil {
+			return err
+		}
+	}
+	p, err := video.Colour()
+	if err == nil {
+		err = a.canvas.Set(p)
+	}
+	if err == nil {
+		p, err = a.canvas.Picture()
+	}
+	if err != nil {
+		return err
+	}
+	a.overlay.draw(brush{p}, offset)
+	return a.writer.Write(p, offset)
+}
+
+// Close finishes the video, as far as it was shown.
+func (a *Annotator) Close() error {
+	a.canvas.Close()
+	if a.writer == nil {
+		return nil
+	}
+	return a.writer.Close()
+}

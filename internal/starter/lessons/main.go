@@ -1,0 +1,68 @@
+// Command lessons renders the data set that the starter bundle is trained on
+// into a folder. `make starter` runs it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/vision"
+	"github.com/kinetrace/kinetrace/vision/capture"
+)
+
+func main() {
+	if len(os.Args) != 2 {
+		fmt.Fprintln(os.Stderr, "usage: lessons FOLDER")
+		os.Exit(2)
+	}
+	if err := write(context.Background(), os.Args[1], lessons()); err != nil {
+		fmt.Fprintln(os.Stderr, "lessons:", err)
+		os.Exit(1)
+	}
+}
+
+// write renders lessons into a folder, on all cores, with a manifest labels.csv.
+func write(ctx context.Context, dir string, all []lesson) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	videos := make([]dataset.Video, len(all))
+	err := model.Parallel(ctx, len(all), func(i int) error {
+		l := all[i]
+		videos[i] = dataset.Video{Name: l.name + ".mp4", Rows: l.Truth()}
+		for k := range videos[i].Rows {
+			videos[i].Rows[k].Label = l.label
+		}
+		return compress(filepath.Join(dir, videos[i].Name), l.Scene)
+	})
+	if err != nil {
+		return err
+	}
+	manifest, err := os.Create(filepath.Join(dir, "labels.csv"))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dataset.WriteManifest(manifest, videos), manifest.Close())
+}
+
+// compress writes a scene as H.264, whose artefacts are part of the lesson.
+func compress(path string, s scene.Scene) error {
+	w, err := capture.NewWriter(path, s.FPS)
+	if err != nil {
+		return err
+	}
+	r := scene.NewRenderer(s)
+	frame := r.NewFrame()
+	p := vision.Picture{Geometry: vision.Geometry{Width: s.Size.X, Height: s.Size.Y, Channels: 1, PixelAspect: 1}, Pix: frame.Pix, Stride: frame.Stride}
+	for i := 0; err == nil && i < s.Frames(); i++ {
+		r.Render(frame, i)
+		err = w.Write(&p, float64(i)/s.FPS)
+	}
+	return errors.Join(err, w.Close())
+}
