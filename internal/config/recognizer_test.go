@@ -1,0 +1,129 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/bus"
+	"github.com/kinetrace/kinetrace/stream/camera"
+)
+
+const recognizerReference = "../../configs/cameras.yaml"
+
+func labelsOnly(string) (*bundle.Bundle, error) {
+	return &bundle.Bundle{Labels: []string{"waving", "background"}}, nil
+}
+
+// camerasOf reads a config's text as if it lay in dir.
+func camerasOf(dir, text string) (*Recognizer, []camera.Camera, error) {
+	var file recognizerFile
+	d, err := parse(filepath.Join(dir, "c.yaml"), []byte(text), &file)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := newRecognizer(d, file, func(string) {})
+	if err != nil {
+		return nil, nil, err
+	}
+	cameras, err := r.Cameras(labelsOnly)
+	return r, cameras, err
+}
+
+func TestTheSampleOfCamerasLoadsAndShowsTheDefaults(t *testing.T) {
+	sample, err := os.ReadFile(recognizerReference)
+	dir := t.TempDir()
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, "hall.password"), []byte("a/b@c\r\n"), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("DOOR_PASSWORD", "x y#")
+	r, cameras, err := camerasOf(dir, string(sample))
+	if err != nil {
+		t.Fatal(err)
+	}
+	door, hall := cameras[0], cameras[1]
+	if door.Address != "rtsp://viewer:x%20y%23@door.example:554/stream2" || hall.Address != "rtsp://viewer:a%2Fb%40c@hall.example/stream2" {
+		t.Errorf("the addresses are %s and %s", door.Address, hall.Address)
+	}
+	if len(door.Zones) != 1 || len(hall.Zones) != 2 || len(hall.Zones[1].Masks) != 1 || hall.Zones[0].Outline[0] != [2]float64{0, 0.2} ||
+		!reflect.DeepEqual(hall.Rules, map[string]stream.Rule{"waving": {Threshold: 0.8, MinSeconds: 2}}) || r.Bundle != filepath.Join(dir, "actions.bundle") {
+		t.Errorf("the cameras are %+v, with bundle %s", cameras, r.Bundle)
+	}
+	if n := r.NATS; hall.UDP || hall.Timeout != camera.DefaultTimeout || hall.FrozenAfter != camera.DefaultFrozenAfter ||
+		n.OutboxMegabytes != bus.DefaultOutboxMegabytes || n.StreamMegabytes != bus.DefaultStreamMegabytes || n.Retention != bus.DefaultRetention {
+		t.Errorf("not the defaults: %+v and %+v", hall, n)
+	}
+	every, err := yaml.Marshal(recognizerFile{Cameras: []cameraEntry{{Zones: []zoneEntry{{}}, Labels: map[string]labelEntry{"waving": {}}}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(every)) {
+		if key, _, _ := strings.Cut(strings.TrimLeft(line, " -"), ":"); !strings.Contains(string(sample), key+":") {
+			t.Errorf("the sample lacks the key %s", key)
+		}
+	}
+}
+
+func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
+	const head = "bundle: b\ncameras:\n  - source: rtsp://host/a\n    "
+	const square = "[[0,0],[1,0],[1,1]]"
+	for text, want := range map[string]string{
+		head + "pasword: s3cr3t":                                 `line 4: unknown key "pasword"`,
+		head + "zones: [{password:s3cr3t}]":                      `line 4: unknown key "password"`,
+		head + "password: *s3cr3t":                               "must be in quotes",
+		head + "password: s3cr3t${":                              "line 4: cameras.0.password: write a secret as",
+		head + "password: ${KINETRACE_NOT_SET}":                  "line 4: cameras.0.password: the environment variable KINETRACE_NOT_SET",
+		head + "password: ${file:missing}":                       "line 4: cameras.0.password: cannot read the secret",
+		head + "timeout: 5":                                      "line 4: the int `5` is not what this key takes",
+		head + "timeout: 5ms":                                    "line 4: cameras.0.timeout: 5ms is not between",
+		head + "transport: ftp":                                  "line 4: cameras.0.transport: it must be tcp or udp",
+		head + "labels: {wave: {}}":                              `line 4: cameras.0.labels.wave: the bundle raises no such event; it has ["waving"]`,
+		head + "labels: {waving: {threshold: 80}}":               "line 4: cameras.0.labels.waving.threshold: it must be above 0",
+		head + "masks: [[[0,0],[640,0],[640,360]]]":              "line 4: cameras.0.masks.0: corner 2 must be",
+		head + "masks: [[[0,0],[1,1],[0.5,0.5]]]":                "line 4: cameras.0.masks.0: the polygon has no area",
+		head + "masks: [[[0,0],[1,~],[1,1]]]":                    "corner 2 must be",
+		head + "masks: [[" + strings.Repeat("[0,0],", 65) + "]]": "3 to 64 corners",
+		head + "zones: [{polygon: " + square + "}]":              "line 4: cameras.0.zones.0.name: the name is empty",
+		head + "zones: [" + strings.Repeat("{},", 17) + "]":      "at most 16",
+		head + "name: a\n  - {name: a, source: 0}":               `line 5: cameras.1.name: another camera is called "a"`,
+		head + "\n  - source: me:s3cr3t@host":                    "line 5: cameras.1.source: it is neither a file nor a URL",
+		head + "\n  - source: missing.mp4":                       "missing.mp4: no such file",
+		"cameras: [{source: 0}]":                                 "line 1: cameras.0: the camera has no bundle",
+		"cameras: [" + strings.Repeat("{},", 513) + "]":          "the limit is 512",
+		"nats:\n  listen: 0.0.0.0:4222":                          "nats:",
+		"log:\n  level: loud":                                    "line 2: log: level must be",
+	} {
+		if _, _, err := camerasOf(t.TempDir(), text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
+			t.Errorf("%.120q gave %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzRecognizer(f *testing.F) {
+	f.Add("bundle: b\ncameras: [{source: 'rtsp://a:$${x}@h', zones: [{name: a, polygon: [[0,0],[1,0],[1,1]]}], labels: {waving: {threshold: 0.5}}}]")
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(text, "file") { // it would read what the text names
+			t.Skip()
+		}
+		_, cameras, err := camerasOf("config", text)
+		for _, c := range cameras {
+			for _, zone := range c.Zones {
+				if box := zone.Bounds(); err == nil && !(box.W >= leastExtent && box.H >= leastExtent && box.W <= 1 && box.H <= 1) {
+					t.Errorf("a zone has the bounds %v", box)
+				}
+			}
+			if err == nil && (c.Bundle == nil || len(c.Zones) == 0 || c.Address == "") {
+				t.Errorf("a camera is %+v", c)
+			}
+		}
+	})
+}

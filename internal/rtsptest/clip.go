@@ -1,0 +1,102 @@
+// Package rtsptest plays H.264 video as a camera on loopback that can misbehave.
+package rtsptest
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"sync/atomic"
+	"time"
+
+	"github.com/bluenviron/gortsplib/v5/pkg/description"
+	"github.com/bluenviron/gortsplib/v5/pkg/format"
+	"github.com/bluenviron/mediacommon/v2/pkg/codecs/h264"
+	"github.com/pion/rtp"
+
+	"github.com/kinetrace/kinetrace/stream/link"
+)
+
+const (
+	// FrameTime is the time from one frame of a clip to the next.
+	FrameTime = time.Second / 25
+	// ticksPerSecond is the rate of RTP's clock for video.
+	ticksPerSecond = 90000
+)
+
+// Clip is a video's frames, each as its NAL units.
+type Clip struct {
+	frames   [][][]byte
+	sps, pps []byte
+}
+
+// ReadClip reads a file of H.264 without B-frames, with the ffmpeg program.
+func ReadClip(path string) (*Clip, error) {
+	data, err := exec.Command("ffmpeg", "-v", "error", "-i", path, "-c:v", "copy", "-bsf:v", "h264_mp4toannexb,h264_metadata=aud=insert", "-f", "h264", "-").Output()
+	if err != nil {
+		return nil, fmt.Errorf("ffmpeg cannot read %s: %w", path, err)
+	}
+	c := &Clip{}
+	// Every frame begins with a delimiter.
+	delimiter := []byte{0, 0, 0, 1, byte(h264.NALUTypeAccessUnitDelimiter)}
+	for _, rest := range bytes.Split(data, delimiter)[1:] {
+		var units h264.AnnexB
+		if err := units.Unmarshal(rest[1:]); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		for _, unit := range units {
+			if kind := h264.NALUType(unit[0] & 0x1f); kind == h264.NALUTypeSPS {
+				c.sps = unit
+			} else if kind == h264.NALUTypePPS {
+				c.pps = unit
+			}
+		}
+		c.frames = append(c.frames, units)
+	}
+	return c, nil
+}
+
+// Duration is the clip's length.
+func (c *Clip) Duration() time.Duration { return time.Duration(len(c.frames)) * FrameTime }
+
+// Describe returns a new description of a stream of the clip.
+func (c *Clip) Describe() *description.Session {
+	return &description.Session{Medias: []*description.Media{{Type: description.MediaTypeVideo, Formats: []format.Format{c.format()}}}}
+}
+
+func (c *Clip) format() *format.H264 {
+	return &format.H264{PayloadTyp: 96, PacketizationMode: 1, SPS: c.sps, PPS: c.pps}
+}
+
+// Faults change a stream while it plays.
+type Faults struct {
+	// Frozen withholds the frames.
+	Frozen atomic.Bool
+	// Jump is added to the timestamps, in seconds.
+	Jump atomic.Int64
+}
+
+// Play sends the clip round and round in real time, from a frame on, until ctx
+// ends or send fails.
+func (c *Clip) Play(ctx context.Context, first int, faults *Faults, send func(*rtp.Packet) error) error {
+	encoder, err := c.format().CreateEncoder()
+	if err != nil {
+		return err
+	}
+	for i, began := 0, time.Now(); ctx.Err() == nil; i++ {
+		if !faults.Frozen.Load() {
+			packets, err := encoder.Encode(c.frames[(first+i)%len(c.frames)])
+			if err != nil {
+				return err
+			}
+			for _, packet := range packets {
+				packet.Timestamp = uint32(int64(i)*int64(ticksPerSecond*FrameTime/time.Second) + faults.Jump.Load()*ticksPerSecond)
+				if err := send(packet); err != nil {
+					return err
+				}
+			}
+		}
+		link.Sleep(ctx, time.Until(began.Add(time.Duration(i+1)*FrameTime)))
+	}
+	return nil
+}
