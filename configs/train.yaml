@@ -18,7 +18,7 @@ features:
   # The length of a trajectory in analysed frames, from 3 to 30.
   steps: 6
   # The most trajectories that begin in one analysed frame.
-  seeds: 64
+  seeds: 48
   # Take the camera's own motion out of the flow.
   camera_motion: true
 

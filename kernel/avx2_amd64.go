@@ -17,7 +17,10 @@ func axpyAVX2(dst []float32, a float32, x []float32)
 func scaleAVX2(dst []float32, a float32, x []float32)
 
 //go:noescape
-func signedRootAVX2(dst []float32, a float32, x []float32)
+func blockSquaresAVX2(dst []float32, x []float32, size int)
+
+//go:noescape
+func addBlocksAVX2(dst []float32, a []float32, x []float32, size int)
 
 //go:noescape
 func argMaxAVX2(x []float32) int
@@ -38,7 +41,13 @@ func dots3x4AVX2(dst []float32, dstStride int, a []float32, b []float32, stride 
 func combineAVX2(dst []float32, weights []float32, rows []float32, stride int)
 
 //go:noescape
-func filterAVX2(dst []float32, src []float32, step int, taps *[5]float32)
+func blur3AVX2(dst []float32, src []float32, stride int, columns int, rows int)
+
+//go:noescape
+func blur5AVX2(dst []float32, src []float32, stride int, columns int, rows int)
+
+//go:noescape
+func subtractAVX2(dst []float32, a []float32, b []float32)
 
 //go:noescape
 func halveAVX2(dst []float32, src []float32, stride int)

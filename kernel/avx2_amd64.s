@@ -159,33 +159,81 @@ loopDone:
 	VZEROUPPER
 	RET
 
-// func signedRootAVX2(dst []float32, a float32, x []float32)
-// Requires: AVX, AVX2, SSE
-TEXT ·signedRootAVX2(SB), NOSPLIT, $0-56
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+32(FP), CX
-	MOVQ         dst_len+8(FP), DX
-	MOVSS        a+24(FP), X0
-	VBROADCASTSS X0, Y0
-	VPCMPEQD     Y1, Y1, Y1
-	VPSLLD       $0x1f, Y1, Y1
-	XORQ         BX, BX
+// func blockSquaresAVX2(dst []float32, x []float32, size int)
+// Requires: AVX, FMA3
+TEXT ·blockSquaresAVX2(SB), NOSPLIT, $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	MOVQ size+48(FP), BX
+	XORQ SI, SI
 
-loop:
-	LEAQ    8(BX), SI
-	CMPQ    SI, DX
-	JG      loopDone
-	VMOVUPS (CX)(BX*4), Y2
-	VANDNPS Y2, Y1, Y3
-	VSQRTPS Y3, Y3
-	VANDPS  Y2, Y1, Y2
-	VORPS   Y3, Y2, Y2
-	VMULPS  Y0, Y2, Y2
-	VMOVUPS Y2, (AX)(BX*4)
-	ADDQ    $0x00000008, BX
-	JMP     loop
+blocks:
+	LEAQ   1(SI), DI
+	CMPQ   DI, DX
+	JG     blocksDone
+	VXORPS Y0, Y0, Y0
+	XORQ   DI, DI
 
-loopDone:
+block:
+	LEAQ        8(DI), R8
+	CMPQ        R8, BX
+	JG          blockDone
+	VMOVUPS     (CX)(DI*4), Y1
+	VFMADD231PS Y1, Y1, Y0
+	ADDQ        $0x00000008, DI
+	JMP         block
+
+blockDone:
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, (AX)(SI*4)
+	LEAQ         (CX)(BX*4), CX
+	ADDQ         $0x00000001, SI
+	JMP          blocks
+
+blocksDone:
+	VZEROUPPER
+	RET
+
+// func addBlocksAVX2(dst []float32, a []float32, x []float32, size int)
+// Requires: AVX, FMA3
+TEXT ·addBlocksAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ x_base+48(FP), DX
+	MOVQ a_len+32(FP), BX
+	MOVQ size+72(FP), SI
+	XORQ DI, DI
+
+blocks:
+	LEAQ         1(DI), R8
+	CMPQ         R8, BX
+	JG           blocksDone
+	VBROADCASTSS (CX)(DI*4), Y0
+	XORQ         R8, R8
+
+block:
+	LEAQ        8(R8), R9
+	CMPQ        R9, SI
+	JG          blockDone
+	VMOVUPS     (DX)(R8*4), Y1
+	VFMADD213PS (AX)(R8*4), Y0, Y1
+	VMOVUPS     Y1, (AX)(R8*4)
+	ADDQ        $0x00000008, R8
+	JMP         block
+
+blockDone:
+	LEAQ (DX)(SI*4), DX
+	LEAQ (AX)(SI*4), AX
+	ADDQ $0x00000001, DI
+	JMP  blocks
+
+blocksDone:
 	VZEROUPPER
 	RET
 
@@ -674,38 +722,166 @@ by1Done:
 	VZEROUPPER
 	RET
 
-// func filterAVX2(dst []float32, src []float32, step int, taps *[5]float32)
-// Requires: AVX, FMA3
-TEXT ·filterAVX2(SB), NOSPLIT, $0-64
+// func blur3AVX2(dst []float32, src []float32, stride int, columns int, rows int)
+// Requires: AVX
+TEXT ·blur3AVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         dst_len+8(FP), CX
-	MOVQ         step+48(FP), DX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         stride+48(FP), DX
 	SHLQ         $0x02, DX
-	MOVQ         taps+56(FP), BX
-	MOVQ         src_base+24(FP), SI
-	VBROADCASTSS (BX), Y0
-	VBROADCASTSS 4(BX), Y1
-	LEAQ         (SI)(DX*1), DI
-	VBROADCASTSS 8(BX), Y2
-	LEAQ         (DI)(DX*1), R8
-	VBROADCASTSS 12(BX), Y3
-	LEAQ         (R8)(DX*1), R9
-	VBROADCASTSS 16(BX), Y4
-	LEAQ         (R9)(DX*1), DX
-	XORQ         BX, BX
+	MOVQ         columns+56(FP), BX
+	MOVQ         rows+64(FP), SI
+	VBROADCASTSS table2<>+0(SB), Y0
+	XORQ         DI, DI
+
+strips:
+	LEAQ    8(DI), R8
+	CMPQ    R8, BX
+	JG      stripsDone
+	LEAQ    (CX)(DI*4), R8
+	LEAQ    (AX)(DI*4), R9
+	VMOVUPS (R8), Y1
+	VADDPS  8(R8), Y1, Y1
+	VADDPS  4(R8), Y1, Y1
+	VADDPS  4(R8), Y1, Y1
+	ADDQ    DX, R8
+	VMOVUPS (R8), Y2
+	VADDPS  8(R8), Y2, Y2
+	VADDPS  4(R8), Y2, Y2
+	VADDPS  4(R8), Y2, Y2
+	ADDQ    DX, R8
+	XORQ    R10, R10
+
+down:
+	LEAQ    1(R10), R11
+	CMPQ    R11, SI
+	JG      downDone
+	VMOVUPS (R8), Y3
+	VADDPS  8(R8), Y3, Y3
+	VADDPS  4(R8), Y3, Y3
+	VADDPS  4(R8), Y3, Y3
+	ADDQ    DX, R8
+	VMOVUPS Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    DX, R9
+	VMOVUPS Y2, Y1
+	VMOVUPS Y3, Y2
+	ADDQ    $0x00000001, R10
+	JMP     down
+
+downDone:
+	ADDQ $0x00000008, DI
+	JMP  strips
+
+stripsDone:
+	VZEROUPPER
+	RET
+
+DATA table2<>+0(SB)/4, $(0.0625)
+GLOBL table2<>(SB), RODATA|NOPTR, $4
+
+// func blur5AVX2(dst []float32, src []float32, stride int, columns int, rows int)
+// Requires: AVX
+TEXT ·blur5AVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         stride+48(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         columns+56(FP), BX
+	MOVQ         rows+64(FP), SI
+	VBROADCASTSS table3<>+0(SB), Y0
+	XORQ         DI, DI
+
+strips:
+	LEAQ    8(DI), R8
+	CMPQ    R8, BX
+	JG      stripsDone
+	LEAQ    (CX)(DI*4), R8
+	LEAQ    (AX)(DI*4), R9
+	VMOVUPS (R8), Y1
+	VADDPS  16(R8), Y1, Y1
+	VADDPS  4(R8), Y1, Y1
+	VADDPS  8(R8), Y1, Y1
+	VADDPS  12(R8), Y1, Y1
+	ADDQ    DX, R8
+	VMOVUPS (R8), Y2
+	VADDPS  16(R8), Y2, Y2
+	VADDPS  4(R8), Y2, Y2
+	VADDPS  8(R8), Y2, Y2
+	VADDPS  12(R8), Y2, Y2
+	ADDQ    DX, R8
+	VMOVUPS (R8), Y3
+	VADDPS  16(R8), Y3, Y3
+	VADDPS  4(R8), Y3, Y3
+	VADDPS  8(R8), Y3, Y3
+	VADDPS  12(R8), Y3, Y3
+	ADDQ    DX, R8
+	VMOVUPS (R8), Y4
+	VADDPS  16(R8), Y4, Y4
+	VADDPS  4(R8), Y4, Y4
+	VADDPS  8(R8), Y4, Y4
+	VADDPS  12(R8), Y4, Y4
+	ADDQ    DX, R8
+	XORQ    R10, R10
+
+down:
+	LEAQ    1(R10), R11
+	CMPQ    R11, SI
+	JG      downDone
+	VMOVUPS (R8), Y5
+	VADDPS  16(R8), Y5, Y5
+	VADDPS  4(R8), Y5, Y5
+	VADDPS  8(R8), Y5, Y5
+	VADDPS  12(R8), Y5, Y5
+	ADDQ    DX, R8
+	VMOVUPS Y1, Y1
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VADDPS  Y4, Y1, Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, (R9)
+	ADDQ    DX, R9
+	VMOVUPS Y2, Y1
+	VMOVUPS Y3, Y2
+	VMOVUPS Y4, Y3
+	VMOVUPS Y5, Y4
+	ADDQ    $0x00000001, R10
+	JMP     down
+
+downDone:
+	ADDQ $0x00000008, DI
+	JMP  strips
+
+stripsDone:
+	VZEROUPPER
+	RET
+
+DATA table3<>+0(SB)/4, $(0.04)
+GLOBL table3<>(SB), RODATA|NOPTR, $4
+
+// func subtractAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX
+TEXT ·subtractAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
 
 loop:
-	LEAQ        8(BX), R10
-	CMPQ        R10, CX
-	JG          loopDone
-	VMULPS      (SI)(BX*4), Y0, Y5
-	VFMADD231PS (DI)(BX*4), Y1, Y5
-	VFMADD231PS (R8)(BX*4), Y2, Y5
-	VFMADD231PS (R9)(BX*4), Y3, Y5
-	VFMADD231PS (DX)(BX*4), Y4, Y5
-	VMOVUPS     Y5, (AX)(BX*4)
-	ADDQ        $0x00000008, BX
-	JMP         loop
+	LEAQ    8(SI), DI
+	CMPQ    DI, BX
+	JG      loopDone
+	VMOVUPS (CX)(SI*4), Y0
+	VSUBPS  (DX)(SI*4), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	ADDQ    $0x00000008, SI
+	JMP     loop
 
 loopDone:
 	VZEROUPPER
@@ -720,7 +896,7 @@ TEXT ·halveAVX2(SB), NOSPLIT, $0-56
 	MOVQ         stride+48(FP), BX
 	SHLQ         $0x02, BX
 	LEAQ         (DX)(BX*1), BX
-	VBROADCASTSS table2<>+0(SB), Y0
+	VBROADCASTSS table4<>+0(SB), Y0
 	XORQ         SI, SI
 
 loop:
@@ -742,8 +918,8 @@ loopDone:
 	VZEROUPPER
 	RET
 
-DATA table2<>+0(SB)/4, $(0.25)
-GLOBL table2<>(SB), RODATA|NOPTR, $4
+DATA table4<>+0(SB)/4, $(0.25)
+GLOBL table4<>(SB), RODATA|NOPTR, $4
 
 // func doubleAVX2(dst []float32, src []float32)
 // Requires: AVX, AVX2
@@ -821,7 +997,7 @@ TEXT ·warpAVX2(SB), NOSPLIT, $0-140
 	MOVQ         stride+120(FP), R9
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
-	VMOVUPS      table3<>+0(SB), Y1
+	VMOVUPS      table5<>+0(SB), Y1
 	MOVSS        y+128(FP), X2
 	VBROADCASTSS X2, Y2
 	MOVSS        right+132(FP), X3
@@ -829,7 +1005,7 @@ TEXT ·warpAVX2(SB), NOSPLIT, $0-140
 	MOVSS        bottom+136(FP), X4
 	VBROADCASTSS X4, Y4
 	VXORPS       Y5, Y5, Y5
-	VBROADCASTSS table4<>+0(SB), Y6
+	VBROADCASTSS table6<>+0(SB), Y6
 	XORQ         R9, R9
 
 loop:
@@ -888,18 +1064,18 @@ loopDone:
 	VZEROUPPER
 	RET
 
-DATA table3<>+0(SB)/4, $(0.0)
-DATA table3<>+4(SB)/4, $(1.0)
-DATA table3<>+8(SB)/4, $(2.0)
-DATA table3<>+12(SB)/4, $(3.0)
-DATA table3<>+16(SB)/4, $(4.0)
-DATA table3<>+20(SB)/4, $(5.0)
-DATA table3<>+24(SB)/4, $(6.0)
-DATA table3<>+28(SB)/4, $(7.0)
-GLOBL table3<>(SB), RODATA|NOPTR, $32
+DATA table5<>+0(SB)/4, $(0.0)
+DATA table5<>+4(SB)/4, $(1.0)
+DATA table5<>+8(SB)/4, $(2.0)
+DATA table5<>+12(SB)/4, $(3.0)
+DATA table5<>+16(SB)/4, $(4.0)
+DATA table5<>+20(SB)/4, $(5.0)
+DATA table5<>+24(SB)/4, $(6.0)
+DATA table5<>+28(SB)/4, $(7.0)
+GLOBL table5<>(SB), RODATA|NOPTR, $32
 
-DATA table4<>+0(SB)/4, $(8.0)
-GLOBL table4<>(SB), RODATA|NOPTR, $4
+DATA table6<>+0(SB)/4, $(8.0)
+GLOBL table6<>(SB), RODATA|NOPTR, $4
 
 // func constrainAVX2(terms []float32, apart int, a []float32, b []float32, u []float32, v []float32, weight []float32, stride int)
 // Requires: AVX, FMA3
@@ -915,7 +1091,7 @@ TEXT ·constrainAVX2(SB), NOSPLIT, $0-160
 	SHLQ         $0x02, R9
 	MOVQ         apart+24(FP), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS table5<>+0(SB), Y0
+	VBROADCASTSS table7<>+0(SB), Y0
 	XORQ         R11, R11
 
 loop:
@@ -962,8 +1138,8 @@ loopDone:
 	VZEROUPPER
 	RET
 
-DATA table5<>+0(SB)/4, $(0.25)
-GLOBL table5<>(SB), RODATA|NOPTR, $4
+DATA table7<>+0(SB)/4, $(0.25)
+GLOBL table7<>(SB), RODATA|NOPTR, $4
 
 // func solveAVX2(u []float32, v []float32, terms []float32, apart int, hold float32)
 // Requires: AVX, AVX2, FMA3, SSE
@@ -980,7 +1156,7 @@ TEXT ·solveAVX2(SB), NOSPLIT, $0-84
 	LEAQ         (R9)(BX*1), BX
 	MOVSS        hold+80(FP), X0
 	VBROADCASTSS X0, Y0
-	VBROADCASTSS table6<>+0(SB), Y1
+	VBROADCASTSS table8<>+0(SB), Y1
 	XORQ         R10, R10
 
 loop:
@@ -1012,8 +1188,8 @@ loopDone:
 	VZEROUPPER
 	RET
 
-DATA table6<>+0(SB)/4, $(1.0)
-GLOBL table6<>(SB), RODATA|NOPTR, $4
+DATA table8<>+0(SB)/4, $(1.0)
+GLOBL table8<>(SB), RODATA|NOPTR, $4
 
 // func compareAVX2(dst []float32, a []float32, b []float32, c []float32)
 // Requires: AVX, FMA3

@@ -22,7 +22,11 @@ func scaleAVX2(dst []float32, a float32, x []float32) {
 	panic("no AVX2")
 }
 
-func signedRootAVX2(dst []float32, a float32, x []float32) {
+func blockSquaresAVX2(dst, x []float32, size int) {
+	panic("no AVX2")
+}
+
+func addBlocksAVX2(dst, a, x []float32, size int) {
 	panic("no AVX2")
 }
 
@@ -50,7 +54,15 @@ func combineAVX2(dst, weights, rows []float32, stride int) {
 	panic("no AVX2")
 }
 
-func filterAVX2(dst, src []float32, step int, taps *[5]float32) {
+func blur3AVX2(dst, src []float32, stride, columns, rows int) {
+	panic("no AVX2")
+}
+
+func blur5AVX2(dst, src []float32, stride, columns, rows int) {
+	panic("no AVX2")
+}
+
+func subtractAVX2(dst, a, b []float32) {
 	panic("no AVX2")
 }
 

@@ -53,7 +53,16 @@ var calls = map[string]func(s source, n int) []float32{
 	},
 	"Axpy":       mapped(Axpy),
 	"Scale":      mapped(Scale),
-	"SignedRoot": mapped(SignedRoot),
+	"BlockSquares": func(s source, n int) []float32 {
+		dst := make([]float32, n)
+		BlockSquares(dst, s.floats(n*4*(1+s.IntN(8)), 1))
+		return dst
+	},
+	"AddBlocks": func(s source, n int) []float32 {
+		dst := s.floats(n*4*(1+s.IntN(8)), 1)
+		AddBlocks(dst, s.floats(n, 1), s.floats(len(dst), 1))
+		return dst
+	},
 	"ArgMax":     func(s source, n int) []float32 { return []float32{float32(ArgMax(widened(s.bytes(n))))} },
 	"Widen": func(s source, n int) []float32 {
 		dst := make([]float32, n)
@@ -76,9 +85,11 @@ var calls = map[string]func(s source, n int) []float32{
 		Combine(dst, s.floats(rows, 1), s.floats(rows*(n+3), 1), n+3)
 		return dst
 	},
-	"Filter": func(s source, n int) []float32 {
-		dst, step := make([]float32, n), 1+s.IntN(20)
-		Filter(dst, s.floats(n+4*step, 1), step, (*[5]float32)(s.floats(5, 1)))
+	"Blur3": blurred(Blur3),
+	"Blur5": blurred(Blur5),
+	"Subtract": func(s source, n int) []float32 {
+		dst := make([]float32, n)
+		Subtract(dst, s.floats(n, 1), s.floats(n, 1))
 		return dst
 	},
 	"Halve": func(s source, n int) []float32 {
@@ -152,6 +163,14 @@ func mapped(kernel func(dst []float32, a float32, x []float32)) func(source, int
 	return func(s source, n int) []float32 {
 		dst := s.floats(n, 1)
 		kernel(dst, 1.5, s.floats(n, 4))
+		return dst
+	}
+}
+
+func blurred(kernel func(dst, src []float32, stride int)) func(source, int) []float32 {
+	return func(s source, n int) []float32 {
+		dst := make([]float32, n*(1+s.IntN(6)))
+		kernel(dst, s.floats(len(dst)+4*n+4, 1), n)
 		return dst
 	}
 }

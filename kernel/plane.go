@@ -1,18 +1,50 @@
 package kernel
 
-// Filter sets dst[i] to the sum of taps[k]*src[i+k*step].
-func Filter(dst, src []float32, step int, taps *[5]float32) {
-	src = src[:len(dst)+4*step]
+// Blur3 filters rows of stride values by 1 2 1, across and down. Src begins a
+// row and a value before dst does, and ends as much after it.
+func Blur3(dst, src []float32, stride int) {
+	src = src[:len(dst)+2*stride+2]
+	n := vectored(stride, lanes)
+	if n > 0 {
+		blur3AVX2(dst, src, stride, n, len(dst)/stride)
+	}
+	across := func(i int) float32 { p := (*[3]float32)(src[i:]); return p[0] + p[2] + 2*p[1] }
+	for x := n; x < stride; x++ {
+		a, b := across(x), across(x+stride)
+		for i := x; i < len(dst); i += stride {
+			c := across(i + 2*stride)
+			dst[i], a, b = (a+c+2*b)*(1.0/16), b, c
+		}
+	}
+}
+
+// Blur5 sets rows of stride values to the means of 5x5. Src begins two rows and
+// two values before dst does, and ends as much after it.
+func Blur5(dst, src []float32, stride int) {
+	src = src[:len(dst)+4*stride+4]
+	n := vectored(stride, lanes)
+	if n > 0 {
+		blur5AVX2(dst, src, stride, n, len(dst)/stride)
+	}
+	across := func(i int) float32 { p := (*[5]float32)(src[i:]); return p[0] + p[1] + p[2] + p[3] + p[4] }
+	for x := n; x < stride; x++ {
+		a, b, c, d := across(x), across(x+stride), across(x+2*stride), across(x+3*stride)
+		for i := x; i < len(dst); i += stride {
+			e := across(i + 4*stride)
+			dst[i], a, b, c, d = (a+b+c+d+e)*(1.0/25), b, c, d, e
+		}
+	}
+}
+
+// Subtract sets dst to a-b.
+func Subtract(dst, a, b []float32) {
+	a, b = a[:len(dst)], b[:len(dst)]
 	n := vectored(len(dst), lanes)
 	if n > 0 {
-		filterAVX2(dst[:n], src, step, taps)
+		subtractAVX2(dst[:n], a, b)
 	}
-	dst, src = dst[n:], src[n:]
-	n = len(dst)
-	s0, s1, s2, s3, s4 := src[:n], src[step:][:n], src[2*step:][:n], src[3*step:][:n], src[4*step:][:n]
-	t0, t1, t2, t3, t4 := taps[0], taps[1], taps[2], taps[3], taps[4]
-	for i := range dst {
-		dst[i] = t0*s0[i] + t1*s1[i] + t2*s2[i] + t3*s3[i] + t4*s4[i]
+	for i := n; i < len(dst); i++ {
+		dst[i] = a[i] - b[i]
 	}
 }
 

@@ -63,17 +63,28 @@ func Scale(dst []float32, a float32, x []float32) {
 	}
 }
 
-// SignedRoot sets dst to a*sign(x)*sqrt(|x|). They may be the same slice.
-func SignedRoot(dst []float32, a float32, x []float32) {
-	x = x[:len(dst)]
-	n := vectored(len(dst), lanes)
-	if n > 0 {
-		signedRootAVX2(dst[:n], a, x)
+// BlockSquares sets dst[k] to the squared length of block k of x, which has
+// len(dst) blocks of one size.
+func BlockSquares(dst, x []float32) {
+	size := len(x) / len(dst)
+	if vectored(size, lanes) == size {
+		blockSquaresAVX2(dst, x, size)
+		return
 	}
-	const sign = 1 << 31
-	for i := n; i < len(dst); i++ {
-		bits := math.Float32bits(x[i])
-		dst[i] = a * math.Float32frombits(math.Float32bits(root(math.Float32frombits(bits&^sign)))|bits&sign)
+	for k := range dst {
+		dst[k] = Dot(x[k*size:][:size], x[k*size:])
+	}
+}
+
+// AddBlocks adds a[k] times block k of x to dst, which has len(a) blocks of one size.
+func AddBlocks(dst, a, x []float32) {
+	size := len(dst) / len(a)
+	if x = x[:len(dst)]; vectored(size, lanes) == size {
+		addBlocksAVX2(dst, a, x, size)
+		return
+	}
+	for k, factor := range a {
+		Axpy(dst[k*size:][:size], factor, x[k*size:])
 	}
 }
 

@@ -23,7 +23,7 @@ type Features struct {
 
 // DefaultFeatures analyse 160x120 pixels 12.5 times a second.
 func DefaultFeatures() Features {
-	return Features{Pixels: 160 * 120, StepFrames: 2, Steps: 6, Seeds: 64, CameraMotion: true}
+	return Features{Pixels: 160 * 120, StepFrames: 2, Steps: 6, Seeds: 48, CameraMotion: true}
 }
 
 // Check reports a setting that is out of range.

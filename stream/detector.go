@@ -121,7 +121,7 @@ func (v *vote) overlaps(o *vote) bool {
 // echoes reports whether the same action is already open where an actor is. The
 // actor may then be a stray part of the other, or its shadow.
 func (d *Detector) echoes(v *vote, class int) bool {
-	return slices.ContainsFunc(d.actors, func(o *vote) bool { return o.open != nil && o.class == class && o.moving && v.overlaps(o) })
+	return slices.ContainsFunc(d.actors, func(o *vote) bool { return o.open != nil && o.class == class && v.overlaps(o) })
 }
 
 // handOver passes the event of an actor that is lost to one that moves in its
@@ -175,7 +175,7 @@ func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.T
 			v.end(tell)
 		}
 	}
-	if class := d.tally(v, min(1, (1-w.Novelty/d.bundle.Novelty)/tune("FAM", 0.1)), offset); class >= 0 && !d.echoes(v, class) {
+	if class := d.tally(v, min(1, (1-w.Novelty/d.bundle.Novelty)/tune("FAM", 0.1)), min(1, float64(w.Trajectories)/tune("FULL", 25)), offset); class >= 0 && !d.echoes(v, class) {
 		v.end(tell)
 		t := v.classes[class]
 		clear(v.classes)
@@ -188,7 +188,7 @@ func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.T
 }
 
 // tally adds the last window to the sums, and returns the class that starts, or -1.
-func (d *Detector) tally(v *vote, familiar, offset float64) int {
+func (d *Detector) tally(v *vote, familiar, full, offset float64) int {
 	f := d.bundle.Features
 	lag := float64(f.Steps*f.StepFrames)/model.FrameRate + model.SliceSeconds/2
 	enough, starts := d.bundle.Events.Windows, -1
@@ -209,7 +209,7 @@ func (d *Detector) tally(v *vote, familiar, offset float64) int {
 			gain = max(gain, (p-rule.Threshold)/(1-rule.Threshold))
 		}
 		if gain > 0 {
-			gain *= max(familiar, tune("FAMF", 0.5))
+			gain *= full * max(familiar, tune("FAMF", 0.5))
 		}
 		// The cap lets a run that waits for MinSeconds fade when the action stops.
 		t.sum, t.probability, t.windows = max(0, min(t.sum+gain, enough+1)), t.probability+p, t.windows+1

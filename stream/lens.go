@@ -3,92 +3,130 @@ package stream
 import (
 	"math"
 
+	"github.com/kinetrace/kinetrace/stream/actor"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
 var (
 	// lensTarget is the size to which a lens enlarges an actor, as a share of
 	// the side of a square frame: that of someone who is filmed for a clip.
-	lensTarget = tune("LTARGET", 0.58)
-	// leastZoom is the enlargement from which a lens pays.
-	leastZoom = tune("LZOOM", 1.3)
-	// lensRoom is the side of a lens, in sizes of its actor.
-	lensRoom = tune("LROOM", 1.4)
+	lensTarget = tune("LTARGET", 0.55)
+	// leastZoom is the enlargement from which a lens pays, and neededZoom that
+	// from which an actor cannot be recognised without one.
+	leastZoom, neededZoom = 1.3, tune("NEED", 2.2)
 	// blurPixels is how much larger than the actor its flow is.
-	blurPixels = tune("LBLUR", 6)
-	maxLenses  = int(tune("LENSES", 4))
+	blurPixels = 6.0
+	// lensFrames bounds the pixels of a zone's lenses, in frames, and with them the cost of a crowd.
+	lensFrames   = tune("BUDGET", 1.75)
+	roomX, roomY = tune("ROOMX", 0.35), tune("ROOMY", 0.15)
 )
 
-// lens tracks a small actor in a square of the picture, at a finer scale than
-// the zone's, and moves with it.
+// lens tracks a small actor in a part of the picture, at a finer scale than the
+// zone's, and moves with it.
 type lens struct {
-	actor   int // or 0 if the lens is free
-	zoom    float64
-	side    int // of its frames
+	actor int // or 0 if the lens is free
+	framing
 	region  vision.Region
 	scaler  *vision.Scaler
 	tracker *vision.Tracker
 }
 
-// zoomFor returns the enlargement that an actor of this size in the zone's
-// frames wants, as far as the picture has the detail.
-func (z *zoneObserver) zoomFor(size float32, p *vision.Picture) float64 {
-	width, height := p.Upright()
-	detail := min(float64(width)*z.region.W/z.width, float64(height)*z.region.H/z.height)
-	return min(detail, lensTarget*math.Sqrt(float64(z.settings.Pixels))/max(float64(size)-blurPixels, 1))
+// framing is the enlargement of a lens, and the size of its frames.
+type framing struct {
+	zoom          float64
+	width, height int
 }
 
-// aim gives lenses to the actors that need them, and keeps each on its actor.
-func (z *zoneObserver) aim(p *vision.Picture, time float64) {
+// sideStep is what the sides of a lens's frames are a multiple of.
+const sideStep = 16
+
+// framingFor returns the framing that an actor wants, as far as the picture has the detail.
+func (z *zoneObserver) framingFor(a *actor.Actor, p *vision.Picture) framing {
+	width, height := p.Upright()
+	frame := math.Sqrt(float64(z.settings.Pixels))
+	detail := min(float64(width)*z.region.W/z.width, float64(height)*z.region.H/z.height)
+	zoom := min(detail, lensTarget*frame/max(float64(a.Size)-blurPixels, 1))
+	side := func(pixels float64) int { return sideStep * int(max(3, math.Round(min(zoom*pixels, frame)/sideStep))) }
+	// Points that fall off a traveller trail behind it.
+	return framing{zoom, side(float64(a.Box.Width()) + roomX*float64(a.Size)), side((1 + roomY) * float64(a.Size))}
+}
+
+// suits reports whether a framing is near enough to the one that is wanted.
+func (f framing) suits(wanted framing) bool {
+	const slack = 1.25
+	return max(f.zoom/wanted.zoom, wanted.zoom/f.zoom) < slack &&
+		max(f.width-wanted.width, wanted.width-f.width, f.height-wanted.height, wanted.height-f.height) <= sideStep
+}
+
+// aim keeps each lens on its actor, and gives new ones to the actors that want
+// them, the oldest first, while there are pixels to spare. It reports whether
+// the zone's own trajectories are of use to any actor, or may be to a new one.
+func (z *zoneObserver) aim(p *vision.Picture, time float64) (useful bool) {
+	spare := int(lensFrames * float64(z.settings.Pixels))
 	for _, l := range z.lenses {
 		// Some slack keeps an actor of the size in between from changing over and over.
-		if a := z.cast.Find(l.actor); a == nil || z.zoomFor(a.Size, p) < leastZoom*0.85 {
+		if a := z.cast.Find(l.actor); a == nil || z.framingFor(a, p).zoom < 0.85*leastZoom || (a.Still > z.trajectorySeconds() && len(z.cast.Actors) > 1) {
 			l.actor = 0
+		} else {
+			spare -= l.width * l.height
 		}
 	}
+	z.waiting = z.waiting[:0]
 	for i := range z.cast.Actors {
 		a := &z.cast.Actors[i]
-		zoom, l := z.zoomFor(a.Size, p), z.lensOf(a.ID)
-		if l == nil && zoom >= leastZoom && a.Still == 0 {
-			if l = z.lensOf(0); l == nil && len(z.lenses) < maxLenses {
-				l = &lens{tracker: vision.NewTracker(z.settings)}
-				z.lenses = append(z.lenses, l)
-			}
-			if l != nil {
-				l.actor, l.zoom = a.ID, 0
-				l.tracker.Reset()
-			}
+		wanted, l := z.framingFor(a, p), z.lensOf(a.ID)
+		if l == nil && wanted.zoom >= leastZoom && a.Still == 0 && wanted.width*wanted.height <= spare {
+			l = z.freeLens()
+			l.actor, l.framing = a.ID, framing{}
 		}
-		if l == nil {
-			continue
+		switch {
+		case l != nil:
+			growth := wanted.width*wanted.height - l.width*l.height
+			reframe := !l.suits(wanted) && growth <= spare
+			if reframe {
+				spare, l.framing = spare-growth, wanted
+			}
+			z.focus(l, a, reframe, p, time)
+		case wanted.zoom >= neededZoom:
+			z.waiting = append(z.waiting, a.ID)
+		default:
+			useful = true
 		}
-		x, y := a.Box.Centre()
-		z.focus(l, p, time, float64(x), float64(y), zoom, float64(a.Size))
 	}
+	return useful || len(z.cast.Actors) == 0
 }
 
-// focus moves a lens to a place in the zone's frame, if it is too far from it,
-// or has the wrong zoom or side.
-func (z *zoneObserver) focus(l *lens, p *vision.Picture, time, x, y, zoom, size float64) {
-	const sideStep, zoomSlack, placeSlack = 16, 1.25, 0.12
-	side := sideStep * int(math.Ceil(lensRoom*zoom*size/sideStep))
-	side = max(3*sideStep, min(side, int(math.Sqrt(float64(z.settings.Pixels)))/sideStep*sideStep))
-	changed := zoom > l.zoom*zoomSlack || zoom < l.zoom/zoomSlack || side > l.side+sideStep || side < l.side-sideStep
-	if changed {
+func (z *zoneObserver) freeLens() *lens {
+	if z.lensOf(0) == nil {
+		// One actor needs fewer points than a whole picture.
 		s := z.settings
-		s.Pixels = side * side
-		l.zoom, l.side, l.scaler = zoom, side, vision.NewScaler(s, vision.Whole)
+		s.Seeds = int(float64(s.Seeds) * tune("LSEEDS", 0.67))
+		z.lenses = append(z.lenses, &lens{scaler: vision.NewScaler(s, vision.Whole), tracker: vision.NewTracker(s)})
 	}
-	w, h := min(1, float64(l.side)/l.zoom/z.width*z.region.W), min(1, float64(l.side)/l.zoom/z.height*z.region.H)
-	x, y = z.region.X+x/z.width*z.region.W, z.region.Y+y/z.height*z.region.H
-	region := vision.Region{X: max(0, min(x-w/2, 1-w)), Y: max(0, min(y-h/2, 1-h)), W: w, H: h}
-	if !changed && math.Abs(region.X-l.region.X) < placeSlack*w && math.Abs(region.Y-l.region.Y) < placeSlack*h {
+	l := z.lensOf(0)
+	l.tracker.Reset()
+	return l
+}
+
+// focus moves a lens to its actor, if it has a new framing or has fallen behind.
+func (z *zoneObserver) focus(l *lens, a *actor.Actor, reframe bool, p *vision.Picture, time float64) {
+	const slack = 0.12 // of its side
+	x, y := a.Box.Centre()
+	span := func(centre float32, pixels int, frame, start, length float64) (float64, float64) {
+		side := min(1, float64(pixels)/l.zoom/frame*length)
+		return max(0, min(start+float64(centre)/frame*length-side/2, 1-side)), side
+	}
+	var r vision.Region
+	r.X, r.W = span(x, l.width, z.width, z.region.X, z.region.W)
+	r.Y, r.H = span(y, l.height, z.height, z.region.Y, z.region.H)
+	if !reframe && math.Abs(r.X-l.region.X) < slack*r.W && math.Abs(r.Y-l.region.Y) < slack*r.H {
 		return
 	}
-	crop := p.Crop(region)
-	l.tracker.Refocus(l.scaler.Scale(&crop, time), l.region.Within(region))
-	l.tracker.Within(z.tracker, region.Within(z.region))
-	l.region = region
+	crop := p.Crop(r)
+	l.scaler.Fix(l.width, l.height)
+	l.tracker.Refocus(l.scaler.Scale(&crop, time), l.region.Within(r))
+	l.tracker.Within(z.tracker, r.Within(z.region))
+	l.region = r
 }
 
 func (z *zoneObserver) lensOf(actor int) *lens {

@@ -52,6 +52,14 @@ func NewObserver(f model.Features, zones []Zone, actors bool) *Observer {
 	return o
 }
 
+// KeepWhole makes the motion of each zone as one the same as if no actor were
+// followed. Otherwise that is not paid for.
+func (o *Observer) KeepWhole() {
+	for _, z := range o.zones {
+		z.whole = true
+	}
+}
+
 // Wants reports whether the picture at this time is to be given to Push. Ask
 // once for each picture, before paying for its conversion.
 func (o *Observer) Wants(time float64) bool { return o.sampler.Take(time) }

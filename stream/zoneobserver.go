@@ -1,6 +1,8 @@
 package stream
 
 import (
+	"slices"
+
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/stream/actor"
 	"github.com/kinetrace/kinetrace/vision"
@@ -13,10 +15,15 @@ type zoneObserver struct {
 	settings      vision.Settings
 	width, height float64 // of its frames
 
-	actors bool // whether to follow any
-	cast   actor.Cast
-	points []actor.Point
-	lenses []*lens
+	actors  bool // whether to follow any
+	whole   bool // whether the zone as one is observed in full even so
+	cast    actor.Cast
+	points  []actor.Point
+	lenses  []*lens
+	waiting []int // the actors that need a lens, and have none
+	// barren has, for each of the latest steps, whether no actor had a use for
+	// the zone's own trajectories that began in it.
+	barren []bool
 
 	// The slice so far: the first count of found, whose storage is reused.
 	found       []found
@@ -36,6 +43,7 @@ func (z *zoneObserver) restart(p *vision.Picture) {
 	z.width, z.height = float64(width), float64(height)
 	z.tracker.Reset()
 	z.cast.Reset(width, height)
+	z.barren, z.tracker.Barren = make([]bool, z.settings.Steps), false
 	for _, l := range z.lenses {
 		l.actor = 0
 	}
@@ -46,7 +54,7 @@ func (z *zoneObserver) restart(p *vision.Picture) {
 func (z *zoneObserver) step(p *vision.Picture, time, seconds float64) {
 	trajectories := z.push(p, time)
 	if !z.actors {
-		z.collect(trajectories, z.region, 0)
+		z.collect(trajectories, z.region, 0, false)
 		return
 	}
 	z.points = z.points[:0]
@@ -56,28 +64,38 @@ func (z *zoneObserver) step(p *vision.Picture, time, seconds float64) {
 		}
 	}
 	z.cast.Step(z.points, float32(seconds))
-	z.collect(trajectories, z.region, 0)
+	// The trajectories that end now began Steps steps ago.
+	step := z.settings.StepAt(time)
+	barren := &z.barren[step%len(z.barren)]
+	z.collect(trajectories, z.region, 0, *barren)
 	for _, l := range z.lenses {
 		if l.actor != 0 {
-			z.collect(l.push(p, time), l.region, l.actor)
+			z.collect(l.push(p, time), l.region, l.actor, false)
 		}
 	}
-	z.aim(p, time)
+	*barren = !z.aim(p, time)
+	z.tracker.Barren = *barren && !z.whole
+}
+
+func (z *zoneObserver) trajectorySeconds() float32 {
+	return float32(z.settings.StepSeconds()) * float32(z.settings.Steps)
 }
 
 // collect keeps the trajectories of a region that begin and end where the zone
 // sees. Of those from an actor's lens, it keeps only the actor's own.
-func (z *zoneObserver) collect(trajectories []vision.Trajectory, region vision.Region, lensOf int) {
+func (z *zoneObserver) collect(trajectories []vision.Trajectory, region vision.Region, lensOf int, ownerless bool) {
 	left, top := float32(z.region.X), float32(z.region.Y)
 	across, down := float32(z.width/z.region.W), float32(z.height/z.region.H)
-	seconds := float32(z.settings.StepSeconds()) * float32(z.settings.Steps)
 	for _, t := range trajectories {
 		t.Place(region)
 		if !z.sees(float64(t.X), float64(t.Y)) || !z.sees(float64(t.X-t.DX), float64(t.Y-t.DY)) {
 			continue
 		}
 		x, y := (t.X-left)*across, (t.Y-top)*down
-		owner := z.cast.Owner(x, y, x-t.DX*across, y-t.DY*down, seconds)
+		owner := z.cast.Owner(x, y, x-t.DX*across, y-t.DY*down, z.trajectorySeconds())
+		if ownerless || slices.Contains(z.waiting, owner) {
+			owner = 0
+		}
 		if lensOf != 0 && owner != lensOf {
 			continue
 		}

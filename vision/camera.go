@@ -11,7 +11,7 @@ const (
 	probesAcross = 16
 	// probeTexture, in squared grey levels a pixel, is the least at which flow
 	// tells of the camera.
-	probeTexture0 = 0.5
+	probeTexture = 2
 	// stillPixels is the flow below which a probe has not moved, and stillShare
 	// the part of the probes that shows, by not moving, that the camera has not.
 	stillPixels, stillShare = 0.04, 0.4
@@ -22,8 +22,6 @@ const (
 	// be the camera's.
 	spreadTiles = 8
 )
-
-var probeTexture = tune("PTEX", 2)
 
 // cameraMotion is the flow that a pan, tilt, roll or zoom gives to the
 // background, in fractions of the frame. Each component is an affine function
@@ -56,14 +54,14 @@ type probe struct {
 	tile       uint8 // of 4x4
 }
 
-func newProbes(g grid) probes {
-	c := probes{
-		probes: make([]probe, 0, probesAcross*probesAcross), ordered: make([]float32, 0, probesAcross*probesAcross),
-	}
+// layOut prepares for a flow of this size.
+func (c *probes) layOut(g grid) {
+	c.probes = slices.Grow(c.probes[:0], probesAcross*probesAcross)
+	c.ordered = slices.Grow(c.ordered[:0], probesAcross*probesAcross)
+	c.across, c.ones = zeroed(c.across, g.width), zeroed(c.ones, g.width)
 	for x := range g.width {
-		c.across, c.ones = append(c.across, float32(x-g.width/2)/float32(g.width)), append(c.ones, 1)
+		c.across[x], c.ones[x] = float32(x-g.width/2)/float32(g.width), 1
 	}
-	return c
 }
 
 // estimate returns the camera's motion. There is none if a good part of the

@@ -14,16 +14,13 @@ const (
 	hold = 4
 )
 
-// window weighs the pixels whose equations are solved together.
-var window = [5]float32{0.2, 0.2, 0.2, 0.2, 0.2}
-
 // flow computes dense optical flow by coarse-to-fine Lucas-Kanade, at half the
 // frame's size: its window is wider than two pixels anyway.
 type flow struct {
 	full              grid
 	previous, current []float32 // the two frames, smoothed
 	levels            []level   // from half the frame's size down
-	scratch           []float32
+	scratch           []float32 // a plane of any level
 }
 
 // level is one size of the pyramid.
@@ -32,41 +29,42 @@ type level struct {
 	previous, current []float32
 	u, v              []float32 // pixels of this level, from previous to current
 	inside            []float32 // 1 on pixels and 0 in the margin
-	warped, terms     []float32
-	// The flow of the background, the current frame warped by it, and by how
-	// much that fits better than warped.
-	groundU, groundV, ground, gain []float32
+	warped            []float32 // current, brought back along the flow
+	// products has the planes of kernel.Constrain, and terms their means over a window.
+	products, terms []float32
+	// The flow of the background, and current brought back along that.
+	groundU, groundV, ground []float32
 }
 
-func newFlow(width, height int) *flow {
-	full := newGrid(width, height)
-	f := &flow{full: full, previous: full.newPlane(), current: full.newPlane()}
-	for len(f.levels) == 0 || (min(width, height)+1)/2 >= smallestLevelPixels {
+// layOut prepares for frames of a size, in the storage that it has.
+func (f *flow) layOut(width, height int) {
+	f.full = newGrid(width, height)
+	f.previous, f.current, f.scratch = f.full.plane(f.previous), f.full.plane(f.current), f.full.plane(f.scratch)
+	for f.levels = f.levels[:0]; len(f.levels) == 0 || (min(width, height)+1)/2 >= smallestLevelPixels; {
 		width, height = (width+1)/2, (height+1)/2
-		g := newGrid(width, height)
-		l := level{
-			grid: g, previous: g.newPlane(), current: g.newPlane(), u: g.newPlane(), v: g.newPlane(),
-			groundU: g.newPlane(), groundV: g.newPlane(), ground: g.newPlane(), gain: g.newPlane(),
-			inside: g.newPlane(), warped: g.newPlane(), terms: make([]float32, kernel.Terms*g.size()),
+		f.levels = slices.Grow(f.levels, 1)[:len(f.levels)+1]
+		l := &f.levels[len(f.levels)-1]
+		l.grid = newGrid(width, height)
+		for _, p := range []*[]float32{&l.previous, &l.current, &l.u, &l.v, &l.inside, &l.warped, &l.groundU, &l.groundV, &l.ground} {
+			*p = l.plane(*p)
 		}
+		l.products, l.terms = zeroed(l.products, kernel.Terms*l.size()), zeroed(l.terms, kernel.Terms*l.size())
 		for y := range height {
 			for x := range width {
-				l.inside[g.at(x, y)] = 1
+				l.inside[l.at(x, y)] = 1
 			}
 		}
-		f.levels = append(f.levels, l)
 	}
-	f.scratch = make([]float32, max(full.size(), len(f.levels[0].terms)))
-	return f
 }
 
 // push makes a frame the current one, and the current one the previous.
 func (f *flow) push(pix []uint8) {
 	f.previous, f.current = f.current, f.previous
 	for y := range f.full.height {
-		kernel.Widen(f.full.row(f.current, y), pix[y*f.full.width:])
+		kernel.Widen(f.full.row(f.scratch, y), pix[y*f.full.width:])
 	}
-	f.full.smooth(f.current, f.current, f.scratch)
+	f.full.smooth(f.current, f.scratch)
+	f.full.extend(f.current)
 	finer, smoothed := f.full, f.current
 	for i := range f.levels {
 		l := &f.levels[i]
@@ -75,7 +73,8 @@ func (f *flow) push(pix []uint8) {
 			kernel.Halve(l.row(l.current, y), smoothed[finer.at(0, 2*y):], finer.stride)
 		}
 		finer, smoothed = l.grid, l.warped
-		l.smooth(smoothed, l.current, f.scratch)
+		l.smooth(smoothed, l.current)
+		l.extend(smoothed)
 	}
 }
 
@@ -90,20 +89,11 @@ func (f *flow) matchExposure() {
 		ratios[k] = (l.current[i] + 1) / (l.previous[i] + 1)
 	}
 	slices.Sort(ratios[:])
-	if low, high := ratios[len(ratios)/4], ratios[len(ratios)*3/4]; (low > 1 || high < 1) && exposure > 0 {
+	if low, high := ratios[len(ratios)/4], ratios[len(ratios)*3/4]; low > 1 || high < 1 {
 		for i := range f.levels {
 			kernel.Scale(f.levels[i].previous, ratios[len(ratios)/2], f.levels[i].previous)
 		}
 	}
-}
-
-var exposure = tune("EXPO", 1)
-
-// smooth takes the finest detail out of src, and extends both planes.
-func (g grid) smooth(dst, src, scratch []float32) {
-	g.extend(src)
-	g.blur(dst, src, scratch, &tent)
-	g.extend(dst)
 }
 
 // compute returns the finest level, with the flow between the two frames. The
@@ -123,13 +113,13 @@ func (f *flow) compute(across, down float32) *level {
 			l.enlarge(l.v, coarser.v, coarser.grid, f.scratch)
 		}
 		l.warp(l.warped, l.u, l.v)
-		if i < coarsest && i < groundLevels {
+		if i < coarsest {
 			l.preferGround(across*float32(l.width), down*float32(l.height), f.scratch)
 		}
-		l.refine(f.scratch)
+		l.refine()
 		if i > 0 { // a second step costs little here, and catches fast motion
 			l.warp(l.warped, l.u, l.v)
-			l.refine(f.scratch)
+			l.refine()
 		}
 	}
 	finest := &f.levels[0]
@@ -141,10 +131,9 @@ func (f *flow) compute(across, down float32) *level {
 // enlarge interpolates one component of the coarser level's flow.
 func (l *level) enlarge(dst, src []float32, coarser grid, scratch []float32) {
 	for y := range l.height {
-		kernel.Double(dst[l.at(0, y):], coarser.row(src, y/2))
+		kernel.Double(scratch[l.at(0, y):], coarser.row(src, y/2))
 	}
-	l.extend(dst)
-	l.blur(dst, dst, scratch, &tent)
+	l.smooth(dst, scratch)
 }
 
 // warp brings the current frame back along a flow.
@@ -154,9 +143,6 @@ func (l *level) warp(dst, u, v []float32) {
 		kernel.Warp(l.row(dst, y), l.previous[row:], u[row:], v[row:], l.current[l.at(0, 0):], l.stride, y, l.width, l.height)
 	}
 }
-
-var groundLevels = int(tune("GL", 9))
-var groundBias = tune("GB", 1)
 
 // preferGround gives the background's flow to the places that it fits as well as
 // their own. Coarse levels spread an actor's flow far around it, and refining
@@ -169,26 +155,26 @@ func (l *level) preferGround(u, v float32, scratch []float32) {
 		ground = l.ground
 		l.warp(ground, l.groundU, l.groundV)
 	}
-	gain := l.body(l.gain)
-	kernel.Compare(gain, l.body(l.previous), l.body(l.warped), l.body(ground))
-	l.extend(l.gain)
-	l.blur(l.gain, l.gain, scratch, &window)
-	kernel.Choose(l.body(l.u), l.body(l.groundU), gain, -groundBias)
-	kernel.Choose(l.body(l.v), l.body(l.groundV), gain, -groundBias)
-	kernel.Choose(l.body(l.warped), l.body(ground), gain, -groundBias)
+	kernel.Compare(l.body(scratch), l.body(l.previous), l.body(l.warped), l.body(ground))
+	l.extend(scratch)
+	l.average(l.terms, scratch) // the terms are made anew next
+	// On a plain surface both fit alike, to this many squared grey levels.
+	const tie = 1
+	gain := l.body(l.terms)
+	kernel.Choose(l.body(l.u), l.body(l.groundU), gain, -tie)
+	kernel.Choose(l.body(l.v), l.body(l.groundV), gain, -tie)
+	kernel.Choose(l.body(l.warped), l.body(ground), gain, -tie)
 }
 
 // refine takes one Gauss-Newton step from the flow by which the frame was warped.
-func (l *level) refine(scratch []float32) {
+func (l *level) refine() {
 	l.extend(l.warped)
 	first, above := l.at(0, 0), l.at(0, -1)
-	// The blur of the last step has spread into the margins between the planes.
-	for k := 1; k < kernel.Terms; k++ {
-		clear(l.terms[k*l.size()-first:][:2*first])
-	}
-	kernel.Constrain(l.terms[first:], l.size(), l.previous[above:], l.warped[above:],
+	kernel.Constrain(l.products[first:], l.size(), l.previous[above:], l.warped[above:],
 		l.body(l.u), l.body(l.v), l.body(l.inside), l.stride)
-	l.blur(l.terms, l.terms, scratch, &window)
+	for k := range kernel.Terms {
+		l.average(l.terms[k*l.size():], l.products[k*l.size():])
+	}
 	kernel.Solve(l.body(l.u), l.body(l.v), l.terms[first:], l.size(), hold)
 }
 

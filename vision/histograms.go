@@ -18,16 +18,15 @@ type histograms struct {
 	dx, dy       []float32
 }
 
-func newHistograms(full grid) *histograms {
-	across, down := full.width/blockPixels, full.height/blockPixels
-	return &histograms{
-		across: across, down: down, sums: make([]float32, (across+1)*(down+1)*kernel.Entry),
-		dx: full.newPlane(), dy: full.newPlane(),
-	}
+// layOut prepares for frames of a size, in the storage that it has.
+func (h *histograms) layOut(full grid) {
+	h.across, h.down = full.width/blockPixels, full.height/blockPixels
+	h.sums, h.dx, h.dy = zeroed(h.sums, (h.across+1)*(h.down+1)*kernel.Entry), full.plane(h.dx), full.plane(h.dy)
 }
 
-// compute sums the histograms of a frame and of its flow, which has half its size.
-func (h *histograms) compute(full grid, frame []float32, half grid, u, v []float32) {
+// compute sums the histograms of a frame and of its motion.
+func (h *histograms) compute(full grid, frame []float32, m *motion) {
+	half, u, v := m.grid, m.ownU, m.ownV
 	full.gradient(h.dx, h.dy, frame)
 	h.sum(0, full, h.dx, h.dy)
 	h.sum(1, half, u, v)

@@ -1,6 +1,10 @@
 package vision
 
-import "github.com/kinetrace/kinetrace/kernel"
+import (
+	"slices"
+
+	"github.com/kinetrace/kinetrace/kernel"
+)
 
 // margin is the number of spare rows above and below a plane, and of spare
 // columns between its rows. With it, a kernel runs over a plane in one call.
@@ -22,7 +26,15 @@ func (g grid) at(x, y int) int { return (y+margin)*g.stride + x }
 // size is the length of a plane.
 func (g grid) size() int { return (g.height + 2*margin) * g.stride }
 
-func (g grid) newPlane() []float32 { return make([]float32, g.size()) }
+// plane returns an empty plane, in the storage of an old one if that suffices.
+func (g grid) plane(old []float32) []float32 { return zeroed(old, g.size()) }
+
+// zeroed returns n zeros, in the storage of old if that suffices.
+func zeroed[T uint8 | int16 | int32 | float32](old []T, n int) []T {
+	s := slices.Grow(old[:0], n)[:n]
+	clear(s)
+	return s
+}
 
 // body returns the rows of a plane that hold pixels.
 func (g grid) body(p []float32) []float32 { return p[g.at(0, 0):g.at(0, g.height)] }
@@ -42,18 +54,19 @@ func (g grid) extend(p []float32) {
 	}
 }
 
-// blur filters src across and down into dst, which may be src. Both may be
-// several planes in a row. It reads two pixels of src's margin.
-func (g grid) blur(dst, src, scratch []float32, taps *[5]float32) {
-	first, last := g.at(0, 0), len(src)-margin*g.stride
-	kernel.Filter(scratch[first-2*g.stride:last+2*g.stride], src[first-2*g.stride-2:], 1, taps)
-	kernel.Filter(dst[first:last], scratch[first-2*g.stride:], g.stride, taps)
+// smooth extends src, and writes it to dst without its finest detail.
+func (g grid) smooth(dst, src []float32) {
+	g.extend(src)
+	kernel.Blur3(g.body(dst), src[g.at(-1, -1):], g.stride)
 }
 
-// gradient writes the central differences of an extended plane.
+// average writes the means over the window around each pixel of src, whose margin it reads.
+func (g grid) average(dst, src []float32) { kernel.Blur5(g.body(dst), src[g.at(-2, -2):], g.stride) }
+
+// gradient writes the central differences, over two pixels, of an extended plane.
 func (g grid) gradient(dx, dy, src []float32) {
-	kernel.Filter(g.body(dx), src[g.at(-2, 0):], 1, &difference)
-	kernel.Filter(g.body(dy), src[g.at(0, -2):], g.stride, &difference)
+	kernel.Subtract(g.body(dx), src[g.at(1, 0):], src[g.at(-1, 0):])
+	kernel.Subtract(g.body(dy), src[g.at(0, 1):], src[g.at(0, -1):])
 }
 
 // holds reports whether a place is on a pixel.
@@ -61,16 +74,13 @@ func (g grid) holds(x, y float32) bool {
 	return x > -0.5 && y > -0.5 && x < float32(g.width)-0.5 && y < float32(g.height)-0.5
 }
 
-// sample interpolates an extended plane at a place that it holds.
-func (g grid) sample(p []float32, x, y float32) float32 {
+// sample interpolates two extended planes at a place that the grid holds.
+func (g grid) sample(p, q []float32, x, y float32) (float32, float32) {
 	column, row := int(x+1)-1, int(y+1)-1
-	fx, fy := x-float32(column), y-float32(row)
-	p = p[g.at(column, row):]
-	top := p[0] + fx*(p[1]-p[0])
-	return top + fy*(p[g.stride]+fx*(p[g.stride+1]-p[g.stride])-top)
+	fx, fy, i := x-float32(column), y-float32(row), g.at(column, row)
+	mix := func(p []float32) float32 {
+		top := p[i] + fx*(p[i+1]-p[i])
+		return top + fy*(p[i+g.stride]+fx*(p[i+g.stride+1]-p[i+g.stride])-top)
+	}
+	return mix(p), mix(q)
 }
-
-var (
-	tent       = [5]float32{0, 0.25, 0.5, 0.25, 0}
-	difference = [5]float32{0, -0.5, 0, 0.5, 0}
-)

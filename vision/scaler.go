@@ -9,9 +9,10 @@ import (
 // Scaler makes frames from one region of a source's pictures. In a single pass
 // it crops, averages over areas, converts to grey and squares the pixels.
 type Scaler struct {
-	settings Settings
-	region   Region
-	geometry Geometry // what the rest is laid out for
+	settings      Settings
+	region        Region
+	width, height int      // of the frames, if fixed
+	geometry      Geometry // what the rest is laid out for
 
 	rows    []rowMix
 	left    int     // the first byte of a picture's row that is used
@@ -19,14 +20,18 @@ type Scaler struct {
 	starts  []int32
 	weights []int16
 	taps    int
+	shares  []float64
 	stored  Frame // before it is turned upright
 	turned  Frame
 }
 
+// enoughRows average a picture's noise away. Reading more would only cost time.
+const enoughRows = 4
+
 // rowMix lists the rows of the picture that make a row of the frame.
 type rowMix struct {
-	first, apart int
-	weights      []int16
+	first, apart, count int
+	weights             [2 * enoughRows]int16
 }
 
 // NewScaler returns a scaler for this region.
@@ -40,8 +45,9 @@ func (s *Scaler) Scale(p *Picture, time float64) *Frame {
 		s.layOut(p.Geometry)
 	}
 	stride, width := p.Stride, s.stored.Width
-	for y, row := range s.rows {
-		kernel.MixRows(s.mixed[:len(s.mixed)-s.taps], p.Pix[row.first*stride+s.left:], row.apart*stride, row.weights)
+	for y := range s.rows {
+		row := &s.rows[y]
+		kernel.MixRows(s.mixed[:len(s.mixed)-s.taps], p.Pix[row.first*stride+s.left:], row.apart*stride, row.weights[:row.count])
 		kernel.MixColumns(s.stored.Pix[y*width:][:width], s.mixed, s.starts, s.weights, s.taps)
 	}
 	frame, spare := &s.stored, &s.turned
@@ -53,27 +59,38 @@ func (s *Scaler) Scale(p *Picture, time float64) *Frame {
 	return frame
 }
 
+// Fix makes the frames this size, in whole blocks, whatever the picture's aspect.
+func (s *Scaler) Fix(width, height int) {
+	if width != s.width || height != s.height {
+		s.width, s.height, s.geometry = width, height, Geometry{}
+	}
+}
+
+// layOut prepares for pictures of a geometry, in the storage that it has.
 func (s *Scaler) layOut(g Geometry) {
-	width, height := s.settings.FrameSize(g.Aspect() * s.region.W / s.region.H)
-	s.geometry, s.turned = g, Frame{Width: width, Height: height, Pix: make([]uint8, width*height)}
+	width, height := s.width, s.height
+	if width == 0 {
+		width, height = s.settings.FrameSize(g.Aspect() * s.region.W / s.region.H)
+	}
+	s.geometry, s.turned = g, Frame{Width: width, Height: height, Pix: zeroed(s.turned.Pix, width*height)}
 	if g.Turns%2 == 1 {
 		width, height = height, width
 	}
-	s.stored = Frame{Width: width, Height: height, Pix: make([]uint8, width*height)}
+	s.stored = Frame{Width: width, Height: height, Pix: zeroed(s.stored.Pix, width*height)}
 	region := s.region.stored(g.Turns)
 
-	// Reading the picture is the cost, and this many rows average its noise away.
-	const enoughRows = 4
 	s.rows = s.rows[:0]
 	for y := range height {
-		first, shares := cover(region.Y, region.H, y, height, g.Height)
-		apart := max(1, (len(shares)-1)/enoughRows)
-		skip := (len(shares) - 1) % apart / 2
-		var kept []float64
-		for k := skip; k < len(shares); k += apart {
-			kept = append(kept, shares[k])
+		part := cover(region.Y, region.H, y, height, g.Height)
+		apart := max(1, (part.pixels-1)/enoughRows)
+		row := rowMix{first: part.first + (part.pixels-1)%apart/2, apart: apart}
+		s.shares = s.shares[:0]
+		for p := row.first; p < part.first+part.pixels; p += apart {
+			s.shares = append(s.shares, part.share(p))
 		}
-		s.rows = append(s.rows, rowMix{first + skip, apart, apportion(kept, kernel.RowUnit)})
+		row.count = len(s.shares)
+		apportion(row.weights[:], s.shares, kernel.RowUnit)
+		s.rows = append(s.rows, row)
 	}
 
 	luma := []float64{0.114, 0.587, 0.299} // of blue, green and red, ITU-R BT.601
@@ -84,56 +101,58 @@ func (s *Scaler) layOut(g Geometry) {
 	if !g.VideoRange {
 		unit = unit * 219 / 255
 	}
-	columns, right := make([][]int16, width), 0
-	s.starts, s.taps = make([]int32, width), 0
-	for x := range columns {
-		first, shares := cover(region.X, region.W, x, width, g.Width)
-		var weights []float64
-		for _, share := range shares {
+	widest := int(math.Ceil(max(1, region.W*float64(g.Width)/float64(width)))) + 1
+	s.taps = roundUp(widest*g.Channels, kernel.TapStep)
+	s.starts, s.weights = zeroed(s.starts, width), zeroed(s.weights, width*s.taps)
+	s.left = cover(region.X, region.W, 0, width, g.Width).first * g.Channels
+	for x := range width {
+		part := cover(region.X, region.W, x, width, g.Width)
+		s.shares = s.shares[:0]
+		for p := range part.pixels {
 			for _, l := range luma {
-				weights = append(weights, share*l)
+				s.shares = append(s.shares, l*part.share(part.first+p))
 			}
 		}
-		if x == 0 {
-			s.left = first * g.Channels
-		}
-		columns[x], s.starts[x] = apportion(weights, unit), int32(first*g.Channels-s.left)
-		s.taps, right = max(s.taps, roundUp(len(weights), kernel.TapStep)), int(s.starts[x])+len(weights)
+		s.starts[x] = int32(part.first*g.Channels - s.left)
+		apportion(s.weights[x*s.taps:], s.shares, unit)
 	}
-	s.mixed, s.weights = make([]int16, right+s.taps), make([]int16, width*s.taps)
-	for x, weights := range columns {
-		copy(s.weights[x*s.taps:], weights)
-	}
+	s.mixed = zeroed(s.mixed, int(s.starts[width-1])+len(s.shares)+s.taps)
 }
 
-// cover returns how far part i of n, of the fractions from start on, overlaps
-// each of a run of pixels. A part covers at least a pixel's length, which makes
-// enlarging bilinear.
-func cover(start, length float64, i, n, pixels int) (first int, shares []float64) {
+// stretch is a part of a row or column, in pixels, and the whole ones that it overlaps.
+type stretch struct {
+	from, to      float64
+	first, pixels int
+}
+
+// cover returns part i of n of the fractions from start on. A part is at least a
+// pixel long, which makes enlarging bilinear.
+func cover(start, length float64, i, n, pixels int) stretch {
 	const tiny = 1e-6
 	size := float64(pixels)
 	half := max(1, length*size/float64(n)) / 2
 	centre := max(half, min((start+length*(float64(i)+0.5)/float64(n))*size, size-half))
-	first = int(centre - half + tiny)
-	for p := float64(first); p < centre+half-tiny; p++ {
-		shares = append(shares, min(p+1, centre+half)-max(p, centre-half))
-	}
-	return first, shares
+	first := int(centre - half + tiny)
+	return stretch{centre - half, centre + half, first, int(math.Ceil(centre+half-tiny)) - first}
 }
 
-// apportion returns integers in the proportions of shares that add up to unit.
-func apportion(shares []float64, unit int) []int16 {
+// share is how much of a pixel the stretch covers.
+func (s stretch) share(pixel int) float64 {
+	return min(float64(pixel+1), s.to) - max(float64(pixel), s.from)
+}
+
+// apportion writes integers in the proportions of shares that add up to unit.
+func apportion(dst []int16, shares []float64, unit int) {
 	var total, sum float64
 	for _, share := range shares {
 		total += share
 	}
-	weights, given := make([]int16, len(shares)), int16(0)
+	given := int16(0)
 	for i, share := range shares {
 		sum += share
-		weights[i] = int16(math.Round(sum/total*float64(unit))) - given
-		given += weights[i]
+		dst[i] = int16(math.Round(sum/total*float64(unit))) - given
+		given += dst[i]
 	}
-	return weights
 }
 
 func roundUp(n, step int) int { return (n + step - 1) / step * step }

@@ -58,9 +58,14 @@ func (t *Take) RowClip(index int, actors bool) Clip {
 		from = max(t.From, min(from, t.To-1))
 		to = min(from+1, t.To)
 	}
-	return t.clip(row.Label, index, from, to, actors, t.totals(from, to, actors, func(m stream.Motion) bool {
-		return m.Actor == 0 || Inside(row, m.Box)
-	}))
+	totals := t.totals(from, to, actors, func(m stream.Motion) bool { return m.Actor == 0 || Inside(row, m.Box) })
+	// One that was lost and found again counts, and a bystander or a shadow does not.
+	most := 0
+	for _, total := range totals {
+		most = max(most, total)
+	}
+	maps.DeleteFunc(totals, func(_, total int) bool { return total < most/4 })
+	return t.clip(row.Label, index, from, to, actors, totals)
 }
 
 // totals counts each actor's trajectories in the motions that are wanted.

@@ -84,6 +84,7 @@ func record(ctx context.Context, out io.Writer, path string, f model.Features, p
 		}
 	}
 	observer := stream.NewObserver(f, []stream.Zone{{}}, true)
+	observer.KeepWhole()
 	err = video.Each(ctx, observer.Wants, func(p *vision.Picture, time float64) error {
 		observer.Push(p, time, store)
 		return nil

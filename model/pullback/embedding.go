@@ -48,17 +48,18 @@ const (
 // halves: what the states show, and in which order they came.
 type embedder struct {
 	Embedding
-	rolling *hmm.Rolling
-	still   int // slices since the last trajectory
-	scratch []float32
-	counts []float64 // of the trajectories in the latest moving slices, newest first
+	rolling          *hmm.Rolling
+	still            int // slices since the last trajectory
+	scratch          []float32
+	factors, weights []float32 // a value a word
+	counts           []float64 // of the trajectories in the latest moving slices, newest first
 }
 
 func newEmbedder(e Embedding) *embedder {
 	// Observations have about unit length. The variance is small enough for
 	// slices of different motion to fall to different states.
-	options := hmm.Options{States: e.States, Variance: tune("VAR", 0.1), Steps: 4, Tolerance: 0.01, Pseudocount: 0.5}
-	return &embedder{Embedding: e, rolling: hmm.NewRolling(options, e.Horizon, e.dim()), counts: make([]float64, e.Horizon), scratch: make([]float32, e.dim())}
+	options := hmm.Options{States: e.States, Variance: 0.1, Steps: 4, Tolerance: 0.01, Pseudocount: 0.5}
+	return &embedder{Embedding: e, rolling: hmm.NewRolling(options, e.Horizon, e.dim()), factors: make([]float32, slices.Max(e.Words)), weights: make([]float32, slices.Max(e.Words)), counts: make([]float64, e.Horizon), scratch: make([]float32, e.dim())}
 }
 
 // Push adds the newest slice.
@@ -89,68 +90,76 @@ func (e *embedder) trajectories() float64 { return max(1, floats.Sum(e.counts[:e
 func (e *embedder) Reset() { e.rolling.Reset() }
 
 // embed maps the last refit to dst. The first half is the sum of the power-mapped
-// state means, each weighted by its power-mapped occupancy, and has length 1.
+// state means, each weighted by its occupancy, power-mapped again to length 1.
 // The second weights them by each state's net inflow under the transitions.
 func (e *embedder) embed(dst []float32) {
 	clear(dst)
 	shown, order := dst[:len(e.scratch)], dst[len(e.scratch):]
-	p, states := e.rolling.Posterior(), e.States
+	p := e.rolling.Posterior()
 	for s, occupancy := range p.Occupancy {
 		if occupancy < 0.01 {
 			continue
 		}
 		inflow := 0.0
-		for other := range states {
-			inflow += p.Transitions[other*states+s] - p.Transitions[s*states+other]
+		for other := range e.States {
+			inflow += p.Transitions[other*e.States+s] - p.Transitions[s*e.States+other]
 		}
 		e.rolling.Mean(e.scratch, s)
-		scale := e.powerMap(e.scratch)
-		kernel.Axpy(shown, scale*float32(occupancy), e.scratch)
-		kernel.Axpy(order, scale*float32(inflow/math.Sqrt2), e.scratch)
+		e.powerMap(e.scratch, func(at int, factors, part []float32) {
+			for _, sum := range []struct {
+				half   []float32
+				weight float64
+			}{{shown, occupancy}, {order, inflow / math.Sqrt2}} {
+				if math.Abs(sum.weight) >= 0.01 {
+					weights := e.weights[:len(factors)]
+					kernel.Scale(weights, float32(sum.weight), factors)
+					kernel.AddBlocks(sum.half[at:][:len(part)], weights, part)
+				}
+			}
+		})
 	}
-	if again > 0 {
-		e.powerMap(shown)
-	}
-	kernel.Scale(shown, unit(shown), shown)
+	copy(e.scratch, shown)
+	clear(shown)
+	e.powerMap(e.scratch, func(at int, factors, part []float32) { kernel.AddBlocks(shown[at:][:len(part)], factors, part) })
 }
 
-var again = tune("AGAIN", 1)
-
-// powerMap raises the length of each word's residual to the power rho, so that
-// frequent words do not drown the others (the second paper's power map), and
-// gives each vocabulary the same length. It returns the scale that makes the
-// whole a unit vector.
-func (e *embedder) powerMap(x []float32) float32 {
+// powerMap hands on each vocabulary's part of x, with a factor for each word.
+// The factors raise the length of a word's residual to the power rho, so that
+// frequent words do not drown the others (the second paper's power map). They
+// give each vocabulary the same length, and all together length 1.
+func (e *embedder) powerMap(x []float32, use func(at int, factors, part []float32)) {
+	at := 0
 	for v, words := range e.Words {
-		dim := e.Lengths[v]
-		part := x[:words*dim]
-		// A word that the state has hardly seen stays short.
-		floor := float32(floorT) * kernel.Dot(part, part) / float32(words)
-		for w := range words {
-			residual := part[w*dim:][:dim]
-			if squared := kernel.Dot(residual, residual); squared > 0 {
-				kernel.Scale(residual, power(squared+floor, e.Rho), residual)
+		part, factors := x[at:][:words*e.Lengths[v]], e.factors[:words]
+		kernel.BlockSquares(factors, part)
+		// A word that has hardly been seen stays short.
+		floor, length := 0.01*kernel.Dot(part, part)/float32(words), float32(0)
+		for w, squared := range factors {
+			factors[w] = 0
+			if squared > 0 {
+				factors[w] = power(squared+floor, e.Rho)
+				length += squared * factors[w] * factors[w]
 			}
 		}
-		kernel.Scale(part, unit(part), part)
-		x = x[len(part):]
+		kernel.Scale(factors, power(length*float32(len(e.Words)), 0), factors)
+		use(at, factors, part)
+		at += len(part)
 	}
-	return float32(1 / math.Sqrt(float64(len(e.Words))))
 }
-
-var floorT = tune("FLOOR", 0.01)
 
 // power returns the factor that takes a length, given squared, to its power rho.
 func power(squared float32, rho float64) float32 {
-	length := math.Sqrt(float64(squared) + 1e-20)
+	length := root(squared + 1e-20)
 	switch rho {
 	case 0:
-		return float32(1 / length)
+		return 1 / length
 	case 0.5:
-		return float32(1 / math.Sqrt(length))
+		return 1 / root(length)
 	}
-	return float32(math.Pow(length, rho-1))
+	return float32(math.Pow(float64(length), rho-1))
 }
+
+func root(x float32) float32 { return float32(math.Sqrt(float64(x))) }
 
 // unit returns the factor that makes x a unit vector, unless it is 0.
 func unit(x []float32) float32 { return power(kernel.Dot(x, x), 0) }

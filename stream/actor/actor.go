@@ -29,6 +29,7 @@ type Actor struct {
 	vx, vy, speed float32 // of its points, smoothed
 	weight        float32 // their number, smoothed
 	part          float32 // the size of its largest blob, remembered for a while
+	oneWay float32 // the time for which it has gone right, or minus that for left
 	onSpot        float32 // the time for which it has lately not travelled
 	seen          cloud   // its points in this step
 	largest       cloud   // the largest blob among them
@@ -60,12 +61,18 @@ func sketch(c *cloud) Actor {
 
 func (a *Actor) settled() bool { return a.onSpot >= settleSeconds }
 
+// underWay reports whether the actor has gone one way for longer than a limb does.
+func (a *Actor) underWay() bool { return abs(a.oneWay) > runT }
+
 func (a *Actor) travels() bool { return !a.settled() && abs(a.vx) > travelShare*a.speed }
 
 // follow takes in the points of a step.
 func (a *Actor) follow(seconds float32) {
 	if a.seen.n < leastPoints {
-		a.Still += seconds
+		// A traveller does not stop so soon.
+		if a.Still += seconds; a.Age > 2*seconds && !a.underWay() {
+			a.onSpot = max(a.onSpot, 2*settleSeconds)
+		}
 		return
 	}
 	// The velocity is that of about a stride, which evens out the limbs.
@@ -81,6 +88,12 @@ func (a *Actor) follow(seconds float32) {
 			ease(v, to, memorySeconds)
 		}
 	}
+	if core.vx*a.oneWay < 0 && abs(core.vx) > travelShare*core.speed {
+		a.oneWay = 0
+	}
+	if abs(core.vx) > travelShare*core.speed {
+		a.oneWay += seconds * core.vx / abs(core.vx)
+	}
 	ease(&a.vx, core.vx, strideSeconds)
 	ease(&a.vy, core.vy, strideSeconds)
 	ease(&a.speed, core.speed, strideSeconds)
@@ -88,7 +101,9 @@ func (a *Actor) follow(seconds float32) {
 	remember(&a.Size, now.Size)
 	remember(&a.part, core.Size)
 	if abs(a.vx) > travelShare*a.speed {
-		a.onSpot = max(0, a.onSpot-seconds)
+		if !a.settled() || a.underWay() {
+			a.onSpot = max(0, a.onSpot-2*seconds)
+		}
 	} else {
 		a.onSpot = min(a.onSpot+seconds, 3*settleSeconds)
 	}
@@ -102,6 +117,13 @@ func (a *Actor) follow(seconds float32) {
 		b.Left + shrink*(now.Box.Left-b.Left), b.Top + shrink*(now.Box.Top-b.Top),
 		b.Right + shrink*(now.Box.Right-b.Right), b.Bottom + shrink*(now.Box.Bottom-b.Bottom),
 	}
+}
+
+// turned reports whether a blob is the actor on its way back, after a run no
+// longer than a limb's.
+func (a *Actor) turned(blob *Actor) bool {
+	across, down := a.Box.gap(blob.Box)
+	return max(across, down) < 0 && !a.underWay() && blob.weight > limbShare*a.weight
 }
 
 // core is where the actor's body moved in this step. The box around the parts of
@@ -144,10 +166,10 @@ func together(a, b *Actor) bool {
 	across, down := a.core().gap(b.core())
 	gap, limb := max(across, down), b.weight < limbShare*a.weight
 	switch {
-	case a.settled() && (b.settled() || !b.travels() || b.Age == 0):
+	case a.settled() && !b.underWay() && (!b.travels() || b.Age == 0):
 		return max(across, 2*down) < spotReach*max(a.part, b.part)
 	case a.settled():
-		return limb && gap < 0
+		return limb && gap < 0 && !b.underWay()
 	case limb && b.Age < settleSeconds:
 		return a.reaches(across, down)
 	}

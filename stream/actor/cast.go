@@ -79,7 +79,8 @@ func (c *Cast) Step(points []Point, seconds float32) {
 	c.merge()
 }
 
-// claimant returns the actor that a point fits best. One that is moving comes first.
+// claimant returns the actor that a point fits best. One that is under way
+// comes first, and one at rest last.
 func (c *Cast) claimant(p Point) int {
 	id, least := 0, float32(math.MaxFloat32)
 	for i := range c.Actors {
@@ -87,6 +88,8 @@ func (c *Cast) claimant(p Point) int {
 		if misfit, fits := a.misfit(p); fits {
 			if a.Still > 0 {
 				misfit += a.Size
+			} else if !a.underWay() {
+				misfit += 2 * pointPixels
 			}
 			if misfit < least {
 				id, least = a.ID, misfit
@@ -127,6 +130,9 @@ func (c *Cast) place(b *blob) {
 // this step. If a claimed one does not, those who were one actor are parting.
 func (a *Actor) take(blob *Actor, claimed bool) bool {
 	if a.seen.n == 0 {
+		if !claimed && a.turned(blob) {
+			claimed, a.onSpot = true, max(a.onSpot, 2*settleSeconds)
+		}
 		if claimed || (a.settled() && together(a, blob)) {
 			a.seen, a.largest = blob.seen, blob.seen
 			return true
@@ -142,13 +148,18 @@ func (a *Actor) take(blob *Actor, claimed bool) bool {
 	return false
 }
 
+// covers reports whether a small actor has come to rest inside this one.
+func (a *Actor) covers(b *Actor) bool {
+	return b.Still > 0 && b.weight < limbShare*a.weight && a.Box.distance(b.Box.Centre()) < 0
+}
+
 // merge joins moving actors that are together. The larger goes on.
 func (c *Cast) merge() {
 	for i := len(c.Actors) - 1; i >= 0; i-- {
 		b := &c.Actors[i]
 		for k := range c.Actors {
 			a := &c.Actors[k]
-			if k != i && a.Still == 0 && b.Still == 0 && a.weight >= b.weight && together(a, b) {
+			if k != i && a.Still == 0 && a.weight >= b.weight && ((b.Still == 0 && together(a, b)) || a.covers(b)) {
 				// Unless the smaller has a history, and the larger none.
 				if a.Age < settleSeconds && b.Age > 2*settleSeconds {
 					a, b, i = b, a, k
@@ -169,6 +180,10 @@ func (c *Cast) Owner(x, y, fromX, fromY, seconds float32) int {
 	owner, least := 0, float32(math.MaxFloat32)
 	for i := range c.Actors {
 		a := &c.Actors[i]
+		// It must have moved for a good part of that time.
+		if min(a.Age, seconds-a.Still) < seconds*ownT {
+			continue
+		}
 		then := a.Box
 		if a.travels() {
 			then = then.moved(-a.vx*seconds, -a.vy*seconds)

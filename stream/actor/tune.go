@@ -12,3 +12,5 @@ func tune(name string, v float32) float32 {
 	}
 	return v
 }
+var runT, ownT = tune("RUN", 0.6), tune("OWN", 0.45)
+var leaveT = tune("LEAVE", 0.5)

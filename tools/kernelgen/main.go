@@ -105,7 +105,7 @@ func zero() reg.VecVirtual {
 	return y
 }
 
-func load(m Mem) reg.VecVirtual {
+func load(m Op) reg.VecVirtual {
 	y := YMM()
 	VMOVUPS(m, y)
 	return y

@@ -1,38 +1,76 @@
 package main
 
 import (
+	"fmt"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
 func planeKernels() {
-	filter()
+	blur(1, 2, 1)
+	blur(1, 1, 1, 1, 1)
+	subtract()
 	halve()
 	double()
 	countChanged()
 }
 
-func filter() {
-	function("filter", "func(dst, src []float32, step int, taps *[5]float32)")
-	dst, n, step, taps := base("dst"), length("dst"), byteStep("step"), integer("taps")
-	rows := []reg.Register{base("src")}
-	var weights []reg.VecVirtual
-	for k := range 5 {
-		w := YMM()
-		VBROADCASTSS(Mem{Base: taps, Disp: 4 * k}, w)
-		weights = append(weights, w)
-		if k > 0 {
-			rows = append(rows, offset(rows[k-1], step))
-		}
+// blur walks down strips of one vector, so that each row's sum across is made
+// once and stays in a register. A tap is 1 or 2.
+func blur(taps ...int) {
+	function(fmt.Sprintf("blur%d", len(taps)), "func(dst, src []float32, stride, columns, rows int)")
+	dst, src, stride, columns, rows := base("dst"), base("src"), byteStep("stride"), integer("columns"), integer("rows")
+	total := 0
+	for _, tap := range taps {
+		total += tap
 	}
-	each("loop", n, lanes, func(i reg.Register) {
+	scale := constant(1 / float32(total*total))
+	weigh := func(value func(k int) Op) reg.VecVirtual {
 		sum := YMM()
-		VMULPS(at(rows[0], i), weights[0], sum)
-		for k := 1; k < 5; k++ {
-			VFMADD231PS(at(rows[k], i), weights[k], sum)
+		VADDPS(value(len(taps)-1), load(value(0)), sum)
+		for k := 1; k < len(taps)-1; k++ {
+			for range taps[k] {
+				VADDPS(value(k), sum, sum)
+			}
 		}
-		VMOVUPS(sum, at(dst, i))
+		return sum
+	}
+	each("strips", columns, lanes, func(x reg.Register) {
+		from, to := GP64(), GP64()
+		LEAQ(at(src, x), from)
+		LEAQ(at(dst, x), to)
+		across := func() reg.VecVirtual {
+			sum := weigh(func(k int) Op { return Mem{Base: from, Disp: 4 * k} })
+			ADDQ(stride, from)
+			return sum
+		}
+		var above []reg.VecVirtual
+		for range len(taps) - 1 {
+			above = append(above, across())
+		}
+		each("down", rows, 1, func(reg.Register) {
+			sums := append(above[:len(above):len(above)], across())
+			y := weigh(func(k int) Op { return sums[k] })
+			VMULPS(scale, y, y)
+			VMOVUPS(y, Mem{Base: to})
+			ADDQ(stride, to)
+			for k := range above {
+				VMOVUPS(sums[k+1], sums[k])
+			}
+		})
+	})
+	done()
+}
+
+func subtract() {
+	function("subtract", "func(dst, a, b []float32)")
+	dst, a, b, n := base("dst"), base("a"), base("b"), length("dst")
+	each("loop", n, lanes, func(i reg.Register) {
+		y := load(at(a, i))
+		VSUBPS(at(b, i), y, y)
+		VMOVUPS(y, at(dst, i))
 	})
 	done()
 }

@@ -14,7 +14,8 @@ func vectorKernels() {
 	})
 	axpy()
 	scale()
-	signedRoot()
+	blockSquares()
+	addBlocks()
 	argMax()
 	widen()
 	rootBytes()
@@ -65,26 +66,36 @@ func scale() {
 	})
 }
 
-// signBits has the sign bit of every lane set.
-func signBits() reg.VecVirtual {
-	y := YMM()
-	VPCMPEQD(y, y, y)
-	VPSLLD(U8(31), y, y)
-	return y
+func blockSquares() {
+	function("blockSquares", "func(dst, x []float32, size int)")
+	dst, x, n, size := base("dst"), base("x"), length("dst"), integer("size")
+	each("blocks", n, 1, func(k reg.Register) {
+		sum := zero()
+		each("block", size, lanes, func(i reg.Register) {
+			y := load(at(x, i))
+			VFMADD231PS(y, y, sum)
+		})
+		VMOVSS(fold(sum, VADDPS), at(dst, k))
+		LEAQ(at(x, size), x)
+	})
+	done()
 }
 
-func signedRoot() {
-	mapped("signedRoot", func() func(reg.VecVirtual, Mem) {
-		a, sign := spread("a"), signBits()
-		return func(x reg.VecVirtual, _ Mem) {
-			root := YMM()
-			VANDNPS(x, sign, root)
-			VSQRTPS(root, root)
-			VANDPS(x, sign, x)
-			VORPS(root, x, x)
-			VMULPS(a, x, x)
-		}
+func addBlocks() {
+	function("addBlocks", "func(dst, a, x []float32, size int)")
+	dst, a, x, n, size := base("dst"), base("a"), base("x"), length("a"), integer("size")
+	each("blocks", n, 1, func(k reg.Register) {
+		factor := YMM()
+		VBROADCASTSS(at(a, k), factor)
+		each("block", size, lanes, func(i reg.Register) {
+			y := load(at(x, i))
+			VFMADD213PS(at(dst, i), factor, y)
+			VMOVUPS(y, at(dst, i))
+		})
+		LEAQ(at(x, size), x)
+		LEAQ(at(dst, size), dst)
 	})
+	done()
 }
 
 func argMax() {

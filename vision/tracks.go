@@ -1,0 +1,133 @@
+package vision
+
+import (
+	"slices"
+
+	"github.com/kinetrace/kinetrace/kernel"
+)
+
+// tracks are the points that are being followed. They measure in pixels of the flow.
+type tracks struct {
+	settings   Settings
+	cohorts    [][]track // by the step of their seeding, modulo Steps
+	candidates []int
+	ended      []Trajectory // in the last frame; the storage beyond is reused
+}
+
+func newTracks(s Settings) tracks {
+	ts := tracks{settings: s, cohorts: make([][]track, s.Steps)}
+	for i := range ts.cohorts {
+		cohort := make([]track, s.Seeds)
+		for k := range cohort {
+			cohort[k] = track{moves: make([]float32, 0, 2*s.Steps), histograms: make([]float32, kernel.Fields*histogramLength)}
+		}
+		ts.cohorts[i] = cohort[:0]
+	}
+	return ts
+}
+
+func (ts *tracks) count() int {
+	n := 0
+	for _, cohort := range ts.cohorts {
+		n += len(cohort)
+	}
+	return n
+}
+
+func (ts *tracks) clear() {
+	for i := range ts.cohorts {
+		ts.cohorts[i] = ts.cohorts[i][:0]
+	}
+}
+
+// filter visits every track, and drops those for which keep is false.
+func (ts *tracks) filter(keep func(*track) bool) {
+	for i, cohort := range ts.cohorts {
+		for k := 0; k < len(cohort); {
+			if keep(&cohort[k]) {
+				k++
+				continue
+			}
+			// The storage stays, beyond the end.
+			last := len(cohort) - 1
+			cohort[k], cohort[last] = cohort[last], cohort[k]
+			cohort = cohort[:last]
+		}
+		ts.cohorts[i] = cohort
+	}
+}
+
+// seed starts a step's cohort. Steps take turns over the pixels of the grid's
+// cells, and a cohort that would be too large is thinned evenly.
+func (ts *tracks) seed(m *motion, step int) {
+	const (
+		spacing = 3
+		// texture, in squared grey levels a pixel, is the least at which a point can be followed.
+		texture = 2
+	)
+	ts.candidates = slices.Grow(ts.candidates[:0], m.size()/(spacing*spacing))
+	turn := step * 4 % (spacing * spacing)
+	for y := turn / spacing; y < m.height; y += spacing {
+		for i, end := m.at(turn%spacing, y), m.at(m.width, y); i < end; i += spacing {
+			if m.moves(i, 1) && m.trackable(i, texture) {
+				ts.candidates = append(ts.candidates, i-m.at(0, 0))
+			}
+		}
+	}
+	n := min(len(ts.candidates), ts.settings.Seeds)
+	cohort := ts.cohorts[step%len(ts.cohorts)][:n]
+	for k := range cohort {
+		i, t := ts.candidates[(2*k+1)*len(ts.candidates)/(2*n)], &cohort[k]
+		t.x, t.y, t.moves = float32(i%m.stride), float32(i/m.stride), t.moves[:0]
+		clear(t.histograms)
+	}
+	ts.cohorts[step%len(ts.cohorts)] = cohort
+}
+
+// advance moves the tracks by a share of the flow. Their moves are recorded as
+// those of a whole step, whatever the source's rate.
+func (ts *tracks) advance(m *motion, h *histograms, share float32) {
+	scale, compensated := float32(ts.settings.StepSeconds())/m.seconds, &m.ownU[0] != &m.u[0]
+	ts.filter(func(t *track) bool {
+		u, v := m.sample(m.u, m.v, t.x, t.y)
+		x, y := t.x+share*u, t.y+share*v
+		if !m.holds(x, y) {
+			return false
+		}
+		if compensated {
+			u, v = m.sample(m.ownU, m.ownV, t.x, t.y)
+		}
+		cell := len(t.moves) / 2 * timeCells / ts.settings.Steps
+		h.addPatch(t.histograms[cell*4*kernel.Bins:], histogramLength, t.x, t.y)
+		t.x, t.y, t.moves = x, y, append(t.moves, scale*u, scale*v)
+		return true
+	})
+}
+
+// move takes the tracks to a grid in which theirs begins at a place, scaled.
+func (ts *tracks) move(g grid, left, top, across, down float32) {
+	ts.filter(func(t *track) bool {
+		t.x, t.y = left+(t.x+0.5)*across-0.5, top+(t.y+0.5)*down-0.5
+		for i := 0; i < len(t.moves); i += 2 {
+			t.moves[i], t.moves[i+1] = t.moves[i]*across, t.moves[i+1]*down
+		}
+		return g.holds(t.x, t.y)
+	})
+}
+
+// finish turns the cohort whose place a step will take into trajectories.
+func (ts *tracks) finish(step int, g grid) {
+	seconds := float32(float64(ts.settings.Steps) * ts.settings.StepSeconds())
+	cohort := &ts.cohorts[step%len(ts.cohorts)]
+	for k := range *cohort {
+		n := len(ts.ended)
+		ts.ended = slices.Grow(ts.ended, 1)[:n+1]
+		if ts.ended[n].Descriptor == nil {
+			ts.ended[n].Descriptor = make([]uint8, ts.settings.DescriptorLength())
+		}
+		if !(*cohort)[k].describe(&ts.ended[n], g, seconds) {
+			ts.ended = ts.ended[:n]
+		}
+	}
+	*cohort = (*cohort)[:0]
+}
