@@ -61,7 +61,7 @@ func (r *rig) soak(ctx context.Context) error {
 // endure injects the faults in turn, and prints the usage between them. It
 // returns the number of statuses other than online that no fault explains.
 func (r *rig) endure(ctx context.Context, faults []*fault) (disturbed int, err error) {
-	fmt.Println("    time  MB a camera  MB parent  descriptors  goroutines  cores")
+	fmt.Println("    time  MB a camera  unshared  MB parent  descriptors  goroutines  cores")
 	began, rows, usage := time.Now(), 0, meter{}
 	for turn := 0; ctx.Err() == nil; turn++ {
 		if elapsed := time.Since(began); elapsed >= time.Duration(rows)*r.duration/samples {
@@ -120,8 +120,8 @@ func (m *meter) print(p *trial.Process, elapsed time.Duration) error {
 	if m.cpu != nil {
 		cores = fmt.Sprintf("%.2f", spent/(elapsed-m.elapsed).Seconds())
 	}
-	fmt.Printf("%8v  %11.1f  %9.1f  %11d  %10.0f  %5s\n", elapsed.Round(time.Second), workers.Megabytes/float64(len(procs)),
-		parent.Megabytes, parent.Descriptors+workers.Descriptors, metrics["go_goroutines"], cores)
+	fmt.Printf("%8v  %11.1f  %8.1f  %9.1f  %11d  %10.0f  %5s\n", elapsed.Round(time.Second), workers.Megabytes/float64(len(procs)),
+		workers.Own/float64(len(procs)), parent.Megabytes, parent.Descriptors+workers.Descriptors, metrics["go_goroutines"], cores)
 	*m = meter{elapsed, cpu}
 	return nil
 }

@@ -47,12 +47,12 @@ type connection struct {
 	changed time.Time // when the hash last did
 }
 
-// connect runs one connection. It returns its seconds of video, and why it ended.
-func (c *child) connect() (float64, error) {
-	others := openSockets()
+// connect runs one connection, and returns why it ended.
+func (c *child) connect() error {
+	others, began := openSockets(), time.Now()
 	video, err := c.input.open()
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer video.Close()
 	c.report(&Report{Kind: opened})
@@ -63,10 +63,13 @@ func (c *child) connect() (float64, error) {
 	for err == nil {
 		err = conn.step()
 	}
-	if errors.Is(err, io.EOF) {
-		err = errors.New("the stream ended")
+	switch {
+	case conn.current == nil && time.Since(began) >= c.input.Timeout:
+		return errStalled // an opening that waits in vain for a picture succeeds, and then ends
+	case errors.Is(err, io.EOF):
+		return errors.New("the stream ended")
 	}
-	return conn.next.Offset, err
+	return err
 }
 
 func (in Input) open() (*capture.Video, error) {

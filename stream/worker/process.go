@@ -30,7 +30,7 @@ type process struct {
 var inherited = regexp.MustCompile(`^(PATH|HOME|TMPDIR|(DY)?LD_\w+|OPENCV_\w+|GODEBUG|GORACE|GOCOVERDIR)=`)
 
 // frugal keeps a child to one working thread, one malloc arena and a small heap.
-var frugal = []string{"GOMAXPROCS=1", "GOGC=25", "MALLOC_ARENA_MAX=1", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"}
+var frugal = []string{"GOMAXPROCS=1", "GOGC=10", "MALLOC_ARENA_MAX=1", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"}
 
 func environment() []string {
 	return append(slices.DeleteFunc(os.Environ(), func(v string) bool { return !inherited.MatchString(v) }), frugal...)

@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/link"
@@ -68,9 +69,9 @@ func (c *child) obey(orders *bufio.Reader) error {
 func (c *child) capture() {
 	var backoff link.Backoff
 	for {
-		seconds, err := c.connect()
-		c.report(new(failure(err)))
-		if seconds >= 1 {
+		began := time.Now()
+		c.report(new(failure(c.connect())))
+		if time.Since(began) >= time.Second {
 			backoff.Reset()
 		}
 		backoff.Wait(context.Background())
