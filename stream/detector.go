@@ -115,7 +115,7 @@ func (d *Detector) End(tell func(message.Type, *Event)) { d.Push(&Windows{Gap: t
 
 // overlaps reports whether two actors are largely in one place.
 func (v *vote) overlaps(o *vote) bool {
-	return v != o && v.box.Overlap(o.box) > tune("OVER", 0.2)*min(v.box.W*v.box.H, o.box.W*o.box.H)
+	return v != o && v.box.Overlap(o.box) > 0.2*min(v.box.W*v.box.H, o.box.W*o.box.H)
 }
 
 // echoes reports whether the same action is already open where an actor is. The
@@ -165,7 +165,7 @@ func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.T
 	// An unknown window starts nothing, and slowly wears an open event down.
 	trust := 1.0
 	if label, _ := Label(d.bundle, w, d.probabilities); label == message.Unknown {
-		trust = tune("TRUST", 0.25)
+		trust = 0.25
 	}
 	if v.open != nil {
 		p, t := d.probabilities[v.class], &v.classes[v.class]
@@ -175,7 +175,7 @@ func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.T
 			v.end(tell)
 		}
 	}
-	if class := d.tally(v, min(1, (1-w.Novelty/d.bundle.Novelty)/tune("FAM", 0.1)), min(1, float64(w.Trajectories)/tune("FULL", 25)), offset); class >= 0 && !d.echoes(v, class) {
+	if class := d.tally(v, d.weight(w), offset); class >= 0 && !d.echoes(v, class) {
 		v.end(tell)
 		t := v.classes[class]
 		clear(v.classes)
@@ -187,13 +187,27 @@ func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.T
 	}
 }
 
+// weight is how much a window can do to start an event: nothing if it is unknown,
+// and less than 1 if it nearly is or has few trajectories.
+func (d *Detector) weight(w *Window) float64 {
+	const familiarShare, fullTrajectories = 0.9, 20
+	if w.Novelty > d.bundle.Novelty {
+		return 0
+	}
+	familiar := 1.0
+	if w.Novelty > familiarShare*d.bundle.Novelty {
+		familiar = max(0.5, (1-w.Novelty/d.bundle.Novelty)/(1-familiarShare))
+	}
+	return familiar * min(1, float64(w.Trajectories)/fullTrajectories)
+}
+
 // tally adds the last window to the sums, and returns the class that starts, or -1.
-func (d *Detector) tally(v *vote, familiar, full, offset float64) int {
+func (d *Detector) tally(v *vote, weight, offset float64) int {
 	f := d.bundle.Features
 	lag := float64(f.Steps*f.StepFrames)/model.FrameRate + model.SliceSeconds/2
 	enough, starts := d.bundle.Events.Windows, -1
 	if v.open != nil {
-		enough += tune("SWITCH", 2) // to take over from another event
+		enough += 2 // to take over from another event
 	}
 	for class, p := range d.probabilities {
 		if (v.open != nil && class == v.class) || message.IsReserved(d.bundle.Labels[class]) {
@@ -205,11 +219,11 @@ func (d *Detector) tally(v *vote, familiar, full, offset float64) int {
 		}
 		// A certain window adds 1, and none takes more than that away.
 		gain := -1.0
-		if familiar > 0 {
+		if weight > 0 {
 			gain = max(gain, (p-rule.Threshold)/(1-rule.Threshold))
 		}
 		if gain > 0 {
-			gain *= full * max(familiar, tune("FAMF", 0.5))
+			gain *= weight
 		}
 		// The cap lets a run that waits for MinSeconds fade when the action stops.
 		t.sum, t.probability, t.windows = max(0, min(t.sum+gain, enough+1)), t.probability+p, t.windows+1

@@ -46,7 +46,7 @@ func (ws *Windows) Clone() Windows {
 }
 
 // movingTrajectories is how many a window needs to be more than idle.
-var movingTrajectories = int(tune("MOVING", 12))
+const movingTrajectories = 12
 
 // Judge slides a window over the observations of each actor of one zone.
 type Judge struct {

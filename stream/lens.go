@@ -7,18 +7,22 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-var (
+const (
 	// lensTarget is the size to which a lens enlarges an actor, as a share of
 	// the side of a square frame: that of someone who is filmed for a clip.
-	lensTarget = tune("LTARGET", 0.55)
+	lensTarget = 0.62
 	// leastZoom is the enlargement from which a lens pays, and neededZoom that
 	// from which an actor cannot be recognised without one.
-	leastZoom, neededZoom = 1.3, tune("NEED", 2.2)
+	leastZoom, neededZoom = 1.3, 2.2
 	// blurPixels is how much larger than the actor its flow is.
-	blurPixels = 6.0
-	// lensFrames bounds the pixels of a zone's lenses, in frames, and with them the cost of a crowd.
-	lensFrames   = tune("BUDGET", 1.75)
-	roomX, roomY = tune("ROOMX", 0.35), tune("ROOMY", 0.15)
+	blurPixels = 6
+	// A zone's lenses may have the pixels of steadyFrames for ever, which bounds
+	// the cost of a crowd. What they leave unused, over up to savedSeconds, lets
+	// them have those of burstFrames for a while.
+	steadyFrames, burstFrames, savedSeconds = 1.25, 4.0, 10.0
+	// roomX and roomY are the room around an actor, in its size. Points that fall
+	// off a traveller trail behind it.
+	roomX, roomY = 0.6, 0.3
 )
 
 // lens tracks a small actor in a part of the picture, at a finer scale than the
@@ -47,7 +51,6 @@ func (z *zoneObserver) framingFor(a *actor.Actor, p *vision.Picture) framing {
 	detail := min(float64(width)*z.region.W/z.width, float64(height)*z.region.H/z.height)
 	zoom := min(detail, lensTarget*frame/max(float64(a.Size)-blurPixels, 1))
 	side := func(pixels float64) int { return sideStep * int(max(3, math.Round(min(zoom*pixels, frame)/sideStep))) }
-	// Points that fall off a traveller trail behind it.
 	return framing{zoom, side(float64(a.Box.Width()) + roomX*float64(a.Size)), side((1 + roomY) * float64(a.Size))}
 }
 
@@ -61,14 +64,26 @@ func (f framing) suits(wanted framing) bool {
 // aim keeps each lens on its actor, and gives new ones to the actors that want
 // them, the oldest first, while there are pixels to spare. It reports whether
 // the zone's own trajectories are of use to any actor, or may be to a new one.
-func (z *zoneObserver) aim(p *vision.Picture, time float64) (useful bool) {
-	spare := int(lensFrames * float64(z.settings.Pixels))
+func (z *zoneObserver) aim(p *vision.Picture, time, seconds float64) (useful bool) {
+	used := 0
 	for _, l := range z.lenses {
 		// Some slack keeps an actor of the size in between from changing over and over.
 		if a := z.cast.Find(l.actor); a == nil || z.framingFor(a, p).zoom < 0.85*leastZoom || (a.Still > z.trajectorySeconds() && len(z.cast.Actors) > 1) {
 			l.actor = 0
 		} else {
-			spare -= l.width * l.height
+			used += l.width * l.height
+		}
+	}
+	frames := float64(used) / float64(z.settings.Pixels)
+	z.overspent = max(0, z.overspent+(frames-steadyFrames)*seconds)
+	allowed := burstFrames
+	if z.overspent > steadyFrames*savedSeconds/2 {
+		allowed = steadyFrames
+	}
+	spare := int(allowed*float64(z.settings.Pixels)) - used
+	for i := len(z.cast.Actors) - 1; i >= 0 && spare < 0 && z.overspent > steadyFrames*savedSeconds; i-- {
+		if l := z.lensOf(z.cast.Actors[i].ID); l != nil {
+			l.actor, spare = 0, spare+l.width*l.height
 		}
 	}
 	z.waiting = z.waiting[:0]
@@ -82,7 +97,7 @@ func (z *zoneObserver) aim(p *vision.Picture, time float64) (useful bool) {
 		switch {
 		case l != nil:
 			growth := wanted.width*wanted.height - l.width*l.height
-			reframe := !l.suits(wanted) && growth <= spare
+			reframe := !l.suits(wanted) && growth <= max(spare, 0)
 			if reframe {
 				spare, l.framing = spare-growth, wanted
 			}
@@ -100,7 +115,7 @@ func (z *zoneObserver) freeLens() *lens {
 	if z.lensOf(0) == nil {
 		// One actor needs fewer points than a whole picture.
 		s := z.settings
-		s.Seeds = int(float64(s.Seeds) * tune("LSEEDS", 0.67))
+		s.Seeds = s.Seeds * 3 / 4
 		z.lenses = append(z.lenses, &lens{scaler: vision.NewScaler(s, vision.Whole), tracker: vision.NewTracker(s)})
 	}
 	l := z.lensOf(0)

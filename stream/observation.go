@@ -45,7 +45,7 @@ func (o *Observation) Subjects(actors bool) []Motion {
 }
 
 // leastTrajectories is the size of a slice below which it is taken for noise.
-var leastTrajectories = int(tune("LEAST", 4))
+const leastTrajectories = 4
 
 // motion describes a run of the trajectories.
 func (o *Observation) motion(actor, from, to int) Motion {

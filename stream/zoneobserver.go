@@ -15,12 +15,13 @@ type zoneObserver struct {
 	settings      vision.Settings
 	width, height float64 // of its frames
 
-	actors  bool // whether to follow any
-	whole   bool // whether the zone as one is observed in full even so
-	cast    actor.Cast
-	points  []actor.Point
-	lenses  []*lens
-	waiting []int // the actors that need a lens, and have none
+	actors    bool // whether to follow any
+	whole     bool // whether the zone as one is observed in full even so
+	cast      actor.Cast
+	points    []actor.Point
+	lenses    []*lens
+	overspent float64 // by the lenses, in frames times seconds
+	waiting   []int   // the actors that need a lens, and have none
 	// barren has, for each of the latest steps, whether no actor had a use for
 	// the zone's own trajectories that began in it.
 	barren []bool
@@ -73,7 +74,7 @@ func (z *zoneObserver) step(p *vision.Picture, time, seconds float64) {
 			z.collect(l.push(p, time), l.region, l.actor, false)
 		}
 	}
-	*barren = !z.aim(p, time)
+	*barren = !z.aim(p, time, seconds)
 	z.tracker.Barren = *barren && !z.whole
 }
 

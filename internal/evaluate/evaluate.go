@@ -86,7 +86,6 @@ func CrossValidate(ctx context.Context, f *footage.Footage, plan Plan, progress 
 		if err != nil {
 			return nil, fmt.Errorf("training without fold %d of %d: %w", fold+1, count, err)
 		}
-		debug(trained)
 		if err := e.replay(ctx, f, trained.Bundle, plan.Base, func(take int) bool { return foldOf[take] == fold }); err != nil {
 			return nil, err
 		}

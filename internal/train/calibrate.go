@@ -15,7 +15,7 @@ import (
 )
 
 // knownShare is the share of taught actions' held-out windows that stay known.
-var knownShare = tune("KNOWN", 0.96)
+const knownShare = 0.96
 
 // calibrate sets the temperature and the limit of novelty from held-out replays.
 func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
@@ -68,7 +68,7 @@ func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Rep
 		}
 		events, _ := score.MatchEvents(again)
 		// The price, in F1, of a second of delay at the start and at the end.
-		startPrice, endPrice := tune("PRICE", 0.2), 0.02
+		const startPrice, endPrice = 0.2, 0.02
 		merits[i] = events.F1 - startPrice*events.MedianDelay - endPrice*float64(rules[i].Pause)*model.SliceSeconds
 		return nil
 	})

@@ -108,9 +108,11 @@ func (s *scorer) Score(evidence []float64) float64 {
 	return nearest
 }
 
-var n0 = tune("N0", 100)
-
-// distance is that from the last vector to a prototype.
+// distance is that from the last vector to a prototype, as it would be with
+// many trajectories. With few, a vector is partly noise, which is far from
+// everything, and the start of each action would seem novel.
 func (s *scorer) distance(p int) float64 {
-	return math.Sqrt(max(0, float64(1+s.squares[p])-2*float64(s.nearness[p])*math.Sqrt(1+n0/s.trajectories())))
+	const noisyTrajectories = 100 // give as much noise as signal
+	signal := math.Sqrt(1 + noisyTrajectories/s.trajectories())
+	return math.Sqrt(max(0, float64(1+s.squares[p])-2*float64(s.nearness[p])*signal))
 }

@@ -95,7 +95,7 @@ func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embe
 				for _, s := range clip[max(0, end+1-model.WindowSlices) : end+1] {
 					trajectories += s.Trajectories
 				}
-				windows[j.first+k].motion = math.Pow(float64(trajectories), tune("TW", 1))
+				windows[j.first+k].motion = float64(trajectories)
 			}
 			for k, e := range embedders {
 				e.Reset()

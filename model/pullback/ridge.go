@@ -115,7 +115,7 @@ func (r *regression) classifier(o options, heldOut int, seed uint64) (model.Clas
 		}
 	}
 	// Scoring reads every prototype, so many classes get few each.
-	prototypes, leastEach := int(tune("PROTO", 32)), 2
+	const prototypes, leastEach = 32, 2
 	random := rand.New(rand.NewPCG(seed, uint64(heldOut)))
 	var points []float32
 	for class, rows := range members {
@@ -132,9 +132,7 @@ func (r *regression) classifier(o options, heldOut int, seed uint64) (model.Clas
 		centres, _ := kmeans.Fit(points, dim, k, random)
 		for p := range k {
 			centre := centres[p*dim:][:dim]
-			if tune("UNIT", 1) > 0 {
-				kernel.Scale(centre, unit(centre), centre)
-			}
+			kernel.Scale(centre, unit(centre), centre)
 			c.Prototypes, c.Classes = append(c.Prototypes, centre...), append(c.Classes, class)
 		}
 	}

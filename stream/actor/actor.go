@@ -29,25 +29,28 @@ type Actor struct {
 	vx, vy, speed float32 // of its points, smoothed
 	weight        float32 // their number, smoothed
 	part          float32 // the size of its largest blob, remembered for a while
-	oneWay float32 // the time for which it has gone right, or minus that for left
+	oneWay        float32 // the time for which it has gone right, or minus that for left
 	onSpot        float32 // the time for which it has lately not travelled
 	seen          cloud   // its points in this step
 	largest       cloud   // the largest blob among them
 }
 
-var (
+const (
 	// travelShare is the part of its points' speed that must go one way across
 	// for something to be travelling.
-	travelShare = tune("TRAVEL", 0.4)
+	travelShare = 0.4
 	// settleSeconds is how long it must not have, to be on the spot.
-	settleSeconds = tune("SETTLE", 0.5)
+	settleSeconds = 0.5
+	// swingSeconds is the longest that a limb goes one way.
+	swingSeconds = 0.6
 	// spotReach is how far apart, in sizes of the largest, its parts may then be.
-	spotReach = tune("SPOT", 0.9)
+	spotReach = 0.9
 	// margin is how far outside its box, in sizes, a point may still be an actor's.
-	margin = tune("MARGIN", 0.15)
+	margin = 0.15
 	// limbShare is the share of an actor's points below which a blob is a mere part.
-	limbShare = tune("LIMB", 0.3)
-	stepShare = tune("STEPSH", 0.35)
+	limbShare = 0.3
+	// stepShare is the share of their speed by which two that keep step may differ.
+	stepShare = 0.35
 )
 
 // sketch is an actor that has only been seen in one step.
@@ -62,7 +65,7 @@ func sketch(c *cloud) Actor {
 func (a *Actor) settled() bool { return a.onSpot >= settleSeconds }
 
 // underWay reports whether the actor has gone one way for longer than a limb does.
-func (a *Actor) underWay() bool { return abs(a.oneWay) > runT }
+func (a *Actor) underWay() bool { return abs(a.oneWay) > swingSeconds }
 
 func (a *Actor) travels() bool { return !a.settled() && abs(a.vx) > travelShare*a.speed }
 
@@ -119,7 +122,7 @@ func (a *Actor) follow(seconds float32) {
 	}
 }
 
-// turned reports whether a blob is the actor on its way back, after a run no
+// turned reports whether a blob is the actor on its way back, after a swing no
 // longer than a limb's.
 func (a *Actor) turned(blob *Actor) bool {
 	across, down := a.Box.gap(blob.Box)
@@ -142,13 +145,12 @@ func (a *Actor) core() Box {
 // A traveller has shown its height after a few steps.
 func (a *Actor) reaches(across, down float32) bool {
 	reach := pointPixels + margin*a.part
-	if a.travels() && a.Age > grown {
-		return across < reach && down < vreach
+	const grownSeconds = 0.3
+	if a.travels() && a.Age > grownSeconds {
+		return across < reach && down <= pointPixels+1
 	}
 	return max(across, down) < reach
 }
-
-var grown, vreach = tune("GROWN", 0.3), tune("VREACH", 5)
 
 // misfit grows with a point's distance from the actor, and with the difference
 // in their velocities. The point is not the actor's unless it fits at all.
@@ -177,7 +179,5 @@ func together(a, b *Actor) bool {
 	inStep := abs(a.vx-b.vx) < stepShare*max(a.speed, b.speed)
 	opposed := a.travels() && b.travels() && a.vx*b.vx < 0
 	shared := max(0, -across) * max(0, -down) / (b.core().Width() * b.core().Height())
-	return gap < 1.5*pointPixels && (inStep || (limb && !opposed)) || (!opposed && shared > sharedT)
+	return gap < 1.5*pointPixels && (inStep || (limb && !opposed)) || (!opposed && shared > 0.5)
 }
-
-var sharedT = tune("SHARED", 0.5)

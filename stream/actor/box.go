@@ -53,13 +53,12 @@ func (c *cloud) join(o *cloud) {
 	}
 }
 
-var sigmas = tune("SIGMAS", 2.4)
-
 // box holds the points but for strays.
 func (c *cloud) box() Box {
 	span := func(sum, squares, low, high float32) (float32, float32) {
 		mean := sum / c.n
-		half := sigmas * float32(math.Sqrt(float64(max(squares/c.n-mean*mean, 0))))
+		const deviations = 2.4
+		half := deviations * float32(math.Sqrt(float64(max(squares/c.n-mean*mean, 0))))
 		return max(low, mean-half) - pointPixels/4, min(high, mean+half) + pointPixels/4
 	}
 	var b Box

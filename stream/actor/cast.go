@@ -15,12 +15,9 @@ const (
 	// restSeconds is how long an actor that has stopped is remembered, and
 	// goneSeconds how long one that was travelling is.
 	restSeconds, goneSeconds = 2, 0.6
-)
-
-var (
 	// leastPoints is how many show that an actor moves, and newPoints that there is a new one.
-	leastPoints = tune("LEASTP", 2)
-	newPoints   = tune("NEWP", 4)
+	leastPoints = 2
+	newPoints   = 4
 )
 
 // Cast is the actors of one view.
@@ -181,7 +178,7 @@ func (c *Cast) Owner(x, y, fromX, fromY, seconds float32) int {
 	for i := range c.Actors {
 		a := &c.Actors[i]
 		// It must have moved for a good part of that time.
-		if min(a.Age, seconds-a.Still) < seconds*ownT {
+		if min(a.Age, seconds-a.Still) < seconds*0.45 {
 			continue
 		}
 		then := a.Box
