@@ -12,6 +12,9 @@ func newPerformer(p Performance) performer {
 	case Lighting:
 		return performer{Performance: p}
 	case Foliage:
+		if p.Near {
+			return performer{p, newSapling(p), 1}
+		}
 		return performer{p, newTree(p), 1}
 	case Vehicle:
 		return performer{p, newVehicle(p), 1}

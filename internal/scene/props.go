@@ -67,6 +67,56 @@ func newTree(p Performance) shape {
 	}
 }
 
+// newSapling returns a young tree or a tall plant, with light between its twigs.
+// It rocks to and fro as a whole, much as a waving arm does, and its boughs lag and bob.
+func newSapling(p Performance) shape {
+	d, wind := newDice(p.Figure, forBody, 0), newDice(p.Style, forStyle, 0)
+	height, spread, droop := d.between(1.6, 2.6), d.between(0.35, 0.9), d.between(-0.4, 0.8)
+	tone, leafMetres := d.between(0.1, 0.6), d.between(0.012, 0.035)
+	bark := fabric{tone: d.between(0.1, 0.35), contrast: 0.25, grain: 0.01}
+	type twig struct {
+		along  float64 // its bough
+		way    r3.Vec
+		leaves fabric
+	}
+	type bough struct {
+		root, tip r3.Vec
+		bob       drift
+		twigs     [8]twig
+	}
+	boughs := make([]bough, 14+d.IntN(22))
+	for i := range boughs {
+		b, up := &boughs[i], d.between(0.15, 0.98)
+		b.root, b.bob = vec(0, up*height, 0), d.drift(d.between(0.6, 1.8))
+		b.tip = step(b.root, spread*(1.2-up), upright.turned(d.between(0, 360)).direction(vec(1, droop+d.spread(0.3), 0)))
+		for k := range b.twigs {
+			b.twigs[k] = twig{
+				d.between(0.2, 1), vec(d.spread(0.12), d.spread(0.09), d.spread(0.12)),
+				fabric{tone: tone * d.between(0.5, 1.5), contrast: 0.4, grain: 0.008, offset: d.between(0, textureSide)},
+			}
+		}
+	}
+	hertz, gust, strength := wind.between(0.4, 1.5), wind.drift(0.5), wind.between(0.05, 0.35)
+	return func(dst []limb, t float64) []limb {
+		blowing := strength * envelope(t, p.End-p.Start, 0.5)
+		bend := func(place r3.Vec) r3.Vec {
+			rock := 0.7*cycle(hertz*t-0.25*math.Hypot(place.X, place.Z)) + 0.6*gust.at(t)
+			return step(place, blowing*rock*place.Y/height, vec(1, -0.8*place.X/height, 0.3))
+		}
+		dst = append(dst, limb{to: bend(vec(0, height, 0)), fromRadius: 0.025, toRadius: 0.006, side: upright.side, fabric: bark})
+		for i := range boughs {
+			b := &boughs[i]
+			root, tip := bend(b.root), step(bend(b.tip), 0.25*blowing*b.bob.at(t), upright.up)
+			dst = append(dst, limb{from: root, to: tip, fromRadius: 0.01, toRadius: 0.004, side: upright.ahead, fabric: bark})
+			for _, twig := range b.twigs {
+				from := between(root, tip, twig.along)
+				dst = append(dst, limb{from: from, to: r3.Add(from, twig.way), fromRadius: leafMetres, toRadius: leafMetres / 2, side: upright.ahead, fabric: twig.leaves})
+			}
+		}
+		return dst
+	}
+}
+
 // newVehicle returns a car or van that drives straight ahead.
 func newVehicle(p Performance) shape {
 	d := newDice(p.Figure, forBody, 0)

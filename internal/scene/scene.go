@@ -43,7 +43,7 @@ type Performance struct {
 	X, Z       float64 // the place on the ground at Start
 	Heading    float64 // in degrees: 0 faces away from the camera, 90 to its right, 180 towards it
 	Speed      float64 // over the ground, in metres a second
-	Near       bool    // to the camera, where people wave from the elbow or the wrist
+	Near       bool    // to the camera, where people wave from the elbow or the wrist, and trees show twigs
 	Figure     uint64  // decides the body and clothes; on one spot, equal values are one person
 	Style      uint64  // decides the manner of moving
 }

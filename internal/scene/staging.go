@@ -84,7 +84,7 @@ func CloseUp(action Action, seed uint64, size image.Point) Scene {
 	p.Near = true
 	switch action {
 	case Foliage:
-		s.Camera.Aim, s.Camera.Elevation, s.Camera.Distance = d.between(0.9, 1.6), d.spread(10), s.Camera.Distance*d.between(1.5, 4)
+		s.Camera.Aim, s.Camera.Elevation, s.Camera.Distance = d.between(0.9, 1.6), d.spread(10), s.Camera.Distance*d.between(2, 4.5)
 	case Handling:
 		s.Camera.Aim, s.Camera.Distance, p.Heading = tableMetres+d.between(0.05, 0.2), s.Camera.Distance*d.between(0.6, 1.5), d.spread(25)
 	default:
