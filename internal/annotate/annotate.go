@@ -32,6 +32,7 @@ func Check(path string, cameras []camera.Camera) error {
 // Annotator is the [camera.Viewer] of one file. It is not safe for concurrent use.
 type Annotator struct {
 	path    string
+	peak    float64 // the source's highest rate
 	overlay *overlay
 	canvas  *capture.Canvas
 	writer  *capture.Writer // from the first picture on
@@ -43,7 +44,32 @@ func New(path string, c camera.Camera) (*Annotator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Annotator{path: path, overlay: o, canvas: capture.NewCanvas()}, nil
+	return &Annotator{path: path, peak: peakRate(c.Address), overlay: o, canvas: capture.NewCanvas()}, nil
+}
+
+// peakRate returns the most pictures a second that a file keeps up for a moment
+// near its start, or 0 if it cannot be read twice.
+func peakRate(path string) (peak float64) {
+	const pictures, moment, highest = 300, 12, 240
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return 0
+	}
+	video, err := capture.OpenFile(path)
+	if err != nil {
+		return 0 // playing it will say why
+	}
+	defer video.Close()
+	var times []float64
+	for len(times) < pictures {
+		time, err := video.Next()
+		if err != nil {
+			break
+		}
+		if times = append(times, time); len(times) > moment {
+			peak = max(peak, moment/(time-times[len(times)-1-moment]))
+		}
+	}
+	return min(peak, highest)
 }
 
 // Observe takes the trajectories of a slice.
@@ -55,7 +81,13 @@ func (a *Annotator) Hear(m *message.Message) { a.overlay.hear(m) }
 // Show writes the video's current picture, with all that is known by its offset.
 func (a *Annotator) Show(video *capture.Video, offset float64) (err error) {
 	if a.writer == nil {
-		if a.writer, err = capture.NewWriter(a.path, video.Rate()); err != nil {
+		// Where the rate varies, the header gives its mean, at which pictures would be lost.
+		const jitter = 1.05
+		rate := video.Rate()
+		if a.peak > jitter*rate {
+			rate = a.peak
+		}
+		if a.writer, err = capture.NewWriter(a.path, rate); err != nil {
 			return err
 		}
 	}
