@@ -41,9 +41,14 @@ vet:
 	@scripts/setup.sh build
 	go vet $(PKGS)
 
-# The cost of each stage, and of the whole against ffmpeg: `make bench VIDEO=clip.mp4`.
+# The cost of each stage, and of the whole against ffmpeg: `make bench VIDEO=clip.mp4 BUNDLE=my.bundle DATA=clips`.
 bench: setup build
-	go run ./internal/bench $(VIDEO)
+	go run ./internal/bench $(if $(BUNDLE),-bundle "$(BUNDLE)") $(if $(DATA),-data "$(DATA)") $(VIDEO)
+
+# Every accuracy target, on the public sets: `make accuracy KINETRACE_DATA=folder SEED=2`.
+.PHONY: accuracy
+accuracy: setup
+	go test ./internal/accuracy -v -count=1 -timeout 1h -all -seed $(or $(SEED),1)
 
 # The embedded starter bundle, from rendered scenes alone.
 starter:

@@ -91,11 +91,13 @@ func (a *Actor) follow(seconds float32) {
 			ease(v, to, memorySeconds)
 		}
 	}
-	if core.vx*a.oneWay < 0 && abs(core.vx) > travelShare*core.speed {
-		a.oneWay = 0
-	}
-	if abs(core.vx) > travelShare*core.speed {
-		a.oneWay += seconds * core.vx / abs(core.vx)
+	switch way := core.vx / abs(core.vx); {
+	case !core.travels():
+		a.oneWay -= a.oneWay * min(1, seconds/memorySeconds)
+	case way*a.oneWay < 0:
+		a.oneWay = way * seconds
+	default:
+		a.oneWay = way * min(abs(a.oneWay)+seconds, 2*swingSeconds)
 	}
 	ease(&a.vx, core.vx, strideSeconds)
 	ease(&a.vy, core.vy, strideSeconds)
@@ -169,7 +171,10 @@ func together(a, b *Actor) bool {
 	gap, limb := max(across, down), b.weight < limbShare*a.weight
 	switch {
 	case a.settled() && !b.underWay() && (!b.travels() || b.Age == 0):
-		return max(across, 2*down) < spotReach*max(a.part, b.part)
+		// Small parts may be hands, which are further apart for their size.
+		const handsPixels = 28
+		part := max(a.part, b.part)
+		return max(across, 2*down) < max(spotReach*part, min(2*part, handsPixels))
 	case a.settled():
 		return limb && gap < 0 && !b.underWay()
 	case limb && b.Age < settleSeconds:

@@ -1,0 +1,196 @@
+package accuracy
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/evaluate"
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/score"
+	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/message"
+)
+
+var (
+	all  = flag.Bool("all", false, "run the slow tests too")
+	seed = flag.Uint64("seed", train.Default().Seed, "seed of the training")
+)
+
+func slow(t *testing.T) {
+	if !*all {
+		t.Skip("it takes minutes: run `make accuracy`")
+	}
+}
+
+func must[T any](t *testing.T) func(T, error) T {
+	return func(value T, err error) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func dataPath(t *testing.T, name string) string {
+	data := os.Getenv("KINETRACE_DATA")
+	if data == "" {
+		t.Skip("KINETRACE_DATA does not name a folder with the public sets, which may not be redistributed")
+	}
+	return filepath.Join(data, name)
+}
+
+func videos(t *testing.T, manifest string) []dataset.Video {
+	return must[*dataset.Set](t)(dataset.Load(dataPath(t, manifest))).Videos
+}
+
+func settings() train.Settings {
+	s := train.Default()
+	s.Seed = *seed
+	return s
+}
+
+func quiet(float64) {}
+
+func decode(t *testing.T, videos []dataset.Video) *footage.Footage {
+	set := &dataset.Set{Videos: videos, Grouped: true}
+	return must[*footage.Footage](t)(footage.Load(t.Context(), set, settings().Features, footage.Cache(t.TempDir()), quiet))
+}
+
+func learn(t *testing.T, takes []footage.Take) *bundle.Bundle {
+	return must[*train.Trained](t)(train.Train(t.Context(), takes, settings(), quiet)).Bundle
+}
+
+func test(t *testing.T, f *footage.Footage, b *bundle.Bundle) *evaluate.Evaluation {
+	return must[*evaluate.Evaluation](t)(evaluate.Test(t.Context(), f, b))
+}
+
+func crossValidate(t *testing.T, f *footage.Footage, s train.Settings, folds int) *score.Result {
+	r := must[*evaluate.Evaluation](t)(evaluate.CrossValidate(t.Context(), f, evaluate.Plan{Settings: s, Folds: folds}, quiet)).Result
+	t.Logf("clips %.3f, mAP %.3f, windows %.3f, events %+.3v", r.ClipAccuracy, r.MAP, r.WindowAccuracy, r.Events)
+	return r
+}
+
+func atLeast(t *testing.T, what string, got, target float64) {
+	t.Helper()
+	if t.Logf("%s: %.3f (at least %.2f)", what, got, target); got < target-1e-9 {
+		t.Error(what, "misses its target")
+	}
+}
+
+func atMost(t *testing.T, what string, got, target float64) {
+	t.Helper()
+	if t.Logf("%s: %.3f (at most %.2f)", what, got, target); got > target+1e-9 {
+		t.Error(what, "misses its target")
+	}
+}
+
+func TestInteractions(t *testing.T) {
+	slow(t)
+	f := decode(t, videos(t, "ut-interaction/labels.csv"))
+	r := crossValidate(t, f, settings(), math.MaxInt)
+	atLeast(t, "clip accuracy", r.ClipAccuracy, 0.95)
+	atLeast(t, "event recall", r.Events.Recall, 0.85)
+}
+
+// TestThreeClipsALabel learns from one clip of each label in each of three
+// groups, and tests on the other groups, for each run of three groups.
+func TestThreeClipsALabel(t *testing.T) {
+	slow(t)
+	f := decode(t, videos(t, "ut-interaction/labels.csv"))
+	folds, count := footage.Folds(f.Takes, math.MaxInt)
+	mean := 0.0
+	for first := range count {
+		var taught []footage.Take
+		tested := &footage.Footage{}
+		for i, take := range f.Takes {
+			if (folds[i]-first+count)%count >= 3 {
+				tested.Takes = append(tested.Takes, take)
+			} else if !slices.ContainsFunc(taught, func(o footage.Take) bool { return o.Group == take.Group && o.Rows[0].Label == take.Rows[0].Label }) {
+				taught = append(taught, take)
+			}
+		}
+		accuracy := test(t, tested, learn(t, taught)).ClipAccuracy
+		t.Logf("from %d clips: %.3f", len(taught), accuracy)
+		mean += accuracy / float64(count)
+	}
+	atLeast(t, "mean clip accuracy", mean, 0.75)
+}
+
+func TestMovingCameras(t *testing.T) {
+	r := crossValidate(t, decode(t, videos(t, "youtube/labels.csv")), settings(), math.MaxInt)
+	atLeast(t, "clip accuracy", r.ClipAccuracy, 0.80)
+}
+
+func TestFalls(t *testing.T) {
+	r := crossValidate(t, decode(t, videos(t, "ur-fall/labels.csv")), settings(), math.MaxInt)
+	atLeast(t, "event recall", r.Events.Recall, 0.90)
+	atLeast(t, "event precision", r.Events.Precision, 0.90)
+}
+
+func TestOrderOfTwoActions(t *testing.T) {
+	slow(t)
+	f := decode(t, joined(t, videos(t, "ut-interaction/labels.csv"), "hug", "kick"))
+	atLeast(t, "clip accuracy", crossValidate(t, f, settings(), 5).ClipAccuracy, 0.90)
+	// A whole clip's pooled counts cannot tell the order.
+	pooled := settings()
+	pooled.Method, pooled.Actors = "generative", "off"
+	pooled.Generative.States = 1
+	atMost(t, "clip accuracy of pooled counts", crossValidate(t, f, pooled, 5).ClipAccuracy, 0.70)
+}
+
+func TestWalkingAndRunning(t *testing.T) {
+	validation := videos(t, "kth/validation.csv")
+	b := learn(t, decode(t, videos(t, "kth/train.csv")).Takes)
+	events := func(t *testing.T, videos []dataset.Video) score.Events { return test(t, decode(t, videos), b).Events }
+	plain := events(t, validation)
+	atLeast(t, "event F1", plain.F1, 0.93)
+	atMost(t, "median delay", plain.MedianDelay, 1)
+
+	t.Run("other actions are unknown", func(t *testing.T) {
+		others := slices.DeleteFunc(videos(t, "kth/other.csv"), func(v dataset.Video) bool { return v.Rows[0].Label == "jogging" })
+		var moving, unknown float64
+		for _, r := range test(t, decode(t, others), b).Replays {
+			for _, ws := range r.Windows {
+				for i := range ws.Each {
+					if label, _ := stream.Label(b, &ws.Each[i], make([]float64, len(b.Labels))); label != message.Idle {
+						if moving++; label == message.Unknown {
+							unknown++
+						}
+					}
+				}
+			}
+		}
+		atLeast(t, "share of moving windows", unknown/moving, 0.90)
+	})
+	t.Run("scenes without people raise no event", func(t *testing.T) {
+		var scenes []dataset.Video
+		for _, name := range []string{"waving-tree.mp4", "shelf.mp4", "cars.mp4", "highway.mpg"} {
+			scenes = append(scenes, whole(dataPath(t, "scenes/"+name), dataset.Background, name))
+		}
+		atMost(t, "events", float64(events(t, scenes).False), 0)
+	})
+	for _, across := range [][2]int{{2, 1}, {2, 2}} {
+		t.Run(fmt.Sprintf("%dx%d tiles", across[0], across[1]), func(t *testing.T) {
+			atLeast(t, "event F1", events(t, tiled(t, validation, across[0], across[1])).F1, 0.88)
+		})
+	}
+	t.Run("in a frame three times as wide and high", func(t *testing.T) {
+		slow(t)
+		atLeast(t, "event F1", events(t, filtered(t, validation, "pad=3*iw:3*ih:0.4*iw:1.3*ih:gray")).F1, 0.85)
+	})
+	for _, filter := range []string{"fps=10", "fps=15", "fps=50", "scale=4*iw:4*ih"} {
+		t.Run(filter, func(t *testing.T) {
+			slow(t)
+			atMost(t, "loss of event F1", plain.F1-events(t, filtered(t, validation, filter)).F1, 0.05)
+		})
+	}
+}

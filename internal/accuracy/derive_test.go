@@ -1,0 +1,104 @@
+package accuracy
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/model"
+)
+
+// whole returns a video with one label throughout.
+func whole(path, label, group string) dataset.Video {
+	return dataset.Video{Path: path, Name: path, Group: group, Rows: []dataset.Row{{Label: label, End: math.Inf(1), Place: path}}}
+}
+
+// recipe is a video, and how ffmpeg makes it from others.
+type recipe struct {
+	dataset.Video
+	inputs []dataset.Video
+	filter string
+}
+
+func cook(t *testing.T, recipes []recipe) []dataset.Video {
+	dir, made := t.TempDir(), make([]dataset.Video, len(recipes))
+	err := model.Parallel(t.Context(), len(recipes), func(i int) error {
+		made[i] = recipes[i].Video
+		made[i].Name = fmt.Sprint(i, ".mp4")
+		made[i].Path = filepath.Join(dir, made[i].Name)
+		args := []string{"-v", "error"}
+		for _, input := range recipes[i].inputs {
+			args = append(args, "-i", input.Path)
+		}
+		args = append(args, "-filter_complex", recipes[i].filter, "-threads", "1", "-preset", "veryfast", "-crf", "18", made[i].Path)
+		if out, err := exec.CommandContext(t.Context(), "ffmpeg", args...).CombinedOutput(); err != nil {
+			return fmt.Errorf("ffmpeg: %w: %s", err, out)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return made
+}
+
+func filtered(t *testing.T, videos []dataset.Video, filter string) []dataset.Video {
+	var recipes []recipe
+	for _, v := range videos {
+		recipes = append(recipes, recipe{v, []dataset.Video{v}, filter})
+	}
+	return cook(t, recipes)
+}
+
+func labelled(videos []dataset.Video, label string) []dataset.Video {
+	return slices.DeleteFunc(slices.Clone(videos), func(v dataset.Video) bool { return v.Rows[0].Label != label })
+}
+
+// tiled lays walking and running out as on a chessboard, with other people and
+// places side by side. A video that ends first leaves its last picture.
+func tiled(t *testing.T, videos []dataset.Video, across, down int) []dataset.Video {
+	queues := [2][]dataset.Video{labelled(videos, "walking"), labelled(videos, "running")}
+	slices.Reverse(queues[1])
+	var recipes []recipe
+	for len(queues[0])+len(queues[1]) >= across*down {
+		var r recipe
+		var layout []string
+		for tile := range across * down {
+			x, y := tile%across, tile/across
+			queue := &queues[(x+y+len(recipes))%2]
+			v := (*queue)[0]
+			*queue, r.inputs = (*queue)[1:], append(r.inputs, v)
+			layout = append(layout, []string{"0", "w0"}[x]+"_"+[]string{"0", "h0"}[y])
+			for _, row := range v.Rows {
+				row.Box = &dataset.Box{X: float64(x) / float64(across), Y: float64(y) / float64(down), W: 1 / float64(across), H: 1 / float64(down)}
+				r.Rows = append(r.Rows, row)
+			}
+		}
+		slices.SortStableFunc(r.Rows, func(a, b dataset.Row) int { return cmp.Compare(a.Start, b.Start) })
+		r.filter = fmt.Sprintf("xstack=inputs=%d:layout=%s", len(layout), strings.Join(layout, "|"))
+		recipes = append(recipes, r)
+	}
+	return cook(t, recipes)
+}
+
+// joined pairs the clips of two labels within each group, and joins each pair in either order.
+func joined(t *testing.T, videos []dataset.Video, first, second string) []dataset.Video {
+	const filter = "[0]scale=320:240,setsar=1,fps=25[a];[1]scale=320:240,setsar=1,fps=25[b];[a][b]concat"
+	var recipes []recipe
+	seconds := labelled(videos, second)
+	for _, a := range labelled(videos, first) {
+		if i := slices.IndexFunc(seconds, func(v dataset.Video) bool { return v.Group == a.Group }); i >= 0 {
+			recipes = append(recipes,
+				recipe{whole("", first+" then "+second, a.Group), []dataset.Video{a, seconds[i]}, filter},
+				recipe{whole("", second+" then "+first, a.Group), []dataset.Video{seconds[i], a}, filter})
+			seconds = slices.Delete(seconds, i, i+1)
+		}
+	}
+	return cook(t, recipes)
+}

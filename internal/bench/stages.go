@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"runtime"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/vision"
+	"github.com/kinetrace/kinetrace/vision/capture"
+)
+
+// stages is the CPU time of each stage over a video.
+type stages struct {
+	frames int
+	// Scale and track are those of the picture as one, which observe includes
+	// beside what actors cost.
+	decode, scale, track, observe, judge, report time.Duration
+}
+
+// stopwatch shares out the CPU time of the thread that it is used on.
+type stopwatch struct{ last time.Duration }
+
+// lap adds the time since the last lap to a total.
+func (w *stopwatch) lap(total *time.Duration) {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now) // every system has this clock
+	*total, w.last = *total+time.Duration(now.Nano())-w.last, time.Duration(now.Nano())
+}
+
+// stages plays a video twice, so that the passes do not share the caches.
+func (b *bench) stages(path string) (s stages, err error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var watch stopwatch
+	var unused time.Duration
+	play := func(wants func(float64) bool, take func(*vision.Picture, float64)) error {
+		video, err := capture.OpenFile(path)
+		if err != nil {
+			return err
+		}
+		defer video.Close()
+		s.frames, s.decode = 0, 0
+		watch.lap(&unused)
+		return video.Each(context.Background(), func(time float64) bool { s.frames++; return wants(time) }, func(p *vision.Picture, time float64) error {
+			watch.lap(&s.decode)
+			take(p, time)
+			return nil
+		})
+	}
+
+	settings := vision.Settings(b.bundle.Features)
+	sampler, scaler, tracker := vision.NewSampler(settings), vision.NewScaler(settings, vision.Whole), vision.NewTracker(settings)
+	err = play(sampler.Take, func(p *vision.Picture, time float64) {
+		frame := scaler.Scale(p, time)
+		watch.lap(&s.scale)
+		tracker.Push(frame)
+		watch.lap(&s.track)
+	})
+	if err != nil {
+		return s, err
+	}
+
+	zones := []stream.Zone{{}}
+	observer, judge := stream.NewObserver(b.bundle.Features, zones, b.bundle.Actors), stream.NewJudge(b.bundle)
+	reporter := stream.NewReporter("bench", b.bundle, zones, nil, func(m *message.Message) { _, _ = m.MarshalJSON() })
+	err = play(observer.Wants, func(p *vision.Picture, offset float64) {
+		observer.Push(p, offset, func(o *stream.Observation) {
+			watch.lap(&s.observe)
+			windows := judge.Push(o)
+			watch.lap(&s.judge)
+			reporter.Push(windows, time.Now())
+			watch.lap(&s.report)
+		})
+		watch.lap(&s.observe)
+	})
+	return s, err
+}
