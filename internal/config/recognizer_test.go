@@ -83,6 +83,7 @@ func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 		head + "password: s3cr3t${":                              "line 4: cameras.0.password: write a secret as",
 		head + "password: ${KINETRACE_NOT_SET}":                  "line 4: cameras.0.password: the environment variable KINETRACE_NOT_SET",
 		head + "password: ${file:missing}":                       "line 4: cameras.0.password: cannot read the secret",
+		head + "password: s3cr3t":                                "line 3: cameras.0.source: a password needs a user",
 		head + "timeout: 5":                                      "line 4: the int `5` is not what this key takes",
 		head + "timeout: 5ms":                                    "line 4: cameras.0.timeout: 5ms is not between",
 		head + "transport: ftp":                                  "line 4: cameras.0.transport: it must be tcp or udp",

@@ -55,9 +55,10 @@ func New(subject Subject) *Monitor {
 
 // Published counts a message.
 func (m *Monitor) Published(sent *message.Message) {
-	if sent.Type == message.Start {
+	switch sent.Type {
+	case message.Start:
 		m.events.WithLabelValues(labelValue(sent.Camera), labelValue(sent.Label)).Inc()
-	} else if sent.Type == message.Window {
+	case message.Window:
 		m.latency.Observe(time.Since(sent.Time).Seconds())
 	}
 }

@@ -14,7 +14,10 @@ import (
 )
 
 // The login that a camera demands. The password needs percent-encoding in a URL.
-const User, Password = "viewer", "s3cr3t/p@ss #1"
+const (
+	User     = "viewer"
+	Password = "s3cr3t/p@ss #1"
+)
 
 // Mode is how a camera answers.
 type Mode int

@@ -80,6 +80,9 @@ func (s Source) WithLogin(user, password string) (Source, error) {
 	if s.Kind != URL || urlLogin.MatchString(s.Address) {
 		return s, errors.New("user and password need a URL that has no login of its own")
 	}
+	if user == "" {
+		return s, errors.New("a password needs a user")
+	}
 	s.Address = strings.Replace(s.Address, "://", "://"+EscapeLogin(user)+":"+EscapeLogin(password)+"@", 1)
 	return s, nil
 }
