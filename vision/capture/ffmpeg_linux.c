@@ -5,6 +5,7 @@
 
 #include <libavutil/avstring.h>
 #include <libavutil/bprint.h>
+#include <libavutil/opt.h>
 
 #include "ffmpeg_linux.h"
 
@@ -172,6 +173,10 @@ int avcodec_open2(AVCodecContext *context, const AVCodec *codec, AVDictionary **
 	context->thread_count = 1;
 	// Decoders pad their rows, and count the padding.
 	context->max_pixels = FFMIN(max_pixels + max_pixels / 16, INT_MAX);
+	// On some processors this stage of x264 makes the same pictures give other bytes each time.
+	if (av_codec_is_encoder(codec)) {
+		av_opt_set(context, "mbtree", "0", AV_OPT_SEARCH_CHILDREN);
+	}
 	return ffmpeg.open_codec(context, codec, options);
 }
 
