@@ -2,7 +2,7 @@
 # Installs the system packages that this machine lacks, and nothing else.
 #
 #   scripts/setup.sh build        a C++ compiler, pkg-config and OpenCV 4
-#   scripts/setup.sh build test   also ffmpeg, for tests and benchmarks
+#   scripts/setup.sh build test   also ffmpeg and Chromium, for tests and benchmarks
 set -eu
 
 fail() {
@@ -22,7 +22,10 @@ missing() {
 			has pkg-config || echo pkg-config
 			pkg-config --exists opencv4 2>/dev/null || echo opencv
 			;;
-		test) has ffmpeg || echo ffmpeg ;;
+		test)
+			has ffmpeg || echo ffmpeg
+			has chromium || has chromium-browser || has google-chrome || echo chromium
+			;;
 		*) fail "unknown purpose '$purpose'; give build, test or both" ;;
 		esac
 	done

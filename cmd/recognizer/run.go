@@ -5,8 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kinetrace/kinetrace/internal/job"
 	"github.com/kinetrace/kinetrace/internal/monitor"
 	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/stream/worker"
 )
 
@@ -27,7 +29,8 @@ on until it is stopped, and follows changes of its config and bundles.`,
 	}
 	options, format := recognizer.Options{Output: os.Stdout, Log: os.Stderr}, formatFlags(command)
 	requestFlags(command, &options.Request)
-	command.Flags().StringVar(&options.HTTP, "http", "", "`address` for metrics and health (default for cameras: "+monitor.DefaultAddress+")")
+	command.Flags().StringVar(&options.HTTP, "http", "", "`address` of the web page, metrics and health (default for cameras: "+monitor.DefaultAddress+")")
+	command.Flags().BoolVar(&options.Record, "record", false, "keep a clip of each event of every camera, to play and correct on the web page")
 	command.Flags().BoolVar(&options.Realtime, "realtime", false, "play files at their own speed")
 	command.Flags().StringVar(&options.Annotate, "annotate", "", "MP4 `file` to write one video to, with boxes, labels and trajectories")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -44,6 +47,13 @@ func requestFlags(command *cobra.Command, q *recognizer.Request) {
 	flags.StringVar(&q.Bundle, "bundle", "", "`file` that the trainer wrote (default: the starter bundle)")
 	flags.StringVar(&q.NATS, "nats", "", "`URL` of a NATS server (default: an embedded one)")
 	flags.StringVar(&q.StateDir, "state-dir", "", "`folder` for the events of a run on cameras (default: ~/.local/state/kinetrace)")
+}
+
+// jobCommand is what the web page starts to train, and to convert video.
+func jobCommand() *cobra.Command {
+	return &cobra.Command{Use: job.Command, Hidden: true, Args: cobra.ExactArgs(1), RunE: func(command *cobra.Command, args []string) error {
+		return job.Serve(command.Context(), args[0], web.Jobs...)
+	}}
 }
 
 // workerCommand is what a run starts for each live camera.

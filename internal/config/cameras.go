@@ -25,6 +25,7 @@ type cameraEntry struct {
 	Timeout     time.Duration         `yaml:"timeout"`
 	FrozenAfter time.Duration         `yaml:"frozen_after"`
 	Bundle      string                `yaml:"bundle"`
+	Record      bool                  `yaml:"record"`
 	Zones       []zoneEntry           `yaml:"zones"`
 	Masks       []polygon             `yaml:"masks"`
 	Labels      map[string]labelEntry `yaml:"labels"`
@@ -63,7 +64,7 @@ func (r *Recognizer) Cameras(load LoadBundle) ([]camera.Camera, error) {
 }
 
 func (r *Recognizer) camera(e cameraEntry, load LoadBundle, at locate) (camera.Camera, error) {
-	c := camera.Camera{UDP: strings.EqualFold(e.Transport, "udp"), Timeout: e.Timeout, FrozenAfter: e.FrozenAfter}
+	c := camera.Camera{UDP: strings.EqualFold(e.Transport, "udp"), Timeout: e.Timeout, FrozenAfter: e.FrozenAfter, Record: e.Record}
 	var source, zones, bundled, rules, name, transport error
 	c.Source, source = r.source(e, at)
 	c.Zones, zones = e.zones(at)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/logs"
 	"github.com/kinetrace/kinetrace/internal/monitor"
+	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/stream/bus"
 )
 
@@ -14,6 +15,7 @@ type Service struct {
 	StateDir string          `yaml:"state_dir"`
 	NATS     bus.Options     `yaml:"nats"`
 	HTTP     monitor.Options `yaml:"http"`
+	Web      web.Settings    `yaml:"web"`
 	Log      logs.Options    `yaml:"log"`
 }
 
@@ -54,15 +56,16 @@ func ReadRecognizer(path string, touch func(path string)) (*Recognizer, error) {
 func newRecognizer(d *document, file recognizerFile, touch func(path string)) (*Recognizer, error) {
 	r := &Recognizer{Service: file.Service, Bundle: file.Bundle, entries: file.Cameras, document: d, touch: touch}
 	n := &r.NATS
-	for _, path := range []*string{&r.Bundle, &r.StateDir, &n.NKeyFile, &n.CredentialsFile, &n.TLS.CAFile, &n.TLS.CertFile, &n.TLS.KeyFile} {
+	for _, path := range []*string{&r.Bundle, &r.StateDir, &n.NKeyFile, &n.CredentialsFile, &n.TLS.CAFile, &n.TLS.CertFile, &n.TLS.KeyFile, &r.HTTP.CertFile, &r.HTTP.KeyFile} {
 		*path = r.resolve(*path)
 	}
 	err := errors.Join(
 		d.at(r.expand(&n.URL), "nats", "url"), d.at(r.expand(&n.User), "nats", "user"),
 		d.at(r.expand(&n.Password), "nats", "password"), d.at(r.expand(&n.Token), "nats", "token"),
+		d.at(r.expand(&r.Web.Token), "web", "token"),
 	)
 	if err == nil {
-		err = d.at(n.Check(), "nats")
+		err = errors.Join(d.at(n.Check(), "nats"), d.at(r.Web.Check(), "web"))
 	}
 	return r, errors.Join(err, d.at(r.HTTP.Check(), "http"), d.at(r.Log.Check(), "log"))
 }

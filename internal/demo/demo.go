@@ -8,14 +8,17 @@ import (
 	"fmt"
 	"image"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/monitor"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/bus"
@@ -32,12 +35,20 @@ const (
 
 var (
 	actions = []scene.Action{scene.Walking, scene.Running, scene.Waving}
-	size    = image.Pt(160, 120)
+	// The show is larger than the lessons, to be looked at.
+	size, showSize = image.Pt(160, 120), image.Pt(320, 240)
 )
 
+// Options says how the scene is played.
+type Options struct {
+	Realtime bool
+	// Repeat plays it again and again, until the context ends.
+	Repeat bool
+}
+
 // Run trains on rendered scenes and plays another. It writes what a subscriber
-// to the embedded NATS server receives.
-func Run(ctx context.Context, w io.Writer, realtime bool) error {
+// to the embedded NATS server receives, and serves the web page meanwhile.
+func Run(ctx context.Context, w io.Writer, o Options) error {
 	dir, err := os.MkdirTemp("", "kinetrace-demo-")
 	if err != nil {
 		return err
@@ -48,7 +59,7 @@ func Run(ctx context.Context, w io.Writer, realtime bool) error {
 	if err != nil {
 		return err
 	}
-	show, path := scene.Show(append(actions, scene.Running, scene.Walking), showSeed, size), filepath.Join(dir, "show.y4m")
+	show, path := scene.Show(append(actions, scene.Running, scene.Walking), showSeed, showSize), filepath.Join(dir, "show.y4m")
 	if err := show.WriteVideo(path); err != nil {
 		return err
 	}
@@ -57,7 +68,23 @@ func Run(ctx context.Context, w io.Writer, realtime bool) error {
 		fmt.Fprintf(w, "%6.1f s to %4.1f s  %s\n", row.Start, row.End, row.Label)
 	}
 	source := camera.Source{Name: "demo", Kind: camera.File, Address: path}
-	return play(ctx, w, camera.Camera{Source: source, Bundle: b, Zones: []stream.Zone{{}}}, realtime)
+	page, err := web.Open(web.Options{Dir: filepath.Join(dir, "state"), Log: slog.Default(), Base: b})
+	if err != nil {
+		return err
+	}
+	defer page.Close()
+	c := page.Adopt([]camera.Camera{{Source: source, Bundle: b, Zones: []stream.Zone{{}}, Record: o.Realtime}})[0]
+	server, err := monitor.Listen(monitor.Options{}, slog.Default())
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	server.Serve(page.Handler())
+	fmt.Fprintf(w, "\nWatch it, and teach it, at %s while the demo runs. What you teach there ends with it.\n", server.URL())
+	if o.Repeat {
+		fmt.Fprintln(w, "The scene repeats until you press Ctrl-C.")
+	}
+	return play(ctx, w, c, page, o)
 }
 
 func teach(ctx context.Context, dir string) (*bundle.Bundle, error) {
@@ -82,7 +109,7 @@ func teach(ctx context.Context, dir string) (*bundle.Bundle, error) {
 	return trained.Bundle, nil
 }
 
-func play(ctx context.Context, w io.Writer, c camera.Camera, realtime bool) error {
+func play(ctx context.Context, w io.Writer, c camera.Camera, page *web.Page, o Options) error {
 	nats, err := bus.Open(ctx, bus.Options{})
 	if err != nil {
 		return err
@@ -117,9 +144,17 @@ func play(ctx context.Context, w io.Writer, c camera.Camera, realtime bool) erro
 		return err
 	}
 	var failed error
-	published := false
-	_, err = camera.PlayFile(ctx, c, realtime, func(m *message.Message) { published, failed = true, cmp.Or(failed, nats.Publish(m)) })
-	if err = errors.Join(err, failed); err != nil || !published {
+	ended := false
+	for again := true; again && err == nil && failed == nil; {
+		again = false
+		_, err = camera.PlayFile(ctx, c, o.Realtime, func(m *message.Message) {
+			if again = m.State == message.Ended && o.Repeat && ctx.Err() == nil; !again {
+				ended, failed = m.State == message.Ended, cmp.Or(failed, nats.Publish(m))
+				page.Observe(m)
+			}
+		})
+	}
+	if err = errors.Join(err, failed); err != nil || !ended {
 		stop()
 	}
 	return errors.Join(err, <-watched)

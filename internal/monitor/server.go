@@ -3,6 +3,7 @@ package monitor
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -19,19 +20,26 @@ const DefaultAddress = "127.0.0.1:8420"
 type Options struct {
 	// Listen is "host:port". The default is DefaultAddress, or a free port if that one is taken.
 	Listen string `yaml:"listen"`
+	// CertFile and KeyFile, in PEM, turn TLS on.
+	CertFile string `yaml:"cert_file"`
+	KeyFile  string `yaml:"key_file"`
 }
 
-// Check reports an address that is malformed.
+// Check reports an address that is malformed, or half of a key pair.
 func (o Options) Check() error {
 	_, port, err := net.SplitHostPort(cmp.Or(o.Listen, DefaultAddress))
 	if _, bad := strconv.ParseUint(port, 10, 16); err != nil || bad != nil {
 		return errors.New("listen must be host:port, such as " + DefaultAddress)
+	}
+	if (o.CertFile == "") != (o.KeyFile == "") {
+		return errors.New("TLS needs both cert_file and key_file")
 	}
 	return nil
 }
 
 // Server is the recognizer's one HTTP listener.
 type Server struct {
+	scheme   string
 	listener net.Listener
 	server   *http.Server
 }
@@ -45,13 +53,24 @@ func Listen(o Options, log *slog.Logger) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve HTTP: %w", err)
 	}
-	return &Server{listener, &http.Server{
+	scheme := "http"
+	if o.CertFile != "" {
+		pair, err := tls.LoadX509KeyPair(o.CertFile, o.KeyFile)
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("cannot serve HTTPS: %w", err), listener.Close())
+		}
+		scheme, listener = "https", tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{pair}})
+	}
+	return &Server{scheme, listener, &http.Server{
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}}, nil
 }
 
 // URL returns the address for clients.
-func (s *Server) URL() string { return "http://" + s.listener.Addr().String() }
+func (s *Server) URL() string { return s.scheme + "://" + s.Address() }
+
+// Address returns the host and port.
+func (s *Server) Address() string { return s.listener.Addr().String() }
 
 // Serve answers requests in the background, until Close.
 func (s *Server) Serve(handler http.Handler) {

@@ -24,6 +24,8 @@ type Request struct {
 	Config, Bundle       string
 	NATS, StateDir, HTTP string
 	Sources              []string
+	// Record has every camera keep clips of its events.
+	Record bool
 }
 
 // Plan is all that a run is to do. Everything in it has been read and checked.
@@ -32,6 +34,8 @@ type Plan struct {
 	Files, Live []camera.Camera
 	// Bundles holds those that were read, by path.
 	Bundles map[string]*bundle.Bundle
+	// Common is the bundle of the cameras that name none, or nil.
+	Common *bundle.Bundle
 	// Starter says that the command line's sources have the starter bundle, since none is named.
 	Starter bool
 	// Renamed are the sources whose usual name was taken.
@@ -47,7 +51,8 @@ func (q Request) ReadConfig(touch func(path string)) (*config.Recognizer, error)
 	}
 	c.Bundle, c.StateDir = cmp.Or(q.Bundle, c.Bundle), cmp.Or(q.StateDir, c.StateDir)
 	c.NATS.URL, c.HTTP.Listen = cmp.Or(q.NATS, c.NATS.URL), cmp.Or(q.HTTP, c.HTTP.Listen)
-	if err := errors.Join(c.NATS.Check(), c.HTTP.Check()); err != nil {
+	c.Web.Token = cmp.Or(c.Web.Token, os.Getenv(tokenVariable))
+	if err := errors.Join(c.NATS.Check(), c.HTTP.Check(), c.Web.Check()); err != nil {
 		return nil, cli.Usagef("%w", err) // the config's own were sound
 	}
 	return c, nil
@@ -90,6 +95,10 @@ func (q Request) Plan(touch func(path string)) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i := range cameras {
+		cameras[i].Record = cameras[i].Record || q.Record
+	}
+	p.Common = common
 	return p, p.assign(cameras)
 }
 

@@ -104,7 +104,7 @@ func (r *run) reload(first *Plan) inputs {
 		err = errors.New("it has no live camera") // as a file has that is being rewritten
 	}
 	if err == nil {
-		err = r.cameras.Apply(plan.Live)
+		err = r.apply(plan)
 	}
 	r.monitor.Reloaded(err)
 	if err != nil {
@@ -114,7 +114,7 @@ func (r *run) reload(first *Plan) inputs {
 	r.log.Info("reloaded", "cameras", len(plan.Live))
 	sameSource := func(a, b camera.Camera) bool { return a.Source == b.Source }
 	if plan.Service != first.Service || !slices.EqualFunc(plan.Files, first.Files, sameSource) {
-		r.log.Warn("changes to nats, http, log, state_dir and video files take effect at the next start")
+		r.log.Warn("changes to nats, http, web, log, state_dir and video files take effect at the next start")
 	}
 	return read
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/printer"
 	"github.com/kinetrace/kinetrace/internal/spool"
 	"github.com/kinetrace/kinetrace/internal/starter"
+	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -46,6 +47,7 @@ type run struct {
 	printer *printer.Printer
 	monitor *monitor.Monitor
 	cameras *camera.Set
+	page    *web.Page // or nil
 
 	stop    context.CancelFunc
 	failed  sync.Once
@@ -113,16 +115,22 @@ func (r *run) serve(ctx context.Context, plan *Plan, inputs inputs) (err error) 
 	}
 	r.cameras = camera.NewSet(r.publish, r.log)
 	r.monitor = monitor.New(monitor.Subject{Cameras: r.cameras.Snapshots, Bus: r.bus.Stats, Unprinted: output.Dropped})
+	if err := r.openPage(plan); err != nil {
+		return err
+	}
+	defer r.closePage()
 	for _, end := range r.bus.Recovered() {
+		r.show(end)
 		r.print(end)
 	}
 	defer r.cameras.Close()
-	if err := r.cameras.Apply(plan.Live); err != nil {
+	if err := r.apply(plan); err != nil {
 		return err
 	}
 	if server != nil {
 		mux := http.NewServeMux()
 		r.monitor.Route(mux)
+		r.routePage(mux, server, plan)
 		server.Serve(mux)
 		r.log.Info("running", "cameras", len(plan.Live), "nats", r.bus.URL(), "http", server.URL())
 	}
@@ -131,7 +139,7 @@ func (r *run) serve(ctx context.Context, plan *Plan, inputs inputs) (err error) 
 		following.Go(func() { r.follow(ctx, plan, inputs) })
 	}
 	defer following.Wait()
-	return r.playFiles(ctx, plan.Files)
+	return r.playFiles(ctx, r.adopt(plan.Files))
 }
 
 // spoolOutput makes files wait for a slow reader, and cameras leave lines out.
@@ -151,7 +159,7 @@ func (r *run) spoolOutput(ctx context.Context) *spool.Writer {
 
 func (r *run) openBus(ctx context.Context, plan *Plan) (err error) {
 	options := plan.NATS
-	if options.Logger = r.log; r.live {
+	if options.Logger = r.log; r.hasPage(plan) {
 		if options.StateDir, err = plan.StateFolder(); err != nil {
 			return err
 		}
@@ -175,6 +183,7 @@ func (r *run) publish(m *message.Message) {
 	switch err := r.bus.Publish(m); {
 	case err == nil:
 		r.monitor.Published(m)
+		r.show(m)
 		r.print(m)
 	case errors.Is(err, bus.ErrRefused): // the bus has logged it
 	case r.live:

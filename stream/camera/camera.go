@@ -12,6 +12,7 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/preview"
 	"github.com/kinetrace/kinetrace/stream/worker"
 )
 
@@ -35,6 +36,12 @@ type Camera struct {
 	Rules map[string]stream.Rule
 	// Viewer, if any, is shown a file as it is played.
 	Viewer Viewer
+	// Preview, if any, gets the shots that it asks for. Record tells whoever
+	// sets it to keep a clip of each event.
+	Preview preview.Viewer
+	Record  bool
+	// Latest, if any, gives the bundle that a file is to change to as it is played.
+	Latest func() *bundle.Bundle
 
 	// The rest is for live sources, and a zero stands for the default.
 

@@ -8,6 +8,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/preview"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
@@ -33,13 +34,20 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (da
 	var started, read, told time.Time
 	status := func(state message.State, offset float64) {
 		told = time.Now()
+		var fps, lag float64
+		if realtime && state == message.Online {
+			fps, lag = video.Rate(), max(0, read.Sub(started).Seconds()-offset)
+		}
 		publish(&message.Message{
-			Type: message.Status, Camera: c.Name, Offset: offset, Time: told, State: state, Detail: damage,
+			Type: message.Status, Camera: c.Name, Offset: offset, Time: told, State: state, Detail: damage, FPS: fps, Lag: lag,
 			Drift: drift(analyzer.Drift(), reporter),
 		})
 	}
 	last := 0.0 // the offset of the last picture
+	var shots preview.Taker
+	defer shots.Close()
 	report := func(o *stream.Observation, ws *stream.Windows) {
+		shots.Observe(o)
 		if c.Viewer != nil {
 			c.Viewer.Observe(o)
 		}
@@ -47,8 +55,15 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (da
 	}
 	analysed := false
 	wanted := func(offset float64) bool {
-		analysed = analyzer.Wants(offset)
-		return analysed || c.Viewer != nil
+		if c.Latest != nil && c.Latest().ID != c.Bundle.ID {
+			reporter.End(message.Reconfigured, last, time.Now())
+			c.Bundle = c.Latest()
+			analyzer, reporter = stream.NewAnalyzer(c.Bundle, c.Zones), stream.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, publish)
+		}
+		if analysed = analyzer.Wants(offset); c.Preview != nil {
+			shots.Request = c.Preview.Request()
+		}
+		return analysed || c.Viewer != nil || shots.Request.Rate > 0
 	}
 	err = video.Each(ctx, wanted, func(p *vision.Picture, offset float64) error {
 		if started.IsZero() {
@@ -69,6 +84,9 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (da
 		read, last = time.Now(), offset
 		if analysed {
 			analyzer.Push(p, offset, report)
+		}
+		if shot := shots.Take(video, offset, read); shot != nil {
+			c.Preview.Show(shot)
 		}
 		if c.Viewer != nil {
 			return c.Viewer.Show(video, offset)

@@ -154,6 +154,11 @@ func (l *live) takePictures(r *worker.Report) {
 	if l.counted.IsZero() || r.Offset < 1 {
 		l.countedFrames, l.counted = l.now.Frames, began
 	}
+	if viewer := l.camera.Preview; viewer != nil {
+		if l.worker.Preview(viewer.Request()); r.Shot != nil {
+			viewer.Show(r.Shot)
+		}
+	}
 	if r.Generation != l.generation {
 		return
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/preview"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
@@ -37,6 +38,7 @@ type connection struct {
 	timeline timeline
 	current  *Analysis
 	analyzer *stream.Analyzer
+	shots    preview.Taker
 
 	next     Report // being gathered
 	reported time.Time
@@ -60,6 +62,7 @@ func (c *child) connect() error {
 		child: c, video: video, sockets: openSockets().without(others), seed: maphash.MakeSeed(), cpu: processorTime(),
 		timeline: timeline{unstamped: strings.HasPrefix(c.input.URL, "http") && video.MotionJPEG()},
 	}
+	defer conn.shots.Close()
 	for err == nil {
 		err = conn.step()
 	}
@@ -117,6 +120,7 @@ func (c *connection) step() error {
 		c.current, c.analyzer = a, stream.NewAnalyzer(a.Bundle, a.Zones)
 	}
 	r.Work.Frames++
+	c.shots.Request = *c.preview.Load()
 	if wanted := c.analyzer.Wants(r.Offset); wanted && r.Lag > dropLag {
 		r.Work.Dropped++
 	} else if wanted {
@@ -124,7 +128,11 @@ func (c *connection) step() error {
 			return err
 		}
 	}
-	if len(r.Windows) > 0 || now.Sub(c.reported) >= reportInterval {
+	// Shots are the first thing to go when the machine falls behind.
+	if r.Shot = nil; r.Lag <= dropLag/2 {
+		r.Shot = c.shots.Take(c.video, r.Offset, now.Add(-r.Lag))
+	}
+	if len(r.Windows) > 0 || r.Shot != nil || now.Sub(c.reported) >= reportInterval {
 		c.charge(&r.Work.Capture)
 		r.Kind, r.Captured, r.Generation, r.Drift = Pictures, now.Add(-r.Lag), c.current.Generation, c.analyzer.Drift()
 		c.report(r)
@@ -142,7 +150,10 @@ func (c *connection) analyse(now time.Time) error {
 	c.compare(p, now)
 	c.charge(&r.Work.Capture)
 	r.Width, r.Height = p.Width, p.Height
-	c.analyzer.Push(p, r.Offset, func(_ *stream.Observation, ws *stream.Windows) { r.Windows = append(r.Windows, ws.Clone()) })
+	c.analyzer.Push(p, r.Offset, func(o *stream.Observation, ws *stream.Windows) {
+		c.shots.Observe(o)
+		r.Windows = append(r.Windows, ws.Clone())
+	})
 	c.charge(&r.Work.Analysis)
 	return nil
 }

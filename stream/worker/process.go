@@ -32,10 +32,6 @@ var inherited = regexp.MustCompile(`^(PATH|HOME|TMPDIR|(DY)?LD_\w+|OPENCV_\w+|GO
 // frugal keeps a child to one working thread, one malloc arena and a small heap.
 var frugal = []string{"GOMAXPROCS=1", "GOGC=10", "MALLOC_ARENA_MAX=1", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"}
 
-func environment() []string {
-	return append(slices.DeleteFunc(os.Environ(), func(v string) bool { return !inherited.MatchString(v) }), frugal...)
-}
-
 // executable names this program, on Linux even after an upgrade has replaced its file.
 func executable() (string, error) {
 	if runtime.GOOS == "linux" {
@@ -44,16 +40,27 @@ func executable() (string, error) {
 	return os.Executable()
 }
 
-// spawn starts a child, which is killed when ctx ends.
-func spawn(ctx context.Context, name string) (_ *process, err error) {
+// Self returns a command that runs this program with none of its secrets, in a
+// process group of its own. It is killed when ctx ends.
+func Self(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	path, err := executable()
 	if err != nil {
 		return nil, err
 	}
-	command := exec.CommandContext(ctx, path, Command, "--", message.Token(name))
-	command.Args[0], command.Env = os.Args[0], environment()
+	command := exec.CommandContext(ctx, path, args...)
+	command.Args[0], command.Env = os.Args[0], slices.DeleteFunc(os.Environ(), func(v string) bool { return !inherited.MatchString(v) })
 	// In a group of its own, a child is out of the reach of a terminal's Ctrl-C.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return command, nil
+}
+
+// spawn starts a child, which is killed when ctx ends.
+func spawn(ctx context.Context, name string) (_ *process, err error) {
+	command, err := Self(ctx, Command, "--", message.Token(name))
+	if err != nil {
+		return nil, err
+	}
+	command.Env = append(command.Env, frugal...)
 	var ours []*os.File
 	defer func() {
 		closeAll(command.ExtraFiles)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/preview"
 )
 
 // Command is the sub-command that runs [Serve].
@@ -42,6 +43,8 @@ type order struct {
 	// Input is in the first order only.
 	Input    *Input
 	Analysis *encodedAnalysis
+	// Preview is in every order.
+	Preview preview.Request
 }
 
 // encodedAnalysis is an [Analysis] with its bundle as a file's bytes.
@@ -83,6 +86,8 @@ type Report struct {
 	Unchanged time.Duration
 	// Work is what was done since the last report.
 	Work Work
+	// Shot is there if one was asked for, and is due.
+	Shot *preview.Shot
 
 	// Generation is that of the analysis which gave Windows and Drift.
 	Generation int

@@ -15,12 +15,14 @@ import (
 
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/preview"
 )
 
 // child is the state of the child process.
 type child struct {
 	input    Input
 	analysis atomic.Pointer[Analysis]
+	preview  atomic.Pointer[preview.Request]
 	reports  *gob.Encoder
 }
 
@@ -58,6 +60,7 @@ func (c *child) obey(orders *bufio.Reader) error {
 		}
 		c.analysis.Store(&Analysis{a.Generation, b, a.Zones})
 	}
+	c.preview.Store(&o.Preview)
 	if o.Input != nil {
 		c.input = *o.Input
 		go c.capture()

@@ -13,6 +13,7 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/preview"
 )
 
 const (
@@ -44,6 +45,7 @@ type Worker struct {
 	name     string
 	input    Input
 	analysis atomic.Pointer[Analysis]
+	preview  atomic.Pointer[preview.Request]
 	changed  chan struct{}
 	reports  chan Report
 	stop     context.CancelFunc
@@ -55,6 +57,7 @@ func Start(name string, input Input, analysis Analysis) *Worker {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &Worker{name: name, input: input, changed: make(chan struct{}, 1), reports: make(chan Report), stop: stop}
 	w.analysis.Store(&analysis)
+	w.preview.Store(&preview.Request{})
 	w.running.Go(func() { w.keep(ctx) })
 	return w
 }
@@ -65,6 +68,18 @@ func (w *Worker) Reports() <-chan Report { return w.reports }
 // Analyse replaces the analysis, and keeps the connection. It does not wait.
 func (w *Worker) Analyse(analysis Analysis) {
 	w.analysis.Store(&analysis)
+	w.notify()
+}
+
+// Preview says what shots the reports are to bring. It does not wait.
+func (w *Worker) Preview(request preview.Request) {
+	if *w.preview.Load() != request {
+		w.preview.Store(new(request))
+		w.notify()
+	}
+}
+
+func (w *Worker) notify() {
 	select {
 	case w.changed <- struct{}{}:
 	default:
@@ -159,19 +174,23 @@ func failure(err error) Report {
 
 func noAnswer(timeout time.Duration) error { return fmt.Errorf("no answer within %v", timeout) }
 
-// sendOrders gives a child its input, and then each new analysis. A child that
+// sendOrders gives a child its input, and then each change. A child that
 // cannot be told exits once its orders are closed.
 func (w *Worker) sendOrders(ctx context.Context, p *process) {
 	defer p.orders.Close()
 	var sent *Analysis
 	for input := &w.input; ; input = nil {
+		o := order{Input: input, Preview: *w.preview.Load()}
 		if a := w.analysis.Load(); a != sent {
 			own := *a.Bundle // Encode writes the id, and cameras share the bundle
 			file, err := own.Encode()
-			if err != nil || p.send(order{Input: input, Analysis: &encodedAnalysis{a.Generation, file, a.Zones}}) != nil {
+			if err != nil {
 				return
 			}
-			sent = a
+			o.Analysis, sent = &encodedAnalysis{a.Generation, file, a.Zones}, a
+		}
+		if p.send(o) != nil {
+			return
 		}
 		select {
 		case <-w.changed:

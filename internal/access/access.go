@@ -1,0 +1,130 @@
+// Package access decides who may use the web page. Without a token, that is this
+// machine alone. With one, it is whoever has it. Either way, no other site can
+// reach the page through a user's browser.
+package access
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	// LeastTokenBytes keeps a token from being guessed at the rate that is allowed.
+	LeastTokenBytes = 12
+	// An address may try this many wrong tokens, and then one in each interval.
+	guesses, guessInterval = 10, 5 * time.Second
+)
+
+// The reasons for a refusal.
+var (
+	ErrForeign  = errors.New("this request comes from another site or machine, or names another host; open the address that the recognizer printed, or set web.token")
+	ErrNoToken  = errors.New("sign in, or send the token as 'Authorization: Bearer TOKEN'")
+	ErrBadToken = errors.New("the token is wrong")
+	ErrGuessing = errors.New("there were too many wrong tokens; wait a few seconds")
+)
+
+// CheckToken reports a token that is set but too short.
+func CheckToken(token string) error {
+	if token != "" && len(token) < LeastTokenBytes {
+		return fmt.Errorf("the token must have at least %d characters", LeastTokenBytes)
+	}
+	return nil
+}
+
+// Guard is safe for concurrent use.
+type Guard struct {
+	token string
+	// The cookie has a name of its own, because all ports of a host share their
+	// cookies, and a value that is not the token and ends with the process.
+	cookie, session string
+	origins         http.CrossOriginProtection
+	// Addresses share a few limiters, so that their number is bounded.
+	limiters [64]*rate.Limiter
+}
+
+// New returns a guard. The token may be empty.
+func New(token string) *Guard {
+	g := &Guard{token: token, cookie: "kinetrace-" + rand.Text()[:6], session: rand.Text()}
+	for i := range g.limiters {
+		g.limiters[i] = rate.NewLimiter(rate.Every(guessInterval), guesses)
+	}
+	return g
+}
+
+// Screen refuses a request that another site made, or that must not reach a page
+// without a token. It applies to everything, the sign-in form included.
+func (g *Guard) Screen(r *http.Request) error {
+	// A link to the page may be followed from anywhere.
+	site := r.Header.Get("Sec-Fetch-Site")
+	if (site == "cross-site" || site == "same-site") && (r.URL.Path != "/" || r.Header.Get("Sec-Fetch-Dest") != "document") {
+		return ErrForeign
+	}
+	// A site that points its own name at this machine (DNS rebinding) shows in the
+	// Host header. With a token, any name will do, since that site has no cookie.
+	if g.origins.Check(r) != nil || g.token == "" && !(Loopback(r.Host) && Loopback(r.RemoteAddr)) {
+		return ErrForeign
+	}
+	return nil
+}
+
+// Admit refuses a request that needs the token and has neither it nor the cookie.
+func (g *Guard) Admit(r *http.Request) error {
+	if cookie, err := r.Cookie(g.cookie); g.token == "" || err == nil && same(cookie.Value, g.session) {
+		return nil
+	}
+	if token, found := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); found {
+		return g.try(r, token)
+	}
+	return ErrNoToken
+}
+
+// SignIn gives a browser the cookie for the right token.
+func (g *Guard) SignIn(w http.ResponseWriter, r *http.Request, token string) error {
+	if err := g.try(r, token); err != nil {
+		return err
+	}
+	http.SetCookie(w, &http.Cookie{Name: g.cookie, Value: g.session, Path: "/", HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteStrictMode})
+	return nil
+}
+
+func (g *Guard) try(r *http.Request, token string) error {
+	limiter := g.limiters[crc32.ChecksumIEEE([]byte(hostOf(r.RemoteAddr)))%uint32(len(g.limiters))]
+	if limiter.Tokens() < 1 {
+		return ErrGuessing
+	}
+	if !same(token, g.token) {
+		limiter.Allow()
+		return ErrBadToken
+	}
+	return nil
+}
+
+func same(a, b string) bool {
+	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	return subtle.ConstantTimeCompare(x[:], y[:]) == 1
+}
+
+// Loopback reports whether a host, with or without a port, can only be this machine.
+func Loopback(address string) bool {
+	host := hostOf(address)
+	ip, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && ip.Unmap().IsLoopback()
+}
+
+func hostOf(address string) string {
+	if host, _, err := net.SplitHostPort(address); err == nil {
+		return host
+	}
+	return strings.Trim(address, "[]")
+}

@@ -1,0 +1,92 @@
+package recognizer
+
+import (
+	"net/http"
+
+	"github.com/kinetrace/kinetrace/internal/access"
+	"github.com/kinetrace/kinetrace/internal/monitor"
+	"github.com/kinetrace/kinetrace/internal/starter"
+	"github.com/kinetrace/kinetrace/internal/web"
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/message"
+)
+
+// tokenVariable gives the web page its token where no config does.
+const tokenVariable = "KINETRACE_WEB_TOKEN"
+
+// hasPage reports whether the run has a web page, and so a state folder.
+func (r *run) hasPage(plan *Plan) bool { return r.live || r.Realtime && plan.HTTP.Listen != "" }
+
+// base returns the bundle that activations on the page replace.
+func (p *Plan) base() (b *bundle.Bundle, builtIn bool, err error) {
+	if p.Common != nil {
+		return p.Common, p.Starter, nil
+	}
+	b, err = starter.Bundle()
+	return b, true, err
+}
+
+// openPage comes after the bus has locked the state folder.
+func (r *run) openPage(plan *Plan) (err error) {
+	if !r.hasPage(plan) {
+		return nil
+	}
+	o := web.Options{Settings: plan.Web, Log: r.log, Apply: r.cameras.Apply}
+	if o.Dir, err = plan.StateFolder(); err != nil {
+		return err
+	}
+	if o.Base, o.BuiltIn, err = plan.base(); err == nil {
+		r.page, err = web.Open(o)
+	}
+	return err
+}
+
+func (r *run) closePage() {
+	if r.page != nil {
+		r.page.Close()
+	}
+}
+
+// routePage serves the page, unless that would be to other machines with no token.
+func (r *run) routePage(mux *http.ServeMux, server *monitor.Server, plan *Plan) {
+	const off = "the web page is off: on an address other than loopback it needs web.token in the config, or " + tokenVariable
+	switch {
+	case r.page == nil:
+	case plan.Web.Token == "" && !access.Loopback(server.Address()):
+		r.log.Warn(off)
+		mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, off, http.StatusForbidden) })
+	default:
+		r.log.Info("watch and teach on the web page", "url", server.URL())
+		if plan.HTTP.CertFile == "" && !access.Loopback(server.Address()) {
+			r.log.Warn("without http.cert_file and key_file, the web page's token and pictures cross the network in the clear")
+		}
+		mux.Handle("/", r.page.Handler())
+	}
+}
+
+// apply runs a plan's live cameras, with the bundle that is active on the page.
+func (r *run) apply(plan *Plan) error {
+	if r.page == nil {
+		return r.cameras.Apply(plan.Live)
+	}
+	base, builtIn, err := plan.base()
+	if err != nil {
+		return err
+	}
+	return r.page.Apply(plan.Live, base, builtIn)
+}
+
+// adopt puts files on the page, if they are played in real time.
+func (r *run) adopt(files []camera.Camera) []camera.Camera {
+	if r.page == nil || !r.Realtime {
+		return files
+	}
+	return r.page.Adopt(files)
+}
+
+func (r *run) show(m *message.Message) {
+	if r.page != nil {
+		r.page.Observe(m)
+	}
+}

@@ -1,0 +1,147 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/kinetrace/kinetrace/internal/feed"
+	"github.com/kinetrace/kinetrace/internal/history"
+	"github.com/kinetrace/kinetrace/internal/lesson"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/preview"
+)
+
+const (
+	// A viewer gets at most this many pictures a second of one camera, and of all together.
+	cameraRate, viewerRate = 12.5, 80.0
+	// stateInterval is how often the state is looked at for a viewer.
+	stateInterval = 200 * time.Millisecond
+	// A viewer is sent something at least this often, and is dropped if it takes nothing for as long.
+	patience = 10 * time.Second
+)
+
+// state is all that the page shows but its lists and pictures.
+type state struct {
+	Cameras  []cameraState   `json:"cameras"`
+	Bundles  history.Summary `json:"bundles"`
+	Training progress        `json:"training"`
+	// The revisions change whenever the lists do.
+	EventsRevision   int64   `json:"events_revision"`
+	ExamplesRevision int64   `json:"examples_revision"`
+	UploadMegabytes  float64 `json:"upload_megabytes"`
+	LeastExamples    int     `json:"least_examples"`
+}
+
+type cameraState struct {
+	Name string `json:"name"`
+	feed.Status
+	Record    bool             `json:"record"`
+	OwnBundle bool             `json:"own_bundle"`
+	Zones     []zone           `json:"zones"`
+	Masks     []stream.Polygon `json:"masks"`
+}
+
+type zone struct {
+	Name    string         `json:"name"`
+	Polygon stream.Polygon `json:"polygon"`
+}
+
+type picture struct {
+	Camera string `json:"camera"`
+	*feed.Picture
+}
+
+func (p *Page) state() state {
+	s := state{
+		Cameras: []cameraState{}, Training: p.training.now(), Bundles: p.history.Summary(),
+		EventsRevision: p.journal.Revision(), ExamplesRevision: p.examples.Revision(),
+		UploadMegabytes: p.options.UploadMegabytes, LeastExamples: lesson.LeastExamples,
+	}
+	for _, c := range p.sortedSources() {
+		// Each zone has all of the camera's masks.
+		next := cameraState{c.Name, c.feed.Status(), c.Record, !c.follows, []zone{}, append([]stream.Polygon{}, c.Zones[0].Masks...)}
+		for _, z := range c.Zones {
+			if len(z.Outline) > 0 {
+				next.Zones = append(next.Zones, zone{z.Name, z.Outline})
+			}
+		}
+		s.Cameras = append(s.Cameras, next)
+	}
+	return s
+}
+
+func (p *Page) getState(w http.ResponseWriter, _ *http.Request) error {
+	return reply(w, http.StatusOK, p.state())
+}
+
+// getLive sends the state and the pictures of any number of cameras on one
+// connection, since a browser opens only six. It sends only the latest of each.
+func (p *Page) getLive(w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	request := preview.Request{Rate: min(cameraRate, viewerRate/float64(len(query["camera"]))), Trails: query.Has("trails")}
+	watches := map[string]*feed.Watch{}
+	for _, name := range query["camera"] {
+		if c, found := (*p.sources.Load())[name]; found && watches[name] == nil {
+			watches[name] = c.feed.Watch(request)
+			defer watches[name].Close()
+		}
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no") // for a proxy in front
+	interval := stateInterval
+	if len(watches) > 0 {
+		interval = time.Duration(float64(time.Second) / cameraRate / 2)
+	}
+	s := sender{w: w, controller: http.NewResponseController(w)}
+	var last []byte
+	var looked time.Time
+	for ticks := time.Tick(interval); s.err == nil; {
+		if time.Since(looked) > stateInterval-interval/2 {
+			looked = time.Now()
+			if now := encode(p.state()); !bytes.Equal(now, last) || time.Since(s.sent) > patience {
+				last = now
+				s.send("state", now)
+			}
+		}
+		for name, watch := range watches {
+			if next := watch.Next(); next != nil {
+				s.send("picture", encode(picture{name, next}))
+			}
+		}
+		select {
+		case <-ticks:
+		case <-r.Context().Done():
+			return nil
+		}
+	}
+	return nil
+}
+
+// encode gives nothing for a value with a number that JSON lacks, and a browser skips that.
+func encode[Body state | picture](body Body) []byte {
+	data, _ := json.Marshal(body)
+	return data
+}
+
+// sender writes server-sent events until one fails.
+type sender struct {
+	w          http.ResponseWriter
+	controller *http.ResponseController
+	sent       time.Time
+	err        error
+}
+
+func (s *sender) send(event string, data []byte) {
+	if s.err != nil {
+		return
+	}
+	s.sent = time.Now()
+	_ = s.controller.SetWriteDeadline(s.sent.Add(patience)) // a real connection takes it
+	if _, s.err = fmt.Fprintf(s.w, "event: %s\ndata: %s\n\n", event, data); s.err == nil {
+		s.err = s.controller.Flush()
+	}
+	_ = s.controller.SetWriteDeadline(time.Time{})
+}

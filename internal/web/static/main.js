@@ -1,0 +1,58 @@
+// Shows the view that the address names, once the recognizer has answered.
+import { call, connectIn, live, state } from './api.js';
+import { field, fill, h, problem } from './dom.js';
+import { teach } from './teach.js';
+import { train } from './train.js';
+import { watch } from './watch.js';
+import { zones } from './zones.js';
+
+const views = new Map(Object.entries({ watch, teach, train, zones }));
+const main = document.querySelector('main');
+const lost = document.getElementById('lost');
+let showing; // ends the view
+
+function route() {
+  const name = views.has(location.hash.slice(1)) ? location.hash.slice(1) : 'watch';
+  showing?.abort();
+  showing = new AbortController();
+  for (const link of document.querySelectorAll('nav a')) {
+    link.ariaCurrent = link.hash === '#' + name ? 'page' : null;
+    if (link.ariaCurrent) document.title = link.textContent + ' · Kinetrace';
+  }
+  fill(main, h('h1', {}, document.title), views.get(name)(showing.signal));
+}
+
+function signIn() {
+  if (main.querySelector('.sign-in')) return;
+  showing?.abort();
+  showing = undefined;
+  lost.hidden = true;
+  document.querySelector('dialog')?.close();
+  const token = h('input', { type: 'password', name: 'token', required: true, autocomplete: 'current-password' });
+  const failure = problem();
+  const onsubmit = failure.during(async () => {
+    await call('POST', 'session', { token: token.value });
+    connectIn(0);
+  });
+  fill(main, h('form.card.stack.sign-in', { onsubmit },
+    h('h2', {}, 'Sign in'),
+    h('p.quiet', {}, 'Enter the token that is set as ', h('code', {}, 'web.token'), ' in the recognizer’s config.'),
+    field('Token', token), failure, h('button.primary', {}, 'Sign in')));
+  token.focus();
+}
+
+live.addEventListener('state', () => {
+  lost.hidden = true;
+  const { active, base, base_built_in } = state.bundles;
+  document.getElementById('active').textContent = active === base && base_built_in ? 'Starter bundle' : 'Bundle ' + active;
+  if (!showing) route();
+});
+live.addEventListener('lost', () => (lost.hidden = false));
+live.addEventListener('locked', signIn);
+addEventListener('hashchange', () => {
+  if (!showing) return;
+  document.querySelector('dialog')?.close();
+  route();
+  main.focus({ preventScroll: true });
+});
+connectIn(0);
