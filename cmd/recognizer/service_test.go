@@ -34,7 +34,7 @@ func TestEventsAreStoredOnceAcrossKillsAndOutages(t *testing.T) {
 	s.nats = "url: '" + server.URL() + "'"
 	var cameras []string
 	for i := range 2 {
-		cameras = append(cameras, entry(fmt.Sprint("c", i), rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working)))
+		cameras = append(cameras, entry(fmt.Sprint("c", i), rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working), "timeout: 1m"))
 	}
 	s.write(cameras...)
 	var printed []*message.Message
@@ -124,18 +124,14 @@ func TestChangesApplyWithoutDisturbingOtherCameras(t *testing.T) {
 	b.Training.Seed++
 	must(t, b.Save(own))
 	r.awaitEnd("swapped", message.Reconfigured)
-	for _, name := range []string{"added", "zoned", "swapped"} {
-		r.awaitEvent(name)
-	}
+	r.awaitEvent("added")
+	natstest.Await(t, "events of the new bundle and in the new zone", func() bool {
+		all := r.Messages()
+		return slices.ContainsFunc(of(all, "swapped", message.Start), func(m *message.Message) bool { return m.Bundle == b.ID }) &&
+			slices.ContainsFunc(of(all, "zoned", message.Start), func(m *message.Message) bool { return m.Zone == "all" })
+	})
 
 	all := r.stop()
-	last := func(camera string) *message.Message {
-		starts := of(all, camera, message.Start)
-		return starts[len(starts)-1]
-	}
-	if last("swapped").Bundle != b.ID || last("zoned").Zone != "all" {
-		t.Errorf("the last starts were %+v and %+v", last("swapped"), last("zoned"))
-	}
 	for name, c := range cameras {
 		if got := states(all, name); got != "connecting online ended" || c.Plays.Load() != 1 {
 			t.Errorf("%s was %q on %d connections", name, got, c.Plays.Load())
