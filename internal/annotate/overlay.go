@@ -33,12 +33,12 @@ var (
 
 // overlay keeps what is known of a camera's actors, and draws it.
 type overlay struct {
-	zones   []stream.Zone
-	actors  bool
-	colours map[string]color.RGBA // by label
-	typesetter   *typesetter
-	marks   []*mark
-	drawn   float64 // the offset of the last picture
+	zones      []stream.Zone
+	actors     bool
+	colours    map[string]color.RGBA // by label
+	typesetter *typesetter
+	marks      []*mark
+	drawn      float64 // the offset of the last picture
 }
 
 // mark is what is drawn of one actor.

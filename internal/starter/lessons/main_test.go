@@ -1,0 +1,44 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/scene"
+)
+
+func TestEveryLessonShowsItsAction(t *testing.T) {
+	for _, l := range lessons() {
+		if rows := l.Truth(); len(rows) != 1 {
+			t.Errorf("%s has the rows %+v", l.name, rows)
+		}
+	}
+}
+
+func TestLessonsAreTheSameEachTimeAndUntaughtActionsAreBackground(t *testing.T) {
+	var videos [2][]byte
+	for i := range videos {
+		dir, all := t.TempDir(), lessons()
+		fall := slices.IndexFunc(all, func(l lesson) bool { return l.Performances[0].Action == scene.Falling })
+		if err := write(t.Context(), dir, []lesson{all[0], all[fall]}); err != nil {
+			t.Fatal(err)
+		}
+		set, err := dataset.Load(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if want := []string{"background", "walking"}; !slices.Equal(set.Labels, want) {
+			t.Errorf("got the labels %q, want %q", set.Labels, want)
+		}
+		if videos[i], err = os.ReadFile(filepath.Join(dir, all[0].name+".mp4")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !bytes.Equal(videos[0], videos[1]) {
+		t.Error("a lesson differs when it is written again")
+	}
+}

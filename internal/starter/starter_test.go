@@ -1,0 +1,126 @@
+package starter
+
+import (
+	"image"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kinetrace/kinetrace/internal/config"
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/score"
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/message"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func embedded(t *testing.T) *bundle.Bundle {
+	t.Helper()
+	b, err := Bundle()
+	must(t, err)
+	return b
+}
+
+// started plays a file, and returns the labels of the events in it, each once.
+func started(t *testing.T, path string) string {
+	t.Helper()
+	var labels []string
+	c := camera.Camera{Source: camera.Source{Kind: camera.File, Address: path}, Bundle: embedded(t), Zones: []stream.Zone{{}}}
+	_, err := camera.PlayFile(t.Context(), c, false, func(m *message.Message) {
+		if m.Type == message.Start {
+			labels = append(labels, m.Label)
+		}
+	})
+	must(t, err)
+	slices.Sort(labels)
+	return strings.Join(slices.Compact(labels), " ")
+}
+
+func TestTheBundleIsSmallAndIsWhatItsSettingsDescribe(t *testing.T) {
+	settings, err := config.Trainer("train.yaml")
+	must(t, err)
+	b := embedded(t)
+	actions := strings.Join(slices.DeleteFunc(slices.Clone(b.Labels), message.IsReserved), ", ")
+	if actions != Actions || b.Features != settings.Features || !b.Actors || len(file) > 1_400_000 {
+		t.Errorf("the bundle of %d bytes knows %s, with the features %+v; run 'make starter'", len(file), actions, b.Features)
+	}
+}
+
+func TestAtAWebcamAWaveIsFoundAndOtherGesturesAreNot(t *testing.T) {
+	const clips = 8
+	path := filepath.Join(t.TempDir(), "webcam.y4m")
+	waves := func(action scene.Action, size image.Point, clips int) (found int) {
+		for seed := range uint64(clips) { // the lessons have other seeds
+			s := scene.CloseUp(action, seed, size)
+			s.FPS = 30
+			must(t, s.WriteVideo(path))
+			if started(t, path) == "waving" {
+				found++
+			}
+		}
+		return found
+	}
+	for size, clips := range map[image.Point]int{{320, 240}: clips, {640, 480}: 3, {1280, 720}: 1} {
+		if found := waves(scene.Waving, size, clips); found < clips-clips/8 {
+			t.Errorf("%v: %d of %d waves are found", size, found, clips)
+		}
+	}
+	if found := waves(scene.Gesturing, image.Pt(320, 240), clips); found > 1 {
+		t.Errorf("%d of %d other gestures are taken for waving", found, clips)
+	}
+}
+
+func TestOnRealVideo(t *testing.T) {
+	data := os.Getenv("KINETRACE_DATA")
+	if data == "" {
+		t.Skip("KINETRACE_DATA does not name a folder with kth and scenes, which may not be redistributed")
+	}
+	find := func(t *testing.T, pattern string) []string {
+		paths, _ := filepath.Glob(filepath.Join(data, pattern))
+		if len(paths) == 0 {
+			t.Skipf("KINETRACE_DATA lacks %s", pattern)
+		}
+		return paths
+	}
+	t.Run("walking and running", func(t *testing.T) {
+		set, err := dataset.Load(find(t, "kth/validation.csv")[0])
+		must(t, err)
+		b := embedded(t)
+		f, err := footage.Load(t.Context(), set, b.Features, footage.Cache(t.TempDir()), func(float64) {})
+		must(t, err)
+		classifier, _ := b.Method.Classifier()
+		replays := make([]*score.Replay, len(f.Takes))
+		for i := range replays {
+			replays[i], err = score.NewReplay(&f.Takes[i], b, classifier)
+			must(t, err)
+		}
+		const target = 0.75
+		events := score.Measure(replays).Events
+		if t.Logf("event F1 is %.3f", events.F1); events.F1 < target {
+			t.Errorf("the target is %.2f", target)
+		}
+	})
+	for _, c := range []struct{ name, pattern, want string }{
+		{"waving", "kth/handwaving/*.mp4", "waving"}, {"a tree", "scenes/waving-tree.mp4", ""}, {"a shelf", "scenes/shelf.mp4", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			for _, path := range find(t, c.pattern) {
+				if got := started(t, path); got != c.want {
+					t.Errorf("%s has events of %q, want %q", path, got, c.want)
+				}
+			}
+		})
+	}
+}
