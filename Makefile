@@ -44,6 +44,7 @@ vet:
 # The cost of each stage, and of the whole against ffmpeg: `make bench VIDEO=clip.mp4 BUNDLE=my.bundle DATA=clips`.
 bench: setup build
 	go run ./internal/bench $(if $(BUNDLE),-bundle "$(BUNDLE)") $(if $(DATA),-data "$(DATA)") $(VIDEO)
+	go test ./cmd/recognizer -run NONE -bench Teaching -benchtime 3x
 
 # Every accuracy target, on the public sets: `make accuracy KINETRACE_DATA=folder SEED=2`.
 .PHONY: accuracy

@@ -27,6 +27,8 @@ cameras:
     timeout: 5s
     # Pictures that are the same in every bit for this long are a frozen camera.
     frozen_after: 2m
+    # Keep a snapshot and a clip of each event, to play and correct on the web page.
+    record: false
     # Each zone is cropped, scaled and classified apart, and costs as much as a
     # camera's analysis. Corners are [x, y] in fractions, from the top left.
     zones:
@@ -74,8 +76,21 @@ nats:
   replicas: 1
 
 http:
-  # For /metrics, /healthz and /readyz. Empty: 127.0.0.1:8420, or a free port if that is taken.
+  # For the web page, /metrics, /healthz and /readyz. Empty: 127.0.0.1:8420, or a free port if that is taken.
   listen: ""
+  # PEM files that turn TLS on.
+  cert_file: ""
+  key_file: ""
+
+# docs/web.md explains these.
+web:
+  # What users sign in with, such as ${PAGE_TOKEN}. Any address but loopback needs one.
+  token: ""
+  upload_megabytes: 500
+  # For the page's events and their clips. Examples are kept for ever.
+  retention:
+    max_age: 168h
+    max_megabytes: 1000
 
 log:
   # debug, info, warn or error.

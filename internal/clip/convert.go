@@ -15,7 +15,7 @@ import (
 )
 
 // Job is the conversion, for the program to serve.
-var Job = job.Kind[order, []Clip]{Name: "video", Niceness: 5, Do: convert}
+var Job = job.Kind[order, []Clip]{Name: "video", Do: convert}
 
 // containers are the formats that are read. Playlists, which name other files, are not among them.
 const containers = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,gif,yuv4mpegpipe,h264,hevc,mjpeg,jpeg_pipe"

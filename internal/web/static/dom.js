@@ -55,7 +55,7 @@ export function offer(select, values, all) {
 export function colour(element, label) {
   let hash = 7;
   for (const c of label) hash = (hash * 31 + c.codePointAt(0)) % 9973;
-  element.style.setProperty('--hue', (hash * 47) % 360);
+  element.style.setProperty('--hue', (hash * 151) % 360);
   element.classList.toggle('reserved', label === 'unknown' || label === 'background');
   return element;
 }

@@ -1,6 +1,6 @@
 // Training, the comparison of bundles, activation and rolling back.
 import { call, follow, onState, state } from './api.js';
-import { button, chip, count, empty, fill, h, heading, list, percent, problem, sentence, toast, when } from './dom.js';
+import { button, chip, count, empty, fill, h, heading, list, problem, sentence, toast, when } from './dom.js';
 import { byLabel } from './gallery.js';
 
 export function train(signal) {
@@ -88,7 +88,7 @@ function outcome(record, activate) {
 
 function table(title, pair, current, flattered) {
   const measures = {
-    'Right label': s => `${percent(s.correct / pair.examples)} (${s.correct} of ${pair.examples})`,
+    'Right label': s => `${s.correct} of ${pair.examples}`,
     'Events raised': s => `${s.events.matched} of ${s.events.matched + s.events.missed}`,
     'False events': s => s.events.false,
   };

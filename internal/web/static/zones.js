@@ -20,7 +20,7 @@ export function zones(signal) {
   });
   return h('div.split', {},
     h('section.stack', {}, heading('Zones and masks'), view,
-      h('p.quiet', {}, 'Click a corner’s place, or drag a corner. With the keyboard, tab to a corner: the arrows move it, + adds one and Delete removes it.')),
+      h('p.quiet', {}, 'Drag a corner, or click the picture to add one. With the keyboard, tab to a corner: the arrows move it, + adds one and Delete removes it.')),
     h('div.card.stack.aside', {}, field('Camera', camera), panel));
 }
 

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/natstest"
+	"github.com/kinetrace/kinetrace/stream/subscribe"
+)
+
+// tab is the page in headless Chromium.
+type tab struct {
+	*studio
+	ctx context.Context
+}
+
+func openTab(t *testing.T, s *studio) tab {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.WindowSize(1280, 900), chromedp.WSURLReadTimeout(slowly),
+		chromedp.DisableGPU, chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(func() { closeTab(); stopBrowser() })
+	if err := chromedp.Do(ctx, chromedp.Navigate(s.url)); err != nil {
+		t.Fatalf("%v; 'make setup' installs Chromium", err)
+	}
+	b := tab{s, ctx}
+	b.until(`(window.faults = [], ['error', 'unhandledrejection', 'securitypolicyviolation'].forEach(
+		type => addEventListener(type, e => faults.push(String(e.message ?? e.reason ?? e.violatedDirective)))), true)`)
+	return b
+}
+
+func (b tab) text(expression string) string {
+	b.t.Helper()
+	text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	must(b.t, err)
+	return text
+}
+
+func (b tab) until(condition string) {
+	b.t.Helper()
+	b.await(condition, func() bool {
+		if faults := b.text("window.faults ?? ''"); faults != "" {
+			b.t.Fatalf("the page has errors: %s", faults)
+		}
+		return b.text("Boolean("+condition+")") == "true"
+	})
+}
+
+// find is an expression for the first element of a kind that has some text.
+func find(selector, text string) string {
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => e.textContent.includes(%q))", selector, text)
+}
+
+// press finds a control and clicks it in one step, since a live page may replace it in between.
+func (b tab) press(selector, text string) {
+	b.t.Helper()
+	b.until("(e => e && !e.disabled && !e.ariaBusy && e.checkVisibility() && (e.click(), true))(" + find(selector, text) + ")")
+}
+
+func (b tab) enter(selector, value string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("(e => e && (e.value = %q, e.dispatchEvent(new Event('input'))))(document.querySelector(%q))", value, selector))
+}
+
+func TestWebInABrowser(t *testing.T) {
+	// A label that would be markup, if anything let it.
+	const wave, jump = "<i>hello</i>", "hop"
+	s := newStudio(t, "").start()
+	var options subscribe.Options
+	options.URL = s.natsURL
+	subscriber := natstest.Watch(t, options).Subscribed(1)
+	b, first := openTab(t, s), s.get("state").Bundles.Active
+	b.until(find(".empty", "No events yet") + "&& document.querySelector('canvas').width === 160")
+
+	b.press("nav a", "Teach")
+	b.until(find(".empty", "No examples yet"))
+	b.enter("[name=countdown]", "1")
+	b.enter("[name=seconds]", "2")
+	for i, lesson := range []struct{ act, label string }{{"waving", wave}, {"jumping", jump}} {
+		s.actor.act.Store(lesson.act)
+		b.enter("[name=label]", lesson.label)
+		// A machine that is far behind loses the camera, and a user would then record again.
+		s.await("three examples of "+lesson.label, func() bool {
+			b.press("button", "Record an example")
+			b.until("!document.querySelector('[aria-busy]')")
+			return len(s.get("examples").Examples) == 3*(i+1)
+		})
+		b.until(find(".group", lesson.label+"3 examples"))
+	}
+	s.actor.act.Store("still")
+
+	b.press("a", "Go on to train")
+	b.press("button.train", "Train")
+	taught := s.trained()
+	b.until(find(".outcome", "On all 6 examples"))
+	b.press(".outcome button", "Activate")
+	b.until(find("#active", taught))
+
+	b.press("nav a", "Watch")
+	b.press("label.check", "Trajectories")
+	for act, label := range map[string]string{"waving": wave, "jumping": jump} {
+		s.actor.act.Store(act)
+		b.until(find(".box", label))
+		b.until(find(".event", label))
+		s.await(label+" on NATS", func() bool {
+			return slices.ContainsFunc(subscriber.Received(0), func(m *message.Message) bool {
+				return m.Type == message.Start && m.Label == label && m.Bundle == taught
+			})
+		})
+	}
+	s.actor.act.Store("still")
+
+	b.press(".event[data-clip=ready]", "")
+	b.until("document.querySelector('dialog video')?.currentTime > 0")
+	b.enter("dialog [name=label]", "stretch")
+	b.press("dialog button", "Save as an example")
+	b.until(find(".event", "stretch"))
+	set, err := dataset.Load(s.examplesDir())
+	must(t, err)
+	if !slices.ContainsFunc(set.Videos, func(v dataset.Video) bool { return v.Rows[0].Label == "stretch" && v.Rows[0].Box != nil }) {
+		t.Errorf("the corrected event is no example with a box: %+v", set.Videos)
+	}
+
+	b.press("nav a", "Train")
+	b.press("button", "Roll back")
+	b.until(find("#active", first))
+	s.actor.act.Store("waving")
+	s.awaitWindow(len(s.Messages()), first)
+
+	b.press("nav a", "Teach")
+	film, _ := s.film()
+	b.until("document.querySelector('[type=file]')")
+	must(t, chromedp.Do(b.ctx, chromedp.SetUploadFiles(chromedp.CSS("[type=file]"), []string{film})))
+	b.enter("dialog [name=start]", "1")
+	b.enter("dialog [name=end]", "3")
+	b.enter("dialog [name=label]", "stretch")
+	b.press("dialog button", "Add the range")
+	b.press("dialog button", "Save 1 example")
+	b.until(find(".group", "stretch2 examples"))
+
+	const zone = `a: "b" #c`
+	b.press("nav a", "Zones")
+	b.press("button", "Add a zone")
+	b.press("button", "Add a mask")
+	b.enter(".items input", zone)
+	s.configure(b.text("document.querySelector('pre').textContent"))
+	s.await("the drawn zone to run", func() bool {
+		zones := s.get("state").Cameras[0].Zones
+		return len(zones) == 1 && zones[0].Name == zone
+	})
+
+	s.kill()
+	b.until("!document.getElementById('lost').hidden")
+}
