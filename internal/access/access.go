@@ -72,7 +72,8 @@ func (g *Guard) Screen(r *http.Request) error {
 	}
 	// A site that points its own name at this machine (DNS rebinding) shows in the
 	// Host header. With a token, any name will do, since that site has no cookie.
-	if g.origins.Check(r) != nil || g.token == "" && !(Loopback(r.Host) && Loopback(r.RemoteAddr)) {
+	local := Loopback(r.Host) && Loopback(r.RemoteAddr)
+	if g.origins.Check(r) != nil || g.token == "" && !local {
 		return ErrForeign
 	}
 	return nil
