@@ -58,11 +58,11 @@ pullback:
   # The number of slices to which the HMM is fitted, up to 100.
   horizons: [12, 6, 24, 48]
   # The exponent of the power map, from 0 to 1. 1 is no map.
-  rhos: [0, 0.5]
+  rhos: [0.25, 0.6]
   # The weight of the order of the states, against what they show.
   orders: [0.3, 0, 1]
   # The strength of regularisation, in clips.
-  ridges: [0.3, 0.03, 0.1, 1]
+  ridges: [0.2, 0.04, 1]
   # Whether to learn from mirror images as well.
   mirrors: [true, false]
 

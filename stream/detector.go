@@ -196,7 +196,7 @@ func (d *Detector) weight(w *Window) float64 {
 	}
 	familiar := 1.0
 	if w.Novelty > familiarShare*d.bundle.Novelty {
-		familiar = max(0.5, (1-w.Novelty/d.bundle.Novelty)/(1-familiarShare))
+		familiar = max(0.3, (1-w.Novelty/d.bundle.Novelty)/(1-familiarShare))
 	}
 	return familiar * min(1, float64(w.Trajectories)/fullTrajectories)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/score"
 	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -140,10 +141,9 @@ func TestOrderOfTwoActions(t *testing.T) {
 	slow(t)
 	f := decode(t, joined(t, videos(t, "ut-interaction/labels.csv"), "hug", "kick"))
 	atLeast(t, "clip accuracy", crossValidate(t, f, settings(), 5).ClipAccuracy, 0.90)
-	// A whole clip's pooled counts cannot tell the order.
+	// Pooled counts of a window's worth of slices cannot tell the order.
 	pooled := settings()
-	pooled.Method, pooled.Actors = "generative", "off"
-	pooled.Generative.States = 1
+	pooled.Actors, pooled.Vocabulary.Residuals, pooled.Pullback.States, pooled.Pullback.Horizons = "off", false, 1, []int{model.WindowSlices}
 	atMost(t, "clip accuracy of pooled counts", crossValidate(t, f, pooled, 5).ClipAccuracy, 0.70)
 }
 

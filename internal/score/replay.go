@@ -31,8 +31,8 @@ type Replay struct {
 type Clip struct {
 	// Windows are the row's actor's moving windows whose middle the row covers.
 	Windows []*stream.Window
-	// Evidence is their mean, or what a model of the whole clip gives. It is nil
-	// if nothing moves.
+	// Evidence is their mean by trajectories, or what a model of the whole clip
+	// gives. It is nil if nothing moves.
 	Evidence []float64
 }
 

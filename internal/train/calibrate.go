@@ -15,13 +15,14 @@ import (
 )
 
 // knownShare is the share of taught actions' held-out windows that stay known.
-const knownShare = 0.96
+// It is of those with the right label, since the others are often not the action.
+const knownShare = 0.92
 
 // calibrate sets the temperature and the limit of novelty from held-out replays.
 func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
 	var all, taught []model.Scored
 	var novelties []float64
-	clips := 0
+	clips, farthest := 0, 0.0
 	for _, r := range replays {
 		add := func(label string, clip score.Clip) {
 			clips++
@@ -30,7 +31,8 @@ func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
 				if s.Class < 0 || w.Still > 0 {
 					continue
 				}
-				if all = append(all, s); label != dataset.Background {
+				all, farthest = append(all, s), max(farthest, w.Novelty)
+				if label != dataset.Background && floats.MaxIdx(w.Evidence) == s.Class {
 					taught, novelties = append(taught, s), append(novelties, w.Novelty)
 				}
 			}
@@ -39,10 +41,13 @@ func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
 			add(r.Take.Rows[i].Label, clip)
 		}
 	}
-	if len(taught) == 0 {
+	if len(all) == 0 {
 		return fmt.Errorf("%w for long enough to learn from; film closer, or for longer", errNoMotion)
 	}
 	b.Temperature = model.FitTemperature(all)
+	if b.Novelty = farthest; len(taught) == 0 {
+		return nil
+	}
 	weights := model.Balance(taught)
 	stat.SortWeighted(novelties, weights)
 	b.Novelty = stat.Quantile(knownShare, stat.Empirical, novelties, weights)
@@ -67,9 +72,12 @@ func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Rep
 			again[k] = &score.Replay{Take: r.Take, Bundle: &candidate, Windows: r.Windows}
 		}
 		events, _ := score.MatchEvents(again)
-		// The price, in F1, of a second of delay at the start and at the end.
-		const startPrice, endPrice = 0.2, 0.02
-		merits[i] = events.F1 - startPrice*events.MedianDelay - endPrice*float64(rules[i].Pause)*model.SliceSeconds
+		// The prices, in F1, of a second of delay at a start that is not prompt, and
+		// at the end. Among rules that do as well, the warier meets new footage better.
+		const promptSeconds, startPrice, endPrice, wariness = 0.85, 0.25, 0.02, 0.005
+		rule := rules[i]
+		merits[i] = events.F1 - startPrice*max(0, events.MedianDelay-promptSeconds) -
+			endPrice*float64(rule.Pause)*model.SliceSeconds + wariness*(rule.Threshold+min(rule.Windows, 2))
 		return nil
 	})
 	b.Events = rules[floats.MaxIdx(merits)]

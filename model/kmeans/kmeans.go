@@ -25,7 +25,9 @@ func Fit(points []float32, dim, k int, random *rand.Rand) (centres []float32, me
 	centres = seed(point, n, k, random)
 	seen, batch := make([]float32, k), make([][2]int, min(batchPointsACentre*k, n))
 	scores := make([]float32, k)
-	for range batches {
+	// A small set is done after it has been seen this many times.
+	const passes = 8
+	for range min(batches, passes*n/len(batch)) {
 		index := NewIndex(centres, dim)
 		for b := range batch {
 			i := random.IntN(n)
@@ -75,19 +77,24 @@ func seed(point func(int) []float32, n, k int, random *rand.Rand) []float32 {
 
 // Index finds the nearest of some centres. It is not changed by use.
 type Index struct {
-	columns []float32 // the centres, transposed
+	// Many short centres are quicker to compare by columns, and a few long ones by rows.
+	rows, columns []float32
 	bias    []float32 // minus half the squared length of each
 }
 
-// NewIndex indexes the rows of centres.
+// NewIndex indexes the rows of centres, which must not change while it is in use.
 func NewIndex(centres []float32, dim int) Index {
 	k := len(centres) / dim
-	x := Index{columns: make([]float32, len(centres)), bias: make([]float32, k)}
+	x := Index{rows: centres, bias: make([]float32, k)}
+	const longestByColumns = 128
+	if dim <= longestByColumns {
+		x.columns = make([]float32, len(centres))
+	}
 	for c := range k {
 		centre := centres[c*dim:][:dim]
 		x.bias[c] = -kernel.Dot(centre, centre) / 2
-		for d, v := range centre {
-			x.columns[d*k+c] = v
+		for d := 0; x.columns != nil && d < dim; d++ {
+			x.columns[d*k+c] = centre[d]
 		}
 	}
 	return x
@@ -96,7 +103,12 @@ func NewIndex(centres []float32, dim int) Index {
 // Nearest returns the centre nearest to a point. Scratch holds a value a centre.
 func (x Index) Nearest(point, scratch []float32) int {
 	scratch = scratch[:len(x.bias)]
-	copy(scratch, x.bias)
-	kernel.Combine(scratch, point, x.columns, len(x.bias))
+	if x.columns == nil {
+		kernel.Dots(scratch, point, x.rows, len(point))
+		kernel.Axpy(scratch, 1, x.bias)
+	} else {
+		copy(scratch, x.bias)
+		kernel.Combine(scratch, point, x.columns, len(x.bias))
+	}
 	return kernel.ArgMax(scratch)
 }

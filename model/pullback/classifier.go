@@ -6,11 +6,16 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/kinetrace/kinetrace/kernel"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/hmm"
 	"github.com/kinetrace/kinetrace/model/internal/bounds"
 )
+
+// farthest is how far apart unit vectors can be.
+const farthest = 2.0
 
 // Classifier is the learned distance.
 type Classifier struct {
@@ -57,7 +62,7 @@ type baseScorer struct{ *scorer }
 func (s baseScorer) Score(evidence []float64) float64 {
 	novelty := s.scorer.Score(evidence)
 	for k := range evidence {
-		evidence[k] = -2 // as far as unit vectors can be apart
+		evidence[k] = -farthest
 	}
 	for p, class := range s.classifier.Classes {
 		evidence[class] = max(evidence[class], -math.Sqrt(max(0, float64(1+s.squares[p]-2*s.nearness[p]))))
@@ -101,9 +106,12 @@ func (s *scorer) Score(evidence []float64) float64 {
 	}
 	shown := s.vector[:len(s.vector)/2]
 	kernel.Dots(s.nearness, shown, c.Prototypes, len(shown))
-	nearest := math.Inf(1)
-	for p := range s.nearness {
-		nearest = min(nearest, s.distance(p))
+	// Being like one class does not make a window a known case of another.
+	nearest, best := farthest, floats.MaxIdx(evidence)
+	for p, class := range c.Classes {
+		if class == best {
+			nearest = min(nearest, s.distance(p))
+		}
 	}
 	return nearest
 }
@@ -112,7 +120,9 @@ func (s *scorer) Score(evidence []float64) float64 {
 // many trajectories. With few, a vector is partly noise, which is far from
 // everything, and the start of each action would seem novel.
 func (s *scorer) distance(p int) float64 {
-	const noisyTrajectories = 100 // give as much noise as signal
-	signal := math.Sqrt(1 + noisyTrajectories/s.trajectories())
+	const noisyTrajectories = 250 // give as much noise as signal
+	// A handful could resemble anything by chance, and is not made up for in full.
+	const handful = 20
+	signal := math.Sqrt(1 + noisyTrajectories/(s.trajectories()+handful))
 	return math.Sqrt(max(0, float64(1+s.squares[p])-2*float64(s.nearness[p])*signal))
 }

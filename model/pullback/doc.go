@@ -8,5 +8,6 @@
 // HMMs is the Euclidean distance of their images: a pullback through a map into
 // another metric space (Cuzzolin and Sapienza §2). The evidence for a class is
 // nearness to the unit point of its axis, and novelty is the distance to the
-// nearest prototype before the linear map, which discards what is novel.
+// likeliest class's nearest prototype before the linear map, which discards what
+// is novel.
 package pullback

@@ -83,8 +83,8 @@ func (e *embedder) Push(s *model.Slice) {
 	e.counts[0] = float64(s.Trajectories)
 }
 
-// trajectories counts those to which the HMM is fitted, and at least 1.
-func (e *embedder) trajectories() float64 { return max(1, floats.Sum(e.counts[:e.rolling.Len()])) }
+// trajectories counts those to which the HMM is fitted.
+func (e *embedder) trajectories() float64 { return floats.Sum(e.counts[:e.rolling.Len()]) }
 
 // Reset forgets the past.
 func (e *embedder) Reset() { e.rolling.Reset() }
@@ -153,6 +153,8 @@ func power(squared float32, rho float64) float32 {
 	switch rho {
 	case 0:
 		return 1 / length
+	case 0.25:
+		return root(root(length)) / length
 	case 0.5:
 		return 1 / root(length)
 	}

@@ -16,7 +16,7 @@ const (
 	searchWindows = 700
 	// The final regression takes windowsAClip, mirror images included, within
 	// limits: its time grows with the cube of their number.
-	windowsAClip, leastWindows, mostWindows = 3, 1600, 5000
+	windowsAClip, leastWindows, mostWindows = 3, 2200, 5000
 )
 
 // Learn implements [model.Method].

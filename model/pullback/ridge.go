@@ -5,11 +5,11 @@ import (
 	"errors"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/kinetrace/kinetrace/kernel"
 	"github.com/kinetrace/kinetrace/model"
-	"github.com/kinetrace/kinetrace/model/kmeans"
 )
 
 // regression is ridge regression from the examples' vectors to the unit points
@@ -78,11 +78,13 @@ func (r *regression) solve(o options, heldOut int) (solution, error) {
 		upper[a] += o.ridge / weight
 		targets.Set(a, w.class, 1)
 	}
-	var cholesky mat.Cholesky
-	if !cholesky.Factorize(system) {
+	// The ridge bounds the condition, which mat.Cholesky would spend as long again on.
+	cholesky, ok := lapack64.Potrf(system.RawSymmetric())
+	if !ok {
 		return solution{}, errors.New("the regression is singular: raise ridges")
 	}
-	return solution{rows, targets}, cholesky.SolveTo(targets, targets)
+	lapack64.Potrs(cholesky, targets.RawMatrix())
+	return solution{rows, targets}, nil
 }
 
 // evidence writes the image of an example.
@@ -114,26 +116,10 @@ func (r *regression) classifier(o options, heldOut int, seed uint64) (model.Clas
 			c.Offsets[k] += float32(weight * intercept)
 		}
 	}
-	// Scoring reads every prototype, so many classes get few each.
-	const prototypes, leastEach = 32, 2
 	random := rand.New(rand.NewPCG(seed, uint64(heldOut)))
-	var points []float32
 	for class, rows := range members {
-		if len(rows) == 0 {
-			continue
-		}
-		points = points[:0]
-		for _, i := range rows {
-			points = append(points, r.shown[i*dim:][:dim]...)
-		}
-		// A prototype of a single window would be mostly its noise.
-		const leastWindows = 8
-		k := min(max(prototypes/r.classes, leastEach), 1+len(rows)/leastWindows)
-		centres, _ := kmeans.Fit(points, dim, k, random)
-		for p := range k {
-			centre := centres[p*dim:][:dim]
-			kernel.Scale(centre, unit(centre), centre)
-			c.Prototypes, c.Classes = append(c.Prototypes, centre...), append(c.Classes, class)
+		for _, prototype := range r.prototypes(rows, random) {
+			c.Prototypes, c.Classes = append(c.Prototypes, prototype...), append(c.Classes, class)
 		}
 	}
 	return c, nil

@@ -31,7 +31,7 @@ type Settings struct {
 // Default returns the settings of the default method.
 func Default() Settings {
 	return Settings{
-		States: 3, Horizons: []int{12, 6, 24, 48}, Rhos: []float64{0.5, 0}, Orders: []float64{0.3, 0, 1},
+		States: 3, Horizons: []int{12, 6, 24, 48}, Rhos: []float64{0.25, 0.6}, Orders: []float64{0.3, 0, 1},
 		Ridges: []float64{0.2, 0.04, 1}, Mirrors: []bool{true, false},
 	}
 }

@@ -174,7 +174,11 @@ func together(a, b *Actor) bool {
 		// Small parts may be hands, which are further apart for their size.
 		const handsPixels = 28
 		part := max(a.part, b.part)
-		return max(across, 2*down) < max(spotReach*part, min(2*part, handsPixels))
+		reach := max(spotReach*part, min(2*part, handsPixels))
+		if a.onSpot > 2*settleSeconds && b.Age == 0 && a.Box.distance(b.Box.Centre()) < 0 {
+			reach *= 2 // it has long been on the spot, and has moved there before
+		}
+		return max(across, 2*down) < reach
 	case a.settled():
 		return limb && gap < 0 && !b.underWay()
 	case limb && b.Age < settleSeconds:

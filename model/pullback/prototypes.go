@@ -1,0 +1,31 @@
+package pullback
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/kinetrace/kinetrace/kernel"
+	"github.com/kinetrace/kinetrace/model/kmeans"
+)
+
+// prototypes clusters the first halves of one class's examples, and returns the
+// centres as unit vectors.
+func (r *regression) prototypes(rows []int, random *rand.Rand) [][]float32 {
+	if len(rows) == 0 {
+		return nil
+	}
+	// Scoring reads every prototype, so many classes get few each. And one of
+	// few windows would be mostly their noise.
+	const inAll, leastEach, leastWindows = 32, 2, 8
+	dim, k := r.embedding.dim(), min(max(inAll/r.classes, leastEach), 1+len(rows)/leastWindows)
+	var points []float32
+	for _, i := range rows {
+		points = append(points, r.shown[i*dim:][:dim]...)
+	}
+	centres, _ := kmeans.Fit(points, dim, k, random)
+	kept := slices.Collect(slices.Chunk(centres, dim))
+	for _, centre := range kept {
+		kernel.Scale(centre, unit(centre), centre)
+	}
+	return kept
+}
