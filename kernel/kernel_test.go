@@ -51,8 +51,8 @@ var calls = map[string]func(s source, n int) []float32{
 	"SquaredDistance": func(s source, n int) []float32 {
 		return []float32{SquaredDistance(s.floats(n, 1), s.floats(n, 1))}
 	},
-	"Axpy":       mapped(Axpy),
-	"Scale":      mapped(Scale),
+	"Axpy":  mapped(Axpy),
+	"Scale": mapped(Scale),
 	"BlockSquares": func(s source, n int) []float32 {
 		dst := make([]float32, n)
 		BlockSquares(dst, s.floats(n*4*(1+s.IntN(8)), 1))
@@ -63,7 +63,7 @@ var calls = map[string]func(s source, n int) []float32{
 		AddBlocks(dst, s.floats(n, 1), s.floats(len(dst), 1))
 		return dst
 	},
-	"ArgMax":     func(s source, n int) []float32 { return []float32{float32(ArgMax(widened(s.bytes(n))))} },
+	"ArgMax": func(s source, n int) []float32 { return []float32{float32(ArgMax(widened(s.bytes(n))))} },
 	"Widen": func(s source, n int) []float32 {
 		dst := make([]float32, n)
 		Widen(dst, s.bytes(n))

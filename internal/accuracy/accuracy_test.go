@@ -127,6 +127,7 @@ func TestThreeClipsALabel(t *testing.T) {
 }
 
 func TestMovingCameras(t *testing.T) {
+	slow(t)
 	r := crossValidate(t, decode(t, videos(t, "youtube/labels.csv")), settings(), math.MaxInt)
 	atLeast(t, "clip accuracy", r.ClipAccuracy, 0.80)
 }

@@ -23,7 +23,7 @@ const (
 	inUse = 6 * time.Hour
 	// recordingVersion changes whenever the same video and settings would give
 	// another recording.
-	recordingVersion = 12
+	recordingVersion = 1
 	suffix           = ".features"
 )
 

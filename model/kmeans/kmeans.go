@@ -79,7 +79,7 @@ func seed(point func(int) []float32, n, k int, random *rand.Rand) []float32 {
 type Index struct {
 	// Many short centres are quicker to compare by columns, and a few long ones by rows.
 	rows, columns []float32
-	bias    []float32 // minus half the squared length of each
+	bias          []float32 // minus half the squared length of each
 }
 
 // NewIndex indexes the rows of centres, which must not change while it is in use.
