@@ -19,7 +19,7 @@ const (
 	// A zone's lenses may have the pixels of steadyFrames for ever, which bounds
 	// the cost of a crowd. What they leave unused, over up to savedSeconds, lets
 	// them have those of burstFrames for a while.
-	steadyFrames, burstFrames, savedSeconds = 0.9, 4.0, 25.0
+	steadyFrames, burstFrames, savedSeconds = 1.25, 4.0, 20.0
 	// roomX and roomY are the room around an actor, in its size. Points that fall
 	// off a traveller trail behind it.
 	roomX, roomY = 0.6, 0.3
