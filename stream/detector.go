@@ -95,6 +95,11 @@ func (d *Detector) Push(ws *Windows, tell func(message.Type, *Event)) {
 		return ws.Gap || !slices.ContainsFunc(ws.Each, func(w Window) bool { return w.Actor == v.actor })
 	}
 	for _, v := range d.actors {
+		if i := slices.IndexFunc(ws.Each, func(w Window) bool { return w.Actor == v.actor }); i >= 0 {
+			v.box = ws.Each[i].Box // which has grown, if it has taken in another
+		}
+	}
+	for _, v := range d.actors {
 		if gone(v) && (ws.Gap || !d.handOver(v, gone)) {
 			v.end(tell)
 		}

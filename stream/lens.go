@@ -19,7 +19,7 @@ const (
 	// A zone's lenses may have the pixels of steadyFrames for ever, which bounds
 	// the cost of a crowd. What they leave unused, over up to savedSeconds, lets
 	// them have those of burstFrames for a while.
-	steadyFrames, burstFrames, savedSeconds = 1.25, 4.0, 20.0
+	steadyFrames, burstFrames, savedSeconds = 1.0, 4.0, 25.0
 	// roomX and roomY are the room around an actor, in its size. Points that fall
 	// off a traveller trail behind it.
 	roomX, roomY = 0.6, 0.3
@@ -90,6 +90,13 @@ func (z *zoneObserver) aim(p *vision.Picture, time, seconds float64) (useful boo
 	for i := range z.cast.Actors {
 		a := &z.cast.Actors[i]
 		wanted, l := z.framingFor(a, p), z.lensOf(a.ID)
+		// Enlarged, a small shadow would pass for someone running.
+		if a.Shadow() && a.Box.Height() < float32(z.height)/5 {
+			if z.waiting = append(z.waiting, a.ID); l != nil {
+				l.actor = 0
+			}
+			continue
+		}
 		if l == nil && wanted.zoom >= leastZoom && a.Still == 0 && wanted.width*wanted.height <= spare {
 			l = z.freeLens()
 			l.actor, l.framing = a.ID, framing{}

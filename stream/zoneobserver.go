@@ -21,7 +21,7 @@ type zoneObserver struct {
 	points    []actor.Point
 	lenses    []*lens
 	overspent float64 // by the lenses, in frames times seconds
-	waiting   []int   // the actors that need a lens, and have none
+	waiting   []int   // the actors that are not classified: shadows, and those that lack a lens that they need
 	// barren has, for each of the latest steps, whether no actor had a use for
 	// the zone's own trajectories that began in it.
 	barren []bool

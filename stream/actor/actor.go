@@ -29,6 +29,7 @@ type Actor struct {
 	vx, vy, speed float32 // of its points, smoothed
 	weight        float32 // their number, smoothed
 	part          float32 // the size of its largest blob, remembered for a while
+	flatness      float32 // its width over its height, smoothed
 	oneWay        float32 // the time for which it has gone right, or minus that for left
 	onSpot        float32 // the time for which it has lately not travelled
 	seen          cloud   // its points in this step
@@ -69,6 +70,10 @@ func (a *Actor) underWay() bool { return abs(a.oneWay) > swingSeconds }
 
 func (a *Actor) travels() bool { return !a.settled() && abs(a.vx) > travelShare*a.speed }
 
+// Shadow reports whether the actor is wider than high and slides along, as the far end of a
+// shadow on the ground does.
+func (a *Actor) Shadow() bool { return a.travels() && a.flatness > 1.15 }
+
 // follow takes in the points of a step.
 func (a *Actor) follow(seconds float32) {
 	if a.seen.n < leastPoints {
@@ -102,6 +107,7 @@ func (a *Actor) follow(seconds float32) {
 	ease(&a.vx, core.vx, strideSeconds)
 	ease(&a.vy, core.vy, strideSeconds)
 	ease(&a.speed, core.speed, strideSeconds)
+	ease(&a.flatness, now.Box.Width()/now.Box.Height(), memorySeconds)
 	ease(&a.weight, now.weight, strideSeconds)
 	remember(&a.Size, now.Size)
 	remember(&a.part, core.Size)
