@@ -37,7 +37,8 @@ func (p *Picture) Crop(r Region) Picture {
 		n = max(1, min(int(length*float64(pixels)+0.5), pixels))
 		return max(0, min(int(start*float64(pixels)+0.5), pixels-n)), n
 	}
-	crop, left, top := *p, 0, 0
+	crop := *p
+	var left, top int
 	left, crop.Width = span(r.X, r.W, p.Width)
 	top, crop.Height = span(r.Y, r.H, p.Height)
 	crop.Pix = p.Pix[top*p.Stride+left*p.Channels:]

@@ -42,6 +42,8 @@ func read[T any](path string, dst *T) (*document, error) {
 var (
 	// What follows a colon in a key, and an anchor's name, may be a mistyped password.
 	unknownKey = regexp.MustCompile(`(?s)field ([^:=]*).* not found in type .*`)
+	// pasted matches a line that is indented or fenced as text from a web page is.
+	pasted     = regexp.MustCompile("(?m)^ *([\t\u00a0][ \t\u00a0]*[^\\s#]|```)")
 	anchorName = regexp.MustCompile(`unknown anchor '.*' referenced`)
 	wrongType  = regexp.MustCompile("cannot unmarshal !!(\\w+)( `.*`)? into (.*)")
 )
@@ -49,6 +51,10 @@ var (
 func parse[T any](path string, data []byte, dst *T) (*document, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("%s: a config may have at most %d MB", path, MaxBytes>>20)
+	}
+	if at := pasted.FindIndex(data); at != nil {
+		return nil, fmt.Errorf("%s line %d: it begins with a tab, a no-break space or a ``` fence, which YAML does not take; indent with spaces",
+			path, 1+bytes.Count(data[:at[0]], []byte("\n")))
 	}
 	d := &document{path: path}
 	if err := yaml.Unmarshal(data, &d.root); err != nil {
