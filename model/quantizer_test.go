@@ -58,7 +58,7 @@ func quantize(vs *model.Vocabularies, all []model.Trajectory) model.Slice {
 	return s
 }
 
-func TestASliceCountsTheNearestWordsAndSumsTheResiduals(t *testing.T) {
+func TestASliceCountsTheNearestWordsAndSumsTheDirectionsFromThem(t *testing.T) {
 	// One dimension, which is the second byte, with words at 10 and 100.
 	vs := &model.Vocabularies{Residuals: true, Error: 2, Each: []model.Vocabulary{
 		{First: 1, Length: 1, Origin: []float32{0}, Basis: []float32{1, 0, 0, 0}, Words: []float32{10, 100}},
@@ -72,7 +72,7 @@ func TestASliceCountsTheNearestWordsAndSumsTheResiduals(t *testing.T) {
 		t.Errorf("drift %g before any trajectory", q.Drift())
 	}
 	q.Quantize(&s, all, 1)
-	if want := (model.Slice{Trajectories: 3, Counts: []float32{2, 1}, Residuals: []float32{3, -3}}); !reflect.DeepEqual(s, want) {
+	if want := (model.Slice{Trajectories: 3, Counts: []float32{2, 1}, Residuals: []float32{2, -1}}); !reflect.DeepEqual(s, want) {
 		t.Errorf("%+v, want %+v", s, want)
 	}
 	if want := (4 + 9 + 1) / 3.0 / vs.Error; math.Abs(q.Drift()-want) > 1e-6 {

@@ -66,6 +66,7 @@ type vote struct {
 	classes []tally
 	open    *Event
 	class   int     // of the open event
+	grace   int     // slices for which stillness does not end it
 	against float64 // windows that speak against it
 }
 
@@ -132,10 +133,19 @@ func (d *Detector) echoes(v *vote, class int) bool {
 // handOver passes the event of an actor that is lost to one that moves in its
 // place, and reports whether there was one.
 func (d *Detector) handOver(v *vote, gone func(*vote) bool) bool {
+	if v.open == nil {
+		return false
+	}
+	// An event that has only just begun was likely one hand's, and the whole actor
+	// needs the length of a trajectory to show the same.
+	const youngWindows, graceSlices = 3, 4
+	young := gone(v) && v.classes[v.class].windows <= youngWindows
 	for _, heir := range d.actors {
-		if v.open != nil && heir.open == nil && heir.moving && !gone(heir) && heir.classes[v.class].sum > 0 && v.overlaps(heir) {
+		if heir.open == nil && !gone(heir) && v.overlaps(heir) && (young || (heir.moving && heir.classes[v.class].sum > 0)) {
 			heir.open, heir.class, heir.against, heir.classes[v.class] = v.open, v.class, v.against, v.classes[v.class]
-			v.open = nil
+			if v.open = nil; young {
+				heir.grace = graceSlices
+			}
 			return true
 		}
 	}
@@ -151,6 +161,9 @@ func (v *vote) end(tell func(message.Type, *Event)) {
 
 func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.Type, *Event)) {
 	rule := d.bundle.Events
+	if v.grace = max(0, v.grace-1); v.grace > 0 && (w.Still > 0 || !w.Moving()) {
+		return
+	}
 	if v.box, v.moving = w.Box, w.Still == 0; w.Still >= rule.Pause {
 		if !d.handOver(v, func(*vote) bool { return false }) {
 			v.end(tell)

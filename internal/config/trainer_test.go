@@ -94,7 +94,7 @@ var badTrainerConfigs = map[string]string{
 	"generative:\n  embedding: fischer\n":       `c.yaml line 2: generative: embedding is "fischer"`,
 	"seed: 1\nseed: 2\n":                        "c.yaml line 2: mapping key \"seed\" already defined",
 	"seed: 1\n---\nseed: 2\n":                   "a second document would be ignored",
-	"features:\n\tsteps: 6\n":                   "c.yaml: line 2",
+	"features:\n\tsteps: 6\n":                   "c.yaml line 2: it begins with a tab",
 }
 
 func TestABadTrainerConfigIsNamedByItsLine(t *testing.T) {
