@@ -30,6 +30,7 @@ const (
 type lens struct {
 	actor int // or 0 if the lens is free
 	framing
+	since   float64 // when it was given to the actor
 	region  vision.Region
 	scaler  *vision.Scaler
 	tracker *vision.Tracker
@@ -99,7 +100,7 @@ func (z *zoneObserver) aim(p *vision.Picture, time, seconds float64) (useful boo
 		}
 		if l == nil && wanted.zoom >= leastZoom && a.Still == 0 && wanted.width*wanted.height <= spare {
 			l = z.freeLens()
-			l.actor, l.framing = a.ID, framing{}
+			l.actor, l.framing, l.since = a.ID, framing{}, time
 		}
 		switch {
 		case l != nil:
@@ -109,6 +110,8 @@ func (z *zoneObserver) aim(p *vision.Picture, time, seconds float64) (useful boo
 				spare, l.framing = spare-growth, wanted
 			}
 			z.focus(l, a, reframe, p, time)
+			// It may soon do without: one who enters the picture seems small at first.
+			useful = useful || wanted.zoom < neededZoom || a.Age < z.trajectorySeconds()
 		case wanted.zoom >= neededZoom:
 			z.waiting = append(z.waiting, a.ID)
 		default:
@@ -149,6 +152,13 @@ func (z *zoneObserver) focus(l *lens, a *actor.Actor, reframe bool, p *vision.Pi
 	l.tracker.Refocus(l.scaler.Scale(&crop, time), l.region.Within(r))
 	l.tracker.Within(z.tracker, r.Within(z.region))
 	l.region = r
+}
+
+// looksThrough reports whether an actor's trajectories are its lens's. Until a
+// new lens has any, the zone's own are better than none, if they can serve.
+func (z *zoneObserver) looksThrough(actor int, time float64) bool {
+	l := z.lensOf(actor)
+	return l != nil && (l.zoom >= neededZoom || time-l.since >= float64(z.trajectorySeconds())+z.settings.StepSeconds())
 }
 
 func (z *zoneObserver) lensOf(actor int) *lens {

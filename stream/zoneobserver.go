@@ -130,7 +130,7 @@ func (z *zoneObserver) complete(time float64, emit func(*Observation)) {
 	o.Motions[0] = o.motion(0, 0, len(o.Trajectories))
 	for i, a := range z.cast.Actors {
 		m := &o.Motions[1+i]
-		if z.lensOf(a.ID) != nil {
+		if z.looksThrough(a.ID, time) {
 			*m = run(a.ID, func(f *found) bool { return f.actor == a.ID && f.inLens })
 		}
 		m.Box = z.placed(a.Box)
