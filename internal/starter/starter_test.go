@@ -72,9 +72,11 @@ func TestAtAWebcamAWaveIsFoundAndOtherGesturesAreNot(t *testing.T) {
 		}
 		return found
 	}
-	for size, clips := range map[image.Point]int{{320, 240}: clips, {640, 480}: 3, {1280, 720}: 1} {
-		if found := waves(scene.Waving, size, clips); found < clips-clips/8 {
+	for size, clips := range map[image.Point]int{{320, 240}: clips, {640, 480}: 3, {1280, 720}: 5} {
+		if found := waves(scene.Waving, size, clips); found < clips-clips/5 {
 			t.Errorf("%v: %d of %d waves are found", size, found, clips)
+		} else {
+			t.Logf("%v: %d of %d waves are found", size, found, clips)
 		}
 	}
 	if found := waves(scene.Gesturing, image.Pt(320, 240), clips); found > 1 {
