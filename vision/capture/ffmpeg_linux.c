@@ -5,6 +5,7 @@
 
 #include <libavutil/avstring.h>
 #include <libavutil/bprint.h>
+#include <libavutil/display.h>
 #include <libavutil/opt.h>
 
 #include "ffmpeg_linux.h"
@@ -83,10 +84,16 @@ static AVStream *first_video(const AVFormatContext *input) {
 
 static bool too_large(const AVStream *s) { return (int64_t)s->codecpar->width * s->codecpar->height > max_pixels; }
 
-static const int32_t *display_matrix(const AVStream *s) {
+// display_matrix returns a stream's matrix, or NULL. It may give an upright one to a stream that has none.
+static const int32_t *display_matrix(AVStream *s) {
 	const size_t bytes = 9 * sizeof(int32_t);
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
-	const AVPacketSideData *side = av_packet_side_data_get(s->codecpar->coded_side_data, s->codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+	AVCodecParameters *p = s->codecpar;
+	const AVPacketSideData *side = av_packet_side_data_get(p->coded_side_data, p->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+	// conda-forge's OpenCV 4.12 crashes on side data without a matrix, which all MPEG-2 has.
+	if (!side && (side = av_packet_side_data_new(&p->coded_side_data, &p->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX, bytes, 0))) {
+		av_display_rotation_set((int32_t *)side->data, 0);
+	}
 	return side && side->size >= bytes ? (const int32_t *)side->data : NULL;
 #else
 	size_t size = 0;
