@@ -63,12 +63,23 @@ func markRuns(command *cobra.Command, ran *bool) {
 	}
 }
 
-func version() string {
-	release := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		release = info.Main.Version
+// release is set by the Makefile, through the linker.
+var release string
+
+// Release returns the program's version: the one that make gave it, or else the
+// one that Go recorded, or else "(devel)".
+func Release() string {
+	if release != "" {
+		return release
 	}
-	return fmt.Sprintf("%s, OpenCV %s, %s kernels", release, capture.Version(), kernel.Name())
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+func version() string {
+	return fmt.Sprintf("%s, OpenCV %s, %s kernels", Release(), capture.Version(), kernel.Name())
 }
 
 // Notes prints what the user should know on standard error.
