@@ -3,8 +3,8 @@
 # Only a bundle and each camera's source are needed. Relative paths start at this
 # file's folder. Changes to the cameras and their bundles apply while it runs.
 #
-# A source, user, password, token or NATS url may hold ${NAME}, which is an
-# environment variable, or ${file:PATH}, which is a file's text. $${ is a plain ${.
+# A source, user, password, token, key, node or NATS url may hold ${NAME}, which is
+# an environment variable, or ${file:PATH}, which is a file's text. $${ is a plain ${.
 
 # What "trainer train" wrote, for cameras that name no bundle. --bundle overrides it.
 bundle: actions.bundle
@@ -73,7 +73,21 @@ nats:
   outbox_megabytes: 64
   retention: 720h
   stream_megabytes: 1024
-  replicas: 1
+  # 0: one copy or, for a fleet on a cluster, three.
+  replicas: 0
+
+# docs/fleet.md explains these.
+fleet:
+  # With a name, a run is a node of that fleet, and runs a share of its cameras.
+  # Those in this file reach the fleet through "recognizer fleet apply".
+  name: ""
+  # The secret, of 16 characters or more, with which the fleet's cameras are
+  # stored. Empty: the environment variable KINETRACE_FLEET_KEY.
+  key: ""
+  # This node's name. Empty: the host's, and four digits that tell state folders apart.
+  node: ""
+  # The most cameras that this node runs. 0: 16 for each core.
+  capacity: 0
 
 http:
   # For the web page, /metrics, /healthz and /readyz. Empty: 127.0.0.1:8420, or a free port if that is taken.

@@ -14,9 +14,9 @@ import (
 // Rule changes when one label's events start. The zero value changes nothing.
 type Rule struct {
 	// Threshold, below 1, is the probability above which a window speaks for the label.
-	Threshold float64
+	Threshold float64 `json:"threshold"`
 	// MinSeconds is how long the action must have gone on.
-	MinSeconds float64
+	MinSeconds float64 `json:"min_seconds"`
 }
 
 // Event is one action of one actor.

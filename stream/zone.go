@@ -12,11 +12,11 @@ type Polygon [][2]float64
 // Zone is a part of a camera's picture that is classified apart. The zero value
 // is the whole picture.
 type Zone struct {
-	Name string
+	Name string `json:"name"`
 	// Outline, if any, has an area.
-	Outline Polygon
+	Outline Polygon `json:"outline"`
 	// Masks are where motion is ignored.
-	Masks []Polygon
+	Masks []Polygon `json:"masks"`
 }
 
 // Bounds is the rectangle around the zone, which is cropped before scaling.

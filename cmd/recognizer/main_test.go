@@ -33,6 +33,7 @@ var (
 // TestMain makes this binary the recognizer when it is given a sub-command, so
 // the race detector also covers the processes that the tests start.
 func TestMain(m *testing.M) {
+	natstest.ServeIfAsked()
 	if len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-test.") {
 		main()
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/monitor"
 	"github.com/kinetrace/kinetrace/internal/recognizer"
 	"github.com/kinetrace/kinetrace/internal/web"
+	"github.com/kinetrace/kinetrace/stream/fleet"
 	"github.com/kinetrace/kinetrace/stream/worker"
 )
 
@@ -20,12 +22,15 @@ func runCommand() *cobra.Command {
 
 A SOURCE is a file, a camera's number or device, or an RTSP or HTTP URL, with an
 optional name= in front. A run on files ends when they do. A run on cameras goes
-on until it is stopped, and follows changes of its config and bundles.`,
+on until it is stopped, and follows changes of its config and bundles.
+
+With --fleet, it runs its share of that fleet's cameras; see 'recognizer fleet'.`,
 		Example: `  recognizer run 0
   recognizer run --bundle actions.bundle --annotate out.mp4 hall.mp4
   recognizer run --bundle actions.bundle --format csv *.mp4 > events.csv
   recognizer run --bundle actions.bundle door=rtsp://door.example/stream
-  recognizer run --config cameras.yaml`,
+  recognizer run --config cameras.yaml
+  recognizer run --fleet site --nats nats.example:4222`,
 	}
 	options, format := recognizer.Options{Output: os.Stdout, Log: os.Stderr}, formatFlags(command)
 	requestFlags(command, &options.Request)
@@ -47,6 +52,9 @@ func requestFlags(command *cobra.Command, q *recognizer.Request) {
 	flags.StringVar(&q.Bundle, "bundle", "", "`file` that the trainer wrote (default: the starter bundle)")
 	flags.StringVar(&q.NATS, "nats", "", "`URL` of a NATS server (default: an embedded one)")
 	flags.StringVar(&q.StateDir, "state-dir", "", "`folder` for the events of a run on cameras (default: ~/.local/state/kinetrace)")
+	flags.StringVar(&q.Fleet, "fleet", "", "`name` of a fleet to be a node of; its key comes from the config or "+fleet.KeyVariable)
+	flags.StringVar(&q.Node, "node", "", "this node's `name` in the fleet (default: from the host's name and the state folder)")
+	flags.IntVar(&q.Capacity, "capacity", 0, fmt.Sprintf("the most `cameras` that this node runs (default: %d a core)", fleet.CamerasPerCore))
 }
 
 // jobCommand is what the web page starts to train, and to convert video.

@@ -22,6 +22,6 @@ with the columns path and label and, optionally, start, end, group and box.`,
   trainer compare clips/
   trainer inspect actions.bundle`,
 	}
-	root.AddCommand(trainCommand(), evalCommand(), compareCommand(), inspectCommand())
+	root.AddCommand(trainCommand(), evalCommand(), compareCommand(), inspectCommand(), publishCommand())
 	os.Exit(cli.Run(root))
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/recognizer"
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/fleet"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
@@ -41,7 +42,12 @@ func Run(ctx context.Context, q recognizer.Request, w io.Writer) error {
 		return err
 	}
 	r := &report{w: w}
-	r.add("config", fmt.Sprintf("%d live cameras and %d files", len(plan.Live), len(plan.Files)), nil)
+	if plan.Fleet.Name == "" {
+		r.add("config", fmt.Sprintf("%d live cameras and %d files", len(plan.Live), len(plan.Files)), nil)
+	} else {
+		found, err := member(ctx, plan)
+		r.add("fleet "+plan.Fleet.Name, found, err)
+	}
 	for _, path := range slices.Sorted(maps.Keys(plan.Bundles)) {
 		b := plan.Bundles[path]
 		r.add("bundle "+path, fmt.Sprintf("id %s, labels %s", b.ID, strings.Join(b.Labels, ", ")), nil)
@@ -52,9 +58,11 @@ func Run(ctx context.Context, q recognizer.Request, w io.Writer) error {
 		found, err := decode(file)
 		r.add("file "+file.Name, found, err)
 	}
-	if len(plan.Live) > 0 {
+	if plan.OnCameras() {
 		found, err := stateFolder(plan)
 		r.add("state folder", found, err)
+	}
+	if len(plan.Live) > 0 {
 		if err := r.cameras(ctx, plan.Live); err != nil {
 			return err
 		}
@@ -83,6 +91,20 @@ func server(ctx context.Context, plan *recognizer.Plan) (string, error) {
 		return o.String() + ", without JetStream: events are published, but not stored", nil
 	}
 	return o.String() + ", with JetStream", err
+}
+
+// member loads what a node would, without joining.
+func member(ctx context.Context, plan *recognizer.Plan) (string, error) {
+	admin, err := fleet.Dial(ctx, recognizer.FleetOptions(plan.Service))
+	if err != nil {
+		return "", err
+	}
+	defer admin.Close()
+	cameras, err := admin.Rehearse(ctx)
+	if errors.Is(err, fleet.ErrNoFleet) {
+		return "there is none yet, so a run founds it", nil
+	}
+	return fmt.Sprintf("node %s can load its %d cameras and their bundles", plan.Fleet.Node, cameras), err
 }
 
 func decode(file camera.Camera) (string, error) {

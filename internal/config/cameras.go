@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +12,7 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/fleet"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -42,28 +42,34 @@ type LoadBundle func(path string) (*bundle.Bundle, error)
 // locate gives an error the line of a key of one camera.
 type locate func(err error, keys ...string) error
 
+// HasCameras reports whether the config lists its cameras, even if as none.
+func (r *Recognizer) HasCameras() bool { return r.entries != nil }
+
 // Cameras returns the config's cameras, with their secrets and bundles, or all
-// that is wrong with them. Those without a name are left unnamed.
-func (r *Recognizer) Cameras(load LoadBundle) ([]camera.Camera, error) {
-	if len(r.entries) > camera.MaxCameras {
-		return nil, r.document.at(fmt.Errorf("there are %d, and the limit is %d", len(r.entries), camera.MaxCameras), "cameras")
+// that is wrong with them. Those without a bundle get common, which may be nil,
+// and those without a name are left unnamed.
+func (r *Recognizer) Cameras(common *bundle.Bundle, load LoadBundle) ([]camera.Camera, error) {
+	if len(r.entries) > fleet.MaxCameras {
+		return nil, r.document.at(fmt.Errorf("there are %d, and the limit is %d", len(r.entries), fleet.MaxCameras), "cameras")
 	}
+	named := map[string]bool{}
 	var cameras []camera.Camera
 	var problems []error
 	for i, e := range r.entries {
 		at := func(err error, keys ...string) error {
 			return r.document.at(err, append([]string{"cameras", strconv.Itoa(i)}, keys...)...)
 		}
-		c, err := r.camera(e, load, at)
-		if e.Name != "" && slices.ContainsFunc(r.entries[:i], func(earlier cameraEntry) bool { return earlier.Name == e.Name }) {
+		c, err := r.camera(e, common, load, at)
+		if named[e.Name] {
 			err = errors.Join(err, at(fmt.Errorf("another camera is called %q", e.Name), "name"))
 		}
+		named[e.Name] = e.Name != ""
 		cameras, problems = append(cameras, c), append(problems, err)
 	}
 	return cameras, errors.Join(problems...)
 }
 
-func (r *Recognizer) camera(e cameraEntry, load LoadBundle, at locate) (camera.Camera, error) {
+func (r *Recognizer) camera(e cameraEntry, common *bundle.Bundle, load LoadBundle, at locate) (camera.Camera, error) {
 	c := camera.Camera{UDP: strings.EqualFold(e.Transport, "udp"), Timeout: e.Timeout, FrozenAfter: e.FrozenAfter, Record: e.Record}
 	var source, zones, bundled, rules, name, transport error
 	c.Source, source = r.source(e, at)
@@ -74,12 +80,14 @@ func (r *Recognizer) camera(e cameraEntry, load LoadBundle, at locate) (camera.C
 	if e.Transport != "" && !c.UDP && !strings.EqualFold(e.Transport, "tcp") {
 		transport = at(errors.New("it must be tcp or udp"), "transport")
 	}
-	if path := cmp.Or(r.resolve(e.Bundle), r.Bundle); path == "" {
-		bundled = at(errors.New("the camera has no bundle: set one here or at the top of the file, or give --bundle"))
-	} else if c.Bundle, bundled = load(path); bundled == nil {
-		c.Rules, rules = e.rules(c.Bundle, at)
-	} else if e.Bundle != "" {
+	if e.Bundle != "" {
+		c.Bundle, bundled = load(r.resolve(e.Bundle))
 		bundled = at(bundled, "bundle")
+	} else if c.Bundle = common; common == nil {
+		bundled = at(errors.New("the camera has no bundle: set one here or at the top of the file, or give --bundle"))
+	}
+	if bundled == nil {
+		c.Rules, rules = e.rules(c.Bundle, at)
 	}
 	return c, errors.Join(name, source, transport, bundled, zones, rules,
 		at(between(e.Timeout, time.Second, 5*time.Minute), "timeout"), at(between(e.FrozenAfter, time.Second, 10000*time.Hour), "frozen_after"))

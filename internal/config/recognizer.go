@@ -2,18 +2,21 @@ package config
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 
 	"github.com/kinetrace/kinetrace/internal/logs"
 	"github.com/kinetrace/kinetrace/internal/monitor"
 	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/stream/bus"
+	"github.com/kinetrace/kinetrace/stream/fleet"
 )
 
 // Service is the part of the recognizer's config that is read once, at the start.
 type Service struct {
 	StateDir string          `yaml:"state_dir"`
 	NATS     bus.Options     `yaml:"nats"`
+	Fleet    fleet.Settings  `yaml:"fleet"`
 	HTTP     monitor.Options `yaml:"http"`
 	Web      web.Settings    `yaml:"web"`
 	Log      logs.Options    `yaml:"log"`
@@ -26,6 +29,7 @@ type Recognizer struct {
 	Bundle string
 
 	entries  []cameraEntry
+	fleetKey string
 	document *document
 	touch    func(path string)
 }
@@ -37,8 +41,9 @@ type recognizerFile struct {
 }
 
 // ReadRecognizer reads the recognizer's config, or gives the defaults if the path
-// is empty. It leaves the cameras to [Recognizer.Cameras], so a subscriber needs
-// neither their secrets nor their bundles. Touch is told of each file that the
+// is empty. It leaves the cameras to [Recognizer.Cameras] and the fleet's key to
+// [Recognizer.ReadFleetKey], so a subscriber needs neither secrets nor bundles.
+// Touch is told of each file that the
 // config depends on, before that is read.
 func ReadRecognizer(path string, touch func(path string)) (*Recognizer, error) {
 	if path == "" {
@@ -55,6 +60,7 @@ func ReadRecognizer(path string, touch func(path string)) (*Recognizer, error) {
 
 func newRecognizer(d *document, file recognizerFile, touch func(path string)) (*Recognizer, error) {
 	r := &Recognizer{Service: file.Service, Bundle: file.Bundle, entries: file.Cameras, document: d, touch: touch}
+	r.fleetKey, r.Fleet.Key = r.Fleet.Key, ""
 	n := &r.NATS
 	for _, path := range []*string{&r.Bundle, &r.StateDir, &n.NKeyFile, &n.CredentialsFile, &n.TLS.CAFile, &n.TLS.CertFile, &n.TLS.KeyFile, &r.HTTP.CertFile, &r.HTTP.KeyFile} {
 		*path = r.resolve(*path)
@@ -62,12 +68,24 @@ func newRecognizer(d *document, file recognizerFile, touch func(path string)) (*
 	err := errors.Join(
 		d.at(r.expand(&n.URL), "nats", "url"), d.at(r.expand(&n.User), "nats", "user"),
 		d.at(r.expand(&n.Password), "nats", "password"), d.at(r.expand(&n.Token), "nats", "token"),
-		d.at(r.expand(&r.Web.Token), "web", "token"),
+		d.at(r.expand(&r.Web.Token), "web", "token"), d.at(r.expand(&r.Fleet.Node), "fleet", "node"),
 	)
 	if err == nil {
-		err = errors.Join(d.at(n.Check(), "nats"), d.at(r.Web.Check(), "web"))
+		err = errors.Join(d.at(n.Check(), "nats"), d.at(r.Web.Check(), "web"), d.at(r.Fleet.Check(), "fleet"))
 	}
 	return r, errors.Join(err, d.at(r.HTTP.Check(), "http"), d.at(r.Log.Check(), "log"))
+}
+
+// ReadFleetKey sets Fleet.Key from the config or else the environment, if either has it.
+func (r *Recognizer) ReadFleetKey() error {
+	if r.Fleet.Key = r.fleetKey; r.fleetKey == "" {
+		r.Fleet.Key = os.Getenv(fleet.KeyVariable)
+		return nil
+	}
+	if err := r.expand(&r.Fleet.Key); err != nil {
+		return r.document.at(err, "fleet", "key")
+	}
+	return r.document.at(r.Fleet.Check(), "fleet", "key")
 }
 
 // resolve takes a relative path from the config's folder.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -32,8 +33,12 @@ func camerasOf(dir, text string) (*Recognizer, []camera.Camera, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	cameras, err := r.Cameras(labelsOnly)
-	return r, cameras, err
+	var common *bundle.Bundle
+	if r.Bundle != "" {
+		common, _ = labelsOnly(r.Bundle)
+	}
+	cameras, err := r.Cameras(common, labelsOnly)
+	return r, cameras, errors.Join(err, r.ReadFleetKey())
 }
 
 func TestTheSampleOfCamerasLoadsAndShowsTheDefaults(t *testing.T) {
@@ -99,7 +104,10 @@ func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 		head + "\n  - source: me:s3cr3t@host":                    "line 5: cameras.1.source: it is neither a file nor a URL",
 		head + "\n  - source: missing.mp4":                       "missing.mp4: no such file",
 		"cameras: [{source: 0}]":                                 "line 1: cameras.0: the camera has no bundle",
-		"cameras: [" + strings.Repeat("{},", 513) + "]":          "the limit is 512",
+		"cameras: [" + strings.Repeat("{},", 10001) + "]":        "the limit is 10000",
+		"fleet:\n  name: a\n  key: s3cr3t":                       "line 3: fleet.key: the fleet's key must have at least 16",
+		"fleet:\n  name: site 1":                                 "line 2: fleet: a fleet's name has",
+		"fleet:\n  name: a\n  capacity: 513":                     "line 3: fleet: capacity must be",
 		"nats:\n  listen: 0.0.0.0:4222":                          "nats:",
 		"log:\n  level: loud":                                    "line 2: log: level must be",
 	} {

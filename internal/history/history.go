@@ -91,15 +91,23 @@ func Open(dir string, log *slog.Logger) (*History, error) {
 	return h, nil
 }
 
+// Origin says where a base comes from.
+type Origin int
+
+// The origins.
+const (
+	Named   Origin = iota // the command line or the config
+	BuiltIn               // the starter bundle
+	Fleet                 // the fleet's orders
+)
+
 // Rebase sets the base. Activations count only over the base that they were made
-// on, so naming another bundle overrides them. An upgrade of the built-in one does not.
-func (h *History) Rebase(base *bundle.Bundle, builtIn bool) {
+// on, so naming another bundle or joining a fleet overrides them. An upgrade of
+// the built-in one does not.
+func (h *History) Rebase(base *bundle.Bundle, origin Origin) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.base, h.active, h.over = base, base, base.ID
-	if builtIn {
-		h.over = ""
-	}
+	h.base, h.active, h.over = base, base, [...]string{Named: base.ID, BuiltIn: "", Fleet: "fleet"}[origin]
 	for _, id := range slices.Backward(h.stack()) {
 		b, err := h.read(id)
 		if err == nil {

@@ -42,6 +42,13 @@ func (s Subject) collect(to chan<- prometheus.Metric) {
 	all.add("refused_event_messages_total", "Event messages lost to a full outbox or disk.", float64(stats.RefusedEvents))
 	all.add("dropped_windows_total", "Windows that NATS could not take.", float64(stats.DroppedWindows))
 	all.add("unprinted_lines_total", "Lines that standard output did not take.", float64(s.Unprinted()))
+	if s.Fleet != nil {
+		node := s.Fleet()
+		all.add("fleet_joined", "1 while the node may hold leases.", flag(node.Joined))
+		all.add("fleet_leases", "Cameras that the node has.", float64(node.Leases))
+		all.add("fleet_unplaced_cameras", "Cameras of the fleet for which no node has room.", float64(node.Unplaced))
+		all.add("fleet_following", "0 while the node cannot load the fleet's cameras or bundle.", flag(node.Problem == nil))
+	}
 	for _, c := range s.Cameras() {
 		all.with("camera", c.Name).camera(c)
 	}

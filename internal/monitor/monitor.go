@@ -14,6 +14,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/fleet"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -21,6 +22,8 @@ import (
 type Subject struct {
 	Cameras func() []camera.Snapshot
 	Bus     func() bus.Stats
+	// Fleet is nil for a recognizer that runs alone.
+	Fleet func() fleet.Stats
 	// Unprinted counts the lines that standard output did not take.
 	Unprinted func() uint64
 }
@@ -91,6 +94,9 @@ func (s Subject) unready() (reasons []string) {
 	stats, cameras := s.Bus(), s.Cameras()
 	if !stats.Connected {
 		reasons = append(reasons, "NATS is not connected")
+	}
+	if s.Fleet != nil && !s.Fleet().Joined {
+		reasons = append(reasons, "the node is out of touch with its fleet")
 	}
 	if stats.Refusing {
 		reasons = append(reasons, "the outbox or its disk is full")

@@ -99,14 +99,18 @@ func (p *Printer) text(m *message.Message) error {
 		return nil
 	}
 	line := fmt.Sprintf("%s %8.1f s  %s  %s", m.Time.Local().Format(time.TimeOnly), m.Offset, place, what)
-	// A name must not steer the terminal.
-	_, err := fmt.Fprintln(p.w, strings.Map(func(r rune) rune {
+	_, err := fmt.Fprintln(p.w, Plain(line))
+	return err
+}
+
+// Plain returns text in which no name can steer a terminal.
+func Plain(text string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, line))
-	return err
+	}, text)
 }
 
 func (p *Printer) event(m *message.Message) error {

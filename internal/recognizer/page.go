@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/kinetrace/kinetrace/internal/access"
+	"github.com/kinetrace/kinetrace/internal/history"
 	"github.com/kinetrace/kinetrace/internal/monitor"
 	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/internal/web"
@@ -19,12 +20,17 @@ const tokenVariable = "KINETRACE_WEB_TOKEN"
 func (r *run) hasPage(plan *Plan) bool { return r.live || r.Realtime && plan.HTTP.Listen != "" }
 
 // base returns the bundle that activations on the page replace.
-func (p *Plan) base() (b *bundle.Bundle, builtIn bool, err error) {
-	if p.Common != nil {
-		return p.Common, p.Starter, nil
+func (p *Plan) base() (b *bundle.Bundle, origin history.Origin, err error) {
+	if b = p.Common; b == nil {
+		b, err = starter.Bundle()
 	}
-	b, err = starter.Bundle()
-	return b, true, err
+	switch {
+	case p.Fleet.Name != "":
+		origin = history.Fleet
+	case p.Common == nil || p.Starter:
+		origin = history.BuiltIn
+	}
+	return b, origin, err
 }
 
 // openPage comes after the bus has locked the state folder.
@@ -36,7 +42,7 @@ func (r *run) openPage(plan *Plan) (err error) {
 	if o.Dir, err = plan.StateFolder(); err != nil {
 		return err
 	}
-	if o.Base, o.BuiltIn, err = plan.base(); err == nil {
+	if o.Base, o.Origin, err = plan.base(); err == nil {
 		r.page, err = web.Open(o)
 	}
 	return err
@@ -70,11 +76,11 @@ func (r *run) apply(plan *Plan) error {
 	if r.page == nil {
 		return r.cameras.Apply(plan.Live)
 	}
-	base, builtIn, err := plan.base()
+	base, origin, err := plan.base()
 	if err != nil {
 		return err
 	}
-	return r.page.Apply(plan.Live, base, builtIn)
+	return r.page.Apply(plan.Live, base, origin)
 }
 
 // adopt puts files on the page, if they are played in real time.

@@ -23,7 +23,10 @@ import (
 type Request struct {
 	Config, Bundle       string
 	NATS, StateDir, HTTP string
-	Sources              []string
+	// Fleet, Node and Capacity are as in fleet.Settings.
+	Fleet, Node string
+	Capacity    int
+	Sources     []string
 	// Record has every camera keep clips of its events.
 	Record bool
 }
@@ -32,14 +35,30 @@ type Request struct {
 type Plan struct {
 	config.Service
 	Files, Live []camera.Camera
-	// Bundles holds those that were read, by path.
-	Bundles map[string]*bundle.Bundle
+	Bundles     Bundles
 	// Common is the bundle of the cameras that name none, or nil.
 	Common *bundle.Bundle
 	// Starter says that the command line's sources have the starter bundle, since none is named.
 	Starter bool
+	// Unused says that the run is a node of a fleet, and leaves the config's cameras to 'fleet apply'.
+	Unused bool
 	// Renamed are the sources whose usual name was taken.
 	Renamed []camera.Source
+}
+
+// Bundles holds those that were read, by path.
+type Bundles map[string]*bundle.Bundle
+
+// Loader reads each bundle once, after telling touch of it.
+func (read Bundles) Loader(touch func(path string)) config.LoadBundle {
+	return func(path string) (b *bundle.Bundle, err error) {
+		if b = read[path]; b == nil {
+			touch(path)
+			b, err = bundle.Load(path)
+			read[path] = b
+		}
+		return b, err
+	}
 }
 
 // ReadConfig reads the config, and applies the request's flags. Touch is told of
@@ -52,7 +71,8 @@ func (q Request) ReadConfig(touch func(path string)) (*config.Recognizer, error)
 	c.Bundle, c.StateDir = cmp.Or(q.Bundle, c.Bundle), cmp.Or(q.StateDir, c.StateDir)
 	c.NATS.URL, c.HTTP.Listen = cmp.Or(q.NATS, c.NATS.URL), cmp.Or(q.HTTP, c.HTTP.Listen)
 	c.Web.Token = cmp.Or(c.Web.Token, os.Getenv(tokenVariable))
-	if err := errors.Join(c.NATS.Check(), c.HTTP.Check(), c.Web.Check()); err != nil {
+	c.Fleet.Name, c.Fleet.Node, c.Fleet.Capacity = cmp.Or(q.Fleet, c.Fleet.Name), cmp.Or(q.Node, c.Fleet.Node), cmp.Or(q.Capacity, c.Fleet.Capacity)
+	if err := errors.Join(c.NATS.Check(), c.HTTP.Check(), c.Web.Check(), c.Fleet.Check()); err != nil {
 		return nil, cli.Usagef("%w", err) // the config's own were sound
 	}
 	return c, nil
@@ -69,25 +89,27 @@ func (q Request) Plan(touch func(path string)) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Service: c.Service, Bundles: map[string]*bundle.Bundle{}}
-	load := func(path string) (b *bundle.Bundle, err error) {
-		if b = p.Bundles[path]; b == nil {
-			touch(path)
-			b, err = bundle.Load(path)
-			p.Bundles[path] = b
-		}
-		return b, err
+	if c.Fleet.Name != "" {
+		return q.planNode(c)
 	}
+	if q.Node != "" || q.Capacity != 0 {
+		return nil, cli.Usagef("--node and --capacity need --fleet")
+	}
+	p := &Plan{Service: c.Service, Bundles: Bundles{}}
 	var common *bundle.Bundle
 	if c.Bundle != "" {
-		common, err = load(c.Bundle)
+		common, err = p.Bundles.Loader(touch)(c.Bundle)
 	} else if p.Starter = len(sources) > 0; p.Starter {
 		common, err = starter.Bundle()
 	}
 	if err != nil {
 		return nil, err
 	}
-	cameras, err := c.Cameras(load)
+	configured := common
+	if p.Starter {
+		configured = nil // a camera in a config must be given its bundle
+	}
+	cameras, err := c.Cameras(configured, p.Bundles.Loader(touch))
 	for _, s := range sources {
 		err = errors.Join(err, s.CheckFile())
 		cameras = append(cameras, camera.Camera{Source: s, Bundle: common, Zones: []stream.Zone{{}}})
@@ -104,17 +126,16 @@ func (q Request) Plan(touch func(path string)) (*Plan, error) {
 
 // assign names the cameras, and parts the files from the live ones.
 func (p *Plan) assign(cameras []camera.Camera) (err error) {
-	var sources []*camera.Source
-	for i := range cameras {
-		sources = append(sources, &cameras[i].Source)
-	}
-	if p.Renamed, err = camera.NameSources(sources); err != nil {
+	if p.Renamed, err = camera.Name(cameras); err != nil {
 		return cli.Usagef("%w", err)
 	}
 	p.Files = slices.DeleteFunc(slices.Clone(cameras), func(c camera.Camera) bool { return c.Kind != camera.File })
 	p.Live = slices.DeleteFunc(cameras, func(c camera.Camera) bool { return c.Kind == camera.File })
 	return camera.CheckLive(p.Live)
 }
+
+// OnCameras reports whether the run goes on until it is stopped.
+func (p *Plan) OnCameras() bool { return len(p.Live) > 0 || p.Fleet.Name != "" }
 
 // StateFolder returns the folder in which a run on cameras keeps its state.
 func (p *Plan) StateFolder() (string, error) {

@@ -114,7 +114,7 @@ func (r *run) reload(first *Plan) inputs {
 	r.log.Info("reloaded", "cameras", len(plan.Live))
 	sameSource := func(a, b camera.Camera) bool { return a.Source == b.Source }
 	if plan.Service != first.Service || !slices.EqualFunc(plan.Files, first.Files, sameSource) {
-		r.log.Warn("changes to nats, http, web, log, state_dir and video files take effect at the next start")
+		r.log.Warn("changes to nats, fleet, http, web, log, state_dir and video files take effect at the next start")
 	}
 	return read
 }

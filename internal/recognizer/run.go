@@ -22,6 +22,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/fleet"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/outbox"
 )
@@ -42,7 +43,8 @@ type Options struct {
 type run struct {
 	Options
 	log     *slog.Logger
-	live    bool // whether it is a run on cameras
+	live    bool        // whether it is a run on cameras
+	node    *fleet.Node // nil outside a fleet
 	bus     *bus.Bus
 	printer *printer.Printer
 	monitor *monitor.Monitor
@@ -64,7 +66,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	if len(plan.Files)+len(plan.Live) == 0 {
+	if len(plan.Files) == 0 && !plan.OnCameras() {
 		return cli.Usagef("give a SOURCE, or a --config with cameras")
 	}
 	if o.Annotate != "" {
@@ -74,7 +76,10 @@ func Run(ctx context.Context, o Options) error {
 	}
 	logged := spool.Lossy(o.Log, func(error) {}) // there is nowhere left to tell
 	defer logged.Close()
-	r := &run{Options: o, log: logs.New(logged, plan.Log), live: len(plan.Live) > 0}
+	r := &run{Options: o, log: logs.New(logged, plan.Log), live: plan.OnCameras()}
+	if err := r.newNode(plan); err != nil {
+		return err
+	}
 	if plan.Starter {
 		r.log.Info("no --bundle was given, so the starter bundle is used; one taught on your own camera is better", "knows", starter.Actions)
 	}
@@ -114,14 +119,17 @@ func (r *run) serve(ctx context.Context, plan *Plan, inputs inputs) (err error) 
 		return err
 	}
 	r.cameras = camera.NewSet(r.publish, r.log)
-	r.monitor = monitor.New(monitor.Subject{Cameras: r.cameras.Snapshots, Bus: r.bus.Stats, Unprinted: output.Dropped})
+	subject := monitor.Subject{Cameras: r.cameras.Snapshots, Bus: r.bus.Stats, Unprinted: output.Dropped}
+	if r.node != nil {
+		subject.Fleet = r.node.Stats
+	}
+	r.monitor = monitor.New(subject)
 	if err := r.openPage(plan); err != nil {
 		return err
 	}
 	defer r.closePage()
-	for _, end := range r.bus.Recovered() {
-		r.show(end)
-		r.print(end)
+	if err := r.recover(); err != nil {
+		return err
 	}
 	defer r.cameras.Close()
 	if err := r.apply(plan); err != nil {
@@ -133,6 +141,10 @@ func (r *run) serve(ctx context.Context, plan *Plan, inputs inputs) (err error) 
 		r.routePage(mux, server, plan)
 		server.Serve(mux)
 		r.log.Info("running", "cameras", len(plan.Live), "nats", r.bus.URL(), "http", server.URL())
+	}
+	if r.node != nil {
+		r.node.Run(ctx, &host{run: r, plan: plan})
+		return nil
 	}
 	var following sync.WaitGroup
 	if r.live {
@@ -159,6 +171,9 @@ func (r *run) spoolOutput(ctx context.Context) *spool.Writer {
 
 func (r *run) openBus(ctx context.Context, plan *Plan) (err error) {
 	options := plan.NATS
+	if r.node != nil {
+		options.Leases = r.node
+	}
 	if options.Logger = r.log; r.hasPage(plan) {
 		if options.StateDir, err = plan.StateFolder(); err != nil {
 			return err
@@ -179,6 +194,16 @@ func (r *run) closeBus() error {
 	return err
 }
 
+// recover ends the events that were left open.
+func (r *run) recover() error {
+	ends, err := r.bus.Recover()
+	for _, end := range ends {
+		r.show(end)
+		r.print(end)
+	}
+	return err
+}
+
 func (r *run) publish(m *message.Message) {
 	switch err := r.bus.Publish(m); {
 	case err == nil:
@@ -186,6 +211,7 @@ func (r *run) publish(m *message.Message) {
 		r.show(m)
 		r.print(m)
 	case errors.Is(err, bus.ErrRefused): // the bus has logged it
+	case errors.Is(err, bus.ErrNotHeld): // the node is about to stop the camera
 	case r.live:
 		r.log.Error("a message was not published", "camera", m.Camera, "error", err)
 	default:

@@ -1,36 +1,76 @@
 package trial
 
-import "github.com/kinetrace/kinetrace/stream/message"
+import (
+	"time"
+
+	"github.com/kinetrace/kinetrace/stream/message"
+)
 
 // Flaws counts what must never be found among stored event messages.
 type Flaws struct {
-	// Lost were printed and not stored. Doubled were stored again, and Disordered
-	// ones did not follow the one before in their event.
+	// Lost were printed and not stored. Doubled were stored again, as a second end
+	// is, and Disordered ones did not follow the one before in their event.
 	Lost, Doubled, Disordered int
 	// Unended counts starts without an end.
 	Unended int
+	// Trespassing were decided after another lease of their camera had been used.
+	Trespassing int
 }
 
-// Audit compares the stored event messages with those that were printed.
+// Audit compares the stored event messages with those that were printed. In a
+// fleet, another node's end stands for the one that was printed.
 func Audit(printed, stored []*message.Message) (f Flaws) {
-	seen, open := map[string]bool{}, map[string]int{}
+	seen, ended, next := map[string]bool{}, map[string]bool{}, map[string]int{}
 	for _, m := range stored {
-		if seen[m.Key()] {
+		if seen[m.Key()] || m.Type == message.End && ended[m.ID] {
 			f.Doubled++
 			continue
 		}
-		if m.Seq != open[m.ID] {
-			f.Disordered++
+		seen[m.Key()] = true
+		if m.Seq != message.TakeoverSeq {
+			if m.Seq != next[m.ID] {
+				f.Disordered++
+			}
+			next[m.ID] = m.Seq + 1
 		}
-		if seen[m.Key()], open[m.ID] = true, m.Seq+1; m.Type == message.End {
-			delete(open, m.ID)
-		}
+		ended[m.ID] = ended[m.ID] || m.Type == message.End
 	}
 	for _, m := range printed {
-		if m.Type.IsEvent() && !seen[m.Key()] {
+		takeover := message.Message{ID: m.ID, Seq: message.TakeoverSeq}
+		if m.Type.IsEvent() && !seen[m.Key()] && (m.Type != message.End || !seen[takeover.Key()]) {
 			f.Lost++
 		}
 	}
-	f.Unended = len(open)
+	for _, has := range ended {
+		if !has {
+			f.Unended++
+		}
+	}
+	f.Trespassing = trespassing(printed, stored)
 	return f
+}
+
+func trespassing(lists ...[]*message.Message) (n int) {
+	first := map[string]map[uint64]time.Time{} // the first use of each epoch of each camera
+	for _, list := range lists {
+		for _, m := range list {
+			if first[m.Camera] == nil {
+				first[m.Camera] = map[uint64]time.Time{}
+			}
+			if at, used := first[m.Camera][m.Epoch]; !used || m.Time.Before(at) {
+				first[m.Camera][m.Epoch] = m.Time
+			}
+		}
+	}
+	for _, list := range lists {
+		for _, m := range list {
+			for epoch, at := range first[m.Camera] {
+				if epoch > m.Epoch && m.Time.After(at) {
+					n++
+					break
+				}
+			}
+		}
+	}
+	return n
 }

@@ -3,7 +3,9 @@ package trial
 import (
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
 
@@ -14,6 +16,21 @@ func TestAuditFindsEachFlaw(t *testing.T) {
 	}
 	stored := slices.Concat(event[:1], event[:1], natstest.Event("hall", 0)[1:])
 	if got, want := Audit(event, stored), (Flaws{Lost: 2, Doubled: 1, Disordered: 1, Unended: 1}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestAuditTakesOneEndFromEitherNodeOfAFleet(t *testing.T) {
+	event := natstest.Event("door", 1)
+	takeover := event[0].RecoveredEnd()
+	takeover.Seq = message.TakeoverSeq
+	late := []*message.Message{event[0], takeover, event[1]}
+	if got := Audit(event, late); got != (Flaws{}) {
+		t.Errorf("an update behind another node's end has %+v", got)
+	}
+	successor := natstest.Status("door", message.Connecting)
+	successor.Epoch, event[1].Time = 2, successor.Time.Add(time.Second)
+	if got, want := Audit([]*message.Message{successor}, append(late, event[2])), (Flaws{Doubled: 1, Trespassing: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

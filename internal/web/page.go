@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -57,9 +58,9 @@ type Options struct {
 	// Dir is the state folder, which nobody else is using.
 	Dir string
 	Log *slog.Logger
-	// Base is the bundle that activations replace, and BuiltIn says that nobody named it.
-	Base    *bundle.Bundle
-	BuiltIn bool
+	// Base is the bundle that activations replace.
+	Base   *bundle.Bundle
+	Origin history.Origin
 	// Apply runs live cameras, as [camera.Set.Apply] does.
 	Apply func([]camera.Camera) error
 }
@@ -116,7 +117,7 @@ func Open(o Options) (_ *Page, err error) {
 	}
 	p.life, p.stop = context.WithCancel(context.Background())
 	p.sources.Store(&map[string]source{})
-	p.history.Rebase(o.Base, o.BuiltIn)
+	p.history.Rebase(o.Base, o.Origin)
 	return p, nil
 }
 
@@ -131,11 +132,11 @@ func (p *Page) Close() {
 }
 
 // Apply runs these live cameras. Those with the base bundle get the active one.
-func (p *Page) Apply(live []camera.Camera, base *bundle.Bundle, builtIn bool) error {
+func (p *Page) Apply(live []camera.Camera, base *bundle.Bundle, origin history.Origin) error {
 	p.changing.Lock()
 	defer p.changing.Unlock()
-	p.options.Base = base
-	p.history.Rebase(base, builtIn)
+	p.options.Base, p.options.Origin = base, origin
+	p.history.Rebase(base, origin)
 	if active, _ := p.history.Active(); active != base {
 		p.options.Log.Info("a bundle that was activated on the web page is in use", "bundle", active.ID, "instead_of", base.ID)
 	}
@@ -182,6 +183,9 @@ func (p *Page) connect(live []camera.Camera) []camera.Camera {
 func (p *Page) switchBundle(change func() error) error {
 	p.changing.Lock()
 	defer p.changing.Unlock()
+	if p.options.Origin == history.Fleet {
+		return refuse(http.StatusConflict, "this recognizer is a node of a fleet, whose nodes share one bundle: download the bundle, and give it to 'trainer publish'")
+	}
 	if err := change(); err != nil {
 		return err
 	}

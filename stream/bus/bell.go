@@ -2,6 +2,9 @@ package bus
 
 import (
 	"context"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/kinetrace/kinetrace/stream/link"
 )
@@ -20,13 +23,18 @@ func (b bell) ring() {
 
 // serve calls work now and after each ring, and again after a pause when it
 // fails. It returns nil once a call that began after closing has succeeded, or
-// the error of ctx.
-func (b bell) serve(ctx context.Context, closing <-chan struct{}, work func() error, failed func(error)) error {
+// the error of ctx. In a cluster it also returns the error of work that keeps
+// failing, since this server may be cut off from the others.
+func (b bell) serve(ctx context.Context, js jetstream.JetStream, closing <-chan struct{}, work func() error, failed func(error)) error {
 	var backoff link.Backoff
+	trying := time.Now()
 	for last := false; ctx.Err() == nil; {
 		if err := work(); err != nil {
 			if ctx.Err() == nil {
 				failed(err)
+			}
+			if js.Conn().ConnectedClusterName() != "" && time.Since(trying) >= link.ReplyTimeout {
+				return err
 			}
 			backoff.Wait(ctx)
 			continue
@@ -34,13 +42,14 @@ func (b bell) serve(ctx context.Context, closing <-chan struct{}, work func() er
 		if last {
 			return nil
 		}
-		backoff.Reset()
 		select {
 		case <-b:
 		case <-closing:
 			last = true
 		case <-ctx.Done():
 		}
+		backoff.Reset()
+		trying = time.Now()
 	}
 	return ctx.Err()
 }

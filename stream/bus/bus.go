@@ -27,6 +27,9 @@ var (
 	// ErrWaiting is Close's report that events are safe in the outbox, but have
 	// not reached the server. The next run with the same state folder sends them.
 	ErrWaiting = errors.New("events are waiting in the outbox for the next run")
+	// ErrNotHeld is Publish's answer, on a node of a fleet, to a message about a
+	// camera whose lease the node does not hold. The message is not sent.
+	ErrNotHeld = errors.New("the camera's lease is not held")
 	// ErrClosed is Publish's answer after Close.
 	ErrClosed = errors.New("the bus is closed")
 )
@@ -47,6 +50,7 @@ type Stats struct {
 // publisher is one of the two ways out.
 type publisher interface {
 	publish(m *message.Message, entry outbox.Entry) error
+	recover() ([]*message.Message, error)
 	stats() Stats
 	close() error
 }
@@ -55,10 +59,10 @@ type publisher interface {
 type Bus struct {
 	prefix    string
 	url       string
+	leases    Leases // nil outside a fleet
 	publisher publisher
 	broker    *broker.Broker // nil with an outside server
 	outbox    *outbox.Outbox // nil in a run on files
-	recovered []*message.Message
 
 	mu     sync.RWMutex // Close waits for each Publish under way
 	closed bool
@@ -66,14 +70,13 @@ type Bus struct {
 
 // Open starts a bus; ctx bounds only the opening. In a run on files, a server
 // that cannot be reached is an error. A run on cameras keeps trying instead. It
-// locks its state folder (see outbox.ErrLocked), and ends the events that an
-// earlier run left open.
+// locks its state folder (see outbox.ErrLocked), and must call Recover first.
 func Open(ctx context.Context, o Options) (*Bus, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
 	}
 	o = o.withDefaults()
-	b := &Bus{prefix: o.Prefix, url: o.String()}
+	b := &Bus{prefix: o.Prefix, url: o.String(), leases: o.Leases}
 	if err := b.open(ctx, o); err != nil {
 		return nil, errors.Join(err, b.release())
 	}
@@ -86,9 +89,6 @@ func (b *Bus) open(ctx context.Context, o Options) (err error) {
 		if b.outbox, err = outbox.Open(o.StateDir, int64(o.OutboxMegabytes)<<20); err != nil {
 			return err
 		}
-		if b.recovered, err = b.outbox.Recover(); err != nil {
-			return fmt.Errorf("ending the events left open in %s: %w", o.StateDir, err)
-		}
 	}
 	dialer := link.Dialer{Options: o.Options, Logger: o.Logger}
 	if o.embedded() {
@@ -98,7 +98,7 @@ func (b *Bus) open(ctx context.Context, o Options) (err error) {
 		b.url, dialer = b.broker.URL(), b.broker.Dialer()
 	}
 	if b.outbox != nil {
-		b.publisher = startCameras(ctx, o, dialer, b.outbox, b.recovered)
+		b.publisher = startCameras(ctx, o, dialer, b.outbox)
 		return nil
 	}
 	b.publisher, err = startFiles(ctx, o, dialer)
@@ -108,8 +108,15 @@ func (b *Bus) open(ctx context.Context, o Options) (err error) {
 // URL returns where subscribers connect, without credentials.
 func (b *Bus) URL() string { return b.url }
 
-// Recovered returns the ends that Open published for an earlier run's events.
-func (b *Bus) Recovered() []*message.Message { return b.recovered }
+// Recover publishes and returns an end for each event that was left open, by an
+// earlier run or under leases that are lost. No camera may be running.
+func (b *Bus) Recover() ([]*message.Message, error) {
+	ends, err := b.publisher.recover()
+	if err != nil {
+		err = fmt.Errorf("ending the events that were left open: %w", err)
+	}
+	return ends, err
+}
 
 // Stats returns the current figures.
 func (b *Bus) Stats() Stats { return b.publisher.stats() }
@@ -119,7 +126,14 @@ func (b *Bus) Stats() Stats { return b.publisher.stats() }
 // In a run on files it waits if the server is behind, and an error other than
 // for a malformed m is final. In a run on cameras it never waits for the
 // network, and returns from an event message once that is on disk; see ErrRefused.
+// In a fleet it sets m's lease; see ErrNotHeld.
 func (b *Bus) Publish(m *message.Message) error {
+	if b.leases != nil {
+		var held bool
+		if m.Lease, held = b.leases.Held(m.Camera); !held {
+			return ErrNotHeld
+		}
+	}
 	entry, err := b.encode(m)
 	if err != nil {
 		return fmt.Errorf("cannot publish a %s of camera %.40q: %w", m.Type, m.Camera, err)

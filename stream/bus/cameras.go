@@ -48,19 +48,13 @@ type transient struct {
 	window bool
 }
 
-func startCameras(ctx context.Context, o Options, dialer link.Dialer, box *outbox.Outbox, recovered []*message.Message) *cameras {
+func startCameras(ctx context.Context, o Options, dialer link.Dialer, box *outbox.Outbox) *cameras {
 	closing := make(chan struct{})
 	c := &cameras{
 		log: o.Logger, outbox: box, queue: make(chan transient, queueLength),
 		events: newRelay(o, box, closing), states: newStates(o, closing),
 		complaints: rate.Sometimes{Interval: complaintInterval},
 		closing:    closing, done: make(chan struct{}),
-	}
-	if len(recovered) > 0 {
-		c.log.Warn("ending the events that the last run left open", "events", len(recovered))
-	}
-	for _, end := range recovered {
-		c.states.note(end)
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop
@@ -163,6 +157,18 @@ func (c *cameras) publishEvent(m *message.Message, entry outbox.Entry) error {
 	}
 	c.states.note(m)
 	return nil
+}
+
+func (c *cameras) recover() ([]*message.Message, error) {
+	ends, err := c.outbox.Recover()
+	if len(ends) > 0 {
+		c.log.Warn("ending the events that were left open", "events", len(ends))
+	}
+	for _, end := range ends {
+		c.states.note(end)
+	}
+	c.events.wake.ring()
+	return ends, err
 }
 
 func (c *cameras) stats() Stats {

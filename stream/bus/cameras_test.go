@@ -85,7 +85,7 @@ func TestEventWhoseAcknowledgementWasLostIsNotStoredAgain(t *testing.T) {
 	s := natstest.Run(t)
 	natstest.CreateStream(t, s.URL(), shortMemory)
 	watcher := watch(t, s.URL())
-	proxy := natstest.NewProxy(t, s)
+	proxy := natstest.NewProxy(t, s.Address())
 	b := open(t, bus.Options{Options: at(proxy.URL()), StateDir: t.TempDir()})
 	awaitStored(t, b)
 
@@ -111,7 +111,7 @@ func TestEventWhoseAcknowledgementWasLostIsNotStoredAgain(t *testing.T) {
 func TestEventThatNeverArrivedIsSentAgain(t *testing.T) {
 	t.Parallel()
 	s := natstest.Run(t)
-	proxy := natstest.NewProxy(t, s)
+	proxy := natstest.NewProxy(t, s.Address())
 	b := open(t, bus.Options{Options: at(proxy.URL()), StateDir: t.TempDir()})
 	awaitStored(t, b)
 	proxy.LoseRequests.Store(true)
@@ -186,7 +186,8 @@ func TestEmbeddedServerKeepsEventsInTheLockedStateFolder(t *testing.T) {
 	must(t, b.Close())
 
 	b = open(t, o)
-	ends := b.Recovered()
+	ends, err := b.Recover()
+	must(t, err)
 	if len(ends) != 1 || ends[0].Reason != message.Recovered || ends[0].Key() != unended[0].ID+".2" {
 		t.Fatalf("recovered %+v", ends)
 	}
@@ -271,7 +272,7 @@ func TestCloseDeliversTheLastMessagesOfACameraRun(t *testing.T) {
 func TestManyCutsLoseAndRepeatNothing(t *testing.T) {
 	t.Parallel()
 	s := natstest.Run(t)
-	proxy := natstest.NewProxy(t, s)
+	proxy := natstest.NewProxy(t, s.Address())
 	b := open(t, bus.Options{Options: at(proxy.URL()), StateDir: t.TempDir()})
 	var want []*message.Message
 	for range 50 {

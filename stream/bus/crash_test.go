@@ -26,6 +26,9 @@ const (
 // once Publish has accepted it.
 func publishForEver(dir, url string) error {
 	b, err := bus.Open(context.Background(), bus.Options{Options: at(url), Listen: anyPort, StateDir: dir})
+	if err == nil {
+		_, err = b.Recover()
+	}
 	if err != nil {
 		return err
 	}
@@ -99,6 +102,8 @@ func killTwentyTimes(t *testing.T, url string, lifetime time.Duration, between f
 		between(round)
 	}
 	b := open(t, bus.Options{Options: at(url), Listen: anyPort, StateDir: dir})
+	_, err := b.Recover()
+	must(t, err)
 	awaitStored(t, b)
 	stored := natstest.Stored(t, b.URL())
 

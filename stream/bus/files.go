@@ -120,6 +120,8 @@ func (f *files) publish(_ *message.Message, entry outbox.Entry) error {
 	}
 }
 
+func (*files) recover() ([]*message.Message, error) { return nil, nil }
+
 func (f *files) stats() Stats {
 	select {
 	case <-f.conn.Lost:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/stream/broker"
 	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/message"
 )
 
 // The values that a zero in Options stands for.
@@ -37,13 +38,22 @@ type Options struct {
 	// server's existing ones are left as they are.
 	Retention       time.Duration `yaml:"retention"`
 	StreamMegabytes int           `yaml:"stream_megabytes"`
-	Replicas        int           `yaml:"replicas"`
+	// Replicas is 1 by default, and link.FleetReplicas for a fleet on a cluster.
+	Replicas int `yaml:"replicas"`
 
 	// StateDir is set for a run on cameras, and empty for a run on files alone.
 	// It holds the outbox and the embedded server's stream.
 	StateDir string `yaml:"-"`
+	// Leases is set for a node of a fleet.
+	Leases Leases `yaml:"-"`
 	// Logger may be nil.
 	Logger *slog.Logger `yaml:"-"`
+}
+
+// Leases tells which cameras a node of a fleet may decide for.
+type Leases interface {
+	// Held returns the camera's lease, if the node holds it at this moment.
+	Held(camera string) (message.Lease, bool)
 }
 
 // Check reports the first setting that cannot work, and uses no network.
@@ -84,6 +94,23 @@ func (o Options) Subscriber() link.Options {
 }
 
 func (o Options) embedded() bool { return o.URL == "" }
+
+// holds reports whether the lease that m was decided under is still held.
+func (o Options) holds(m *message.Message) bool {
+	if o.Leases == nil {
+		return false
+	}
+	lease, held := o.Leases.Held(m.Camera)
+	return held && lease == m.Lease
+}
+
+// replicated calls create with the number of copies that a new stream or bucket gets.
+func replicated[T any](o Options, create func(replicas int) (T, error)) (T, error) {
+	if o.Leases == nil {
+		return create(o.Replicas)
+	}
+	return link.Replicated(o.Replicas, create)
+}
 
 func (o Options) withDefaults() Options {
 	o.Prefix = o.SubjectPrefix()

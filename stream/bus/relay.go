@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/time/rate"
 
@@ -44,15 +43,6 @@ type relay struct {
 	warned       bool      // that there is no JetStream
 }
 
-// route is the way to the server, valid until something fails.
-type route struct {
-	js     jetstream.JetStream
-	stream jetstream.Stream // nil without JetStream
-	mark   outbox.Mark
-	// doubt is true while the front of the outbox may be in the stream already.
-	doubt bool
-}
-
 func newRelay(o Options, box *outbox.Outbox, closing <-chan struct{}) *relay {
 	return &relay{options: o, outbox: box, wake: newBell(), closing: closing, complaints: rate.Sometimes{Interval: complaintInterval}}
 }
@@ -71,7 +61,7 @@ func (r *relay) add(m *message.Message, entry outbox.Entry) error {
 func (r *relay) run(ctx context.Context, js jetstream.JetStream) error {
 	defer r.storing.Store(false)
 	var way *route
-	return r.wake.serve(ctx, r.closing, func() (err error) {
+	return r.wake.serve(ctx, js, r.closing, func() (err error) {
 		// A route without a stream is checked each time: JetStream may have come up.
 		if way == nil || way.stream == nil {
 			if way, err = r.findRoute(ctx, js); err != nil {
@@ -96,23 +86,23 @@ func (r *relay) findRoute(ctx context.Context, js jetstream.JetStream) (*route, 
 	}
 	everStored := !mark.Created.IsZero()
 	stream, err := ensureStream(ctx, js, r.options)
-	if errors.Is(err, link.ErrNoJetStream) {
+	if errors.Is(err, link.ErrNoJetStream) && r.options.Leases == nil { // a fleet has it, unless it is electing leaders
 		return &route{js: js, mark: mark}, r.doWithoutJetStream(everStored)
 	}
 	if err != nil {
 		return nil, err
 	}
 	r.missingSince, r.warned = time.Time{}, false
-	info := stream.CachedInfo()
-	switch {
+	way := &route{js: js, stream: stream, holds: r.options.holds, mark: mark, doubt: everStored}
+	switch info := stream.CachedInfo(); {
 	case !everStored:
-		mark = outbox.Mark{Created: info.Created, Sequence: info.State.LastSeq}
+		way.mark = outbox.Mark{Created: info.Created, Sequence: info.State.LastSeq}
 	case !mark.Created.Equal(info.Created) || mark.Sequence > info.State.LastSeq:
-		mark = outbox.Mark{Created: info.Created} // another stream: any of it may be ours
+		way.mark = outbox.Mark{Created: info.Created} // another stream: any of it may be ours
 	default:
-		return &route{js: js, stream: stream, mark: mark, doubt: true}, nil
+		return way, nil
 	}
-	return &route{js: js, stream: stream, mark: mark, doubt: everStored}, r.outbox.Remove(0, mark)
+	return way, r.outbox.Remove(0, way.mark)
 }
 
 // doWithoutJetStream returns nil if events should now go over core NATS.
@@ -150,65 +140,6 @@ func (r *relay) drain(ctx context.Context, way *route) error {
 		}
 		if err != nil {
 			return err
-		}
-	}
-}
-
-// send returns how many of batch the server is known to have.
-func (w *route) send(ctx context.Context, batch []outbox.Entry) (int, error) {
-	if w.stream == nil {
-		return sendCore(w.js.Conn(), batch)
-	}
-	for i, entry := range batch {
-		if err := w.store(ctx, entry); err != nil {
-			return i, err
-		}
-	}
-	return len(batch), nil
-}
-
-func sendCore(conn *nats.Conn, batch []outbox.Entry) (int, error) {
-	for _, entry := range batch {
-		if err := conn.PublishMsg(natsMsg(entry)); err != nil {
-			return 0, err
-		}
-	}
-	if err := conn.FlushTimeout(link.ReplyTimeout); err != nil {
-		return 0, err
-	}
-	return len(batch), nil
-}
-
-// store puts entry in the stream unless it is there, and moves the mark to it.
-func (w *route) store(ctx context.Context, entry outbox.Entry) error {
-	if w.doubt {
-		if found, err := w.find(ctx, entry); found || err != nil {
-			return err
-		}
-		w.doubt = false
-	}
-	ack, err := w.js.PublishMsg(ctx, natsMsg(entry), jetstream.WithRetryAttempts(0))
-	if err != nil {
-		return err
-	}
-	w.mark.Sequence = max(w.mark.Sequence, ack.Sequence)
-	return nil
-}
-
-// find looks for entry among the messages of its subject behind the mark.
-func (w *route) find(ctx context.Context, entry outbox.Entry) (bool, error) {
-	for after := w.mark.Sequence; ; {
-		stored, err := w.stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(entry.Subject))
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return false, nil
-		}
-		if err != nil {
-			return false, err
-		}
-		after = stored.Sequence
-		if stored.Header.Get(jetstream.MsgIDHeader) == entry.Key {
-			w.mark.Sequence = after
-			return true, nil
 		}
 	}
 }

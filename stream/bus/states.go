@@ -73,7 +73,7 @@ func (s *states) note(m *message.Message) {
 
 func (s *states) run(ctx context.Context, js jetstream.JetStream) error {
 	var bucket jetstream.KeyValue
-	return s.wake.serve(ctx, s.closing, func() (err error) {
+	return s.wake.serve(ctx, js, s.closing, func() (err error) {
 		if bucket == nil {
 			if bucket, err = s.ensureBucket(ctx, js); errors.Is(err, link.ErrNoJetStream) {
 				return nil
@@ -103,8 +103,8 @@ func (s *states) ensureBucket(ctx context.Context, js jetstream.JetStream) (jets
 	if !errors.Is(err, jetstream.ErrBucketNotFound) {
 		return bucket, err
 	}
-	return js.CreateKeyValue(ctx, jetstream.KeyValueConfig{
-		Bucket: name, Description: "Kinetrace cameras", TTL: s.options.Retention, Replicas: s.options.Replicas,
+	return replicated(s.options, func(replicas int) (jetstream.KeyValue, error) {
+		return js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, Description: "Kinetrace cameras", TTL: s.options.Retention, Replicas: replicas})
 	})
 }
 
@@ -126,7 +126,15 @@ func (s *states) take(all bool) []message.CameraState {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var taken []message.CameraState
-	for _, camera := range s.cameras {
+	for name, camera := range s.cameras {
+		// In a fleet, a camera's entry passes on with its lease. All that is left
+		// to write then is that the camera has ended here.
+		if status := camera.Status; s.options.Leases != nil && (status == nil || !s.options.holds(status)) {
+			delete(s.cameras, name)
+			if status == nil || status.State != message.Ended || !camera.changed {
+				continue
+			}
+		}
 		if camera.changed || all {
 			camera.changed = false
 			state := camera.CameraState

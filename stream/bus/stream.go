@@ -41,7 +41,6 @@ func ensureStream(ctx context.Context, js jetstream.JetStream, o Options) (jetst
 		MaxAge:      o.Retention,
 		MaxBytes:    int64(o.StreamMegabytes) << 20,
 		Duplicates:  min(duplicateWindow, o.Retention),
-		Replicas:    o.Replicas,
 	}
 	stream, err := link.FindStream(ctx, js, o.Prefix)
 	switch {
@@ -50,7 +49,10 @@ func ensureStream(ctx context.Context, js jetstream.JetStream, o Options) (jetst
 	case err == nil && o.embedded():
 		stream, err = js.CreateOrUpdateStream(ctx, config) // nobody else tends this server
 	case errors.Is(err, jetstream.ErrStreamNotFound):
-		stream, err = createStream(ctx, js, o.Prefix, config)
+		stream, err = replicated(o, func(replicas int) (jetstream.Stream, error) {
+			config.Replicas = replicas
+			return createStream(ctx, js, o.Prefix, config)
+		})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a stream for %s (set core_only to do without one): %w", config.Subjects[0], err)
@@ -60,8 +62,7 @@ func ensureStream(ctx context.Context, js jetstream.JetStream, o Options) (jetst
 
 func createStream(ctx context.Context, js jetstream.JetStream, prefix string, config jetstream.StreamConfig) (jetstream.Stream, error) {
 	stream, err := js.CreateStream(ctx, config)
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok &&
-		(refusal.ErrorCode == codeStorageExceeded || refusal.ErrorCode == codeStreamMaxBytesExceeded) {
+	if link.Refused(err, codeStorageExceeded, codeStreamMaxBytesExceeded) {
 		config.MaxBytes = -1 // the server's own limit is the tighter one
 		stream, err = js.CreateStream(ctx, config)
 	}

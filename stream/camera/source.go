@@ -91,7 +91,7 @@ func (s Source) WithLogin(user, password string) (Source, error) {
 func EscapeLogin(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 
 // ParseSources reads the sources of a command line, each with an optional
-// "name=" in front. A source without one is left for [NameSources].
+// "name=" in front. A source without one is left for [Name].
 func ParseSources(args []string) ([]Source, error) {
 	var sources []Source
 	for i, arg := range args {
@@ -113,19 +113,20 @@ func ParseSources(args []string) ([]Source, error) {
 	return sources, nil
 }
 
-// NameSources names the sources that have no name: a file by its stem, and a
+// Name names the cameras that have no name: a file by its stem, and a
 // live source camera1, camera2 and so on, by its place among the live ones.
 // A name that is taken gets -2, -3 and so on, and those sources are returned.
-func NameSources(sources []*Source) (renamed []Source, err error) {
+func Name(cameras []Camera) (renamed []Source, err error) {
 	taken := map[string]int{} // to the last number put after it
-	for _, s := range sources {
+	for _, s := range cameras {
 		if s.Name != "" && taken[s.Name] > 0 {
 			return nil, fmt.Errorf("two sources are named %q", s.Name)
 		}
 		taken[s.Name] = 1
 	}
 	live := 0
-	for _, s := range sources {
+	for i := range cameras {
+		s := &cameras[i].Source
 		stem := filepath.Base(s.Address)
 		if s.Kind != File {
 			live++

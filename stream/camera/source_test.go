@@ -8,12 +8,15 @@ import (
 
 func named(args ...string) ([]Source, error) {
 	sources, err := ParseSources(args)
-	var pointers []*Source
-	for i := range sources {
-		pointers = append(pointers, &sources[i])
+	cameras := make([]Camera, len(sources))
+	for i, s := range sources {
+		cameras[i].Source = s
 	}
 	if err == nil {
-		_, err = NameSources(pointers)
+		_, err = Name(cameras)
+	}
+	for i, c := range cameras {
+		sources[i] = c.Source
 	}
 	return sources, err
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,15 +61,23 @@ func OrDiscard(log *slog.Logger) *slog.Logger {
 
 // Dial makes one attempt on each server. It reads credential and certificate
 // files afresh, so they can be rotated.
-func (d Dialer) Dial() (*Conn, error) {
+func (d Dialer) Dial() (*Conn, error) { return d.dial(firstTurn()) }
+
+// firstTurn spreads clients over a cluster's servers.
+func firstTurn() int { return rand.IntN(1 << 16) }
+
+// dial begins with the server whose turn it is.
+func (d Dialer) dial(turn int) (*Conn, error) {
 	servers, options, err := d.Options.client()
 	if err != nil {
 		return nil, err
 	}
+	servers = slices.Concat(servers[turn%len(servers):], servers[:turn%len(servers)])
 	lost := make(chan struct{})
 	options = append(options,
 		nats.Name("kinetrace"),
 		nats.NoReconnect(),
+		nats.DontRandomize(),
 		nats.Timeout(dialTimeout),
 		nats.FlusherTimeout(ReplyTimeout),
 		nats.ReconnectOnFlusherError(), // with NoReconnect, a failed write closes the connection
@@ -94,16 +104,17 @@ func (d Dialer) Dial() (*Conn, error) {
 type Session func(ctx context.Context, conn *Conn) error
 
 // Keep runs session on one connection after another until ctx ends. A session
-// that returns gives up its connection. Each new kind of failure is logged once.
-// It returns an error only under FailOnRefusal.
+// that returns gives up its connection, and the next one tries another server
+// first. Each new kind of failure is logged once. It returns an error only under
+// FailOnRefusal.
 func (d Dialer) Keep(ctx context.Context, session Session) error {
 	log := OrDiscard(d.Logger)
 	loopback := d.Options.onLoopback()
 	var backoff Backoff
 	var logged string
 	var gaveUp bool
-	for ctx.Err() == nil {
-		conn, err := d.Dial()
+	for turn := firstTurn(); ctx.Err() == nil; turn++ {
+		conn, err := d.dial(turn)
 		if d.FailOnRefusal && errors.Is(err, nats.ErrAuthorization) {
 			return err
 		}
@@ -112,10 +123,13 @@ func (d Dialer) Keep(ctx context.Context, session Session) error {
 			if logged != "" && !gaveUp {
 				log.Info("connected to NATS", "url", d.Options.String())
 			}
-			// A session that fails on a sound connection is likely to fail again.
+			began := time.Now()
 			if gaveUp, err = conn.run(ctx, session); !gaveUp {
-				backoff.Reset()
 				logged = ""
+			}
+			// A session that fails at once on a sound connection is likely to do so again.
+			if !gaveUp || time.Since(began) > lastRetry {
+				backoff.Reset()
 			}
 			err = fmt.Errorf("NATS at %s: %w", d.Options, err)
 		}

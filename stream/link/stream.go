@@ -1,8 +1,12 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -25,6 +29,87 @@ func CheckJetStream(ctx context.Context, js jetstream.JetStream) error {
 		return ErrNoJetStream
 	}
 	return err
+}
+
+// DialJetStream connects to a server whose JetStream answers, as that of one which
+// is cut off from its cluster does not. Its errors include ErrNoJetStream.
+func (d Dialer) DialJetStream(ctx context.Context) (js jetstream.JetStream, err error) {
+	servers, _, err := d.Options.parse()
+	turn := firstTurn()
+	for i := range servers {
+		var conn *Conn
+		if conn, err = d.dial(turn + i); err != nil {
+			break
+		}
+		if js, err = conn.JetStream(); err == nil {
+			err = CheckJetStream(ctx, js)
+		}
+		if err == nil {
+			return js, nil
+		}
+		conn.Close()
+	}
+	return nil, err
+}
+
+// FleetReplicas is the fewest copies that outlast the loss of a server.
+const FleetReplicas = 3
+
+// The server's codes for copies that it cannot make.
+const (
+	codeTooFewServers jetstream.ErrorCode = 10005
+	codeNotClustered  jetstream.ErrorCode = 10074
+)
+
+// Replicated creates a stream or a bucket of a fleet with so many copies. Zero
+// stands for FleetReplicas in a cluster, and for one on a single server.
+func Replicated[T any](replicas int, create func(replicas int) (T, error)) (T, error) {
+	copies := cmp.Or(replicas, FleetReplicas)
+	made, err := create(copies)
+	switch {
+	case replicas == 0 && Refused(err, codeNotClustered):
+		return create(1)
+	case Refused(err, codeTooFewServers):
+		err = fmt.Errorf("the cluster cannot keep %d copies; start its other servers, or lower nats.replicas: %w", copies, err)
+	}
+	return made, err
+}
+
+// Refused reports whether err is JetStream's answer with one of these codes.
+func Refused(err error, codes ...jetstream.ErrorCode) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && slices.Contains(codes, refusal.ErrorCode)
+}
+
+// followHeartbeat is how often the server says that a follower's consumer is
+// alive. In a cluster it lives on one server, which need not be the connection's.
+const followHeartbeat = time.Second
+
+// Follow passes on a stream's messages, in order and each with its sequence,
+// until ctx ends or the stream cannot be read.
+func Follow(ctx context.Context, stream jetstream.Stream, config jetstream.OrderedConsumerConfig, take func(jetstream.Msg, uint64)) error {
+	config.InactiveThreshold, config.MaxResetAttempts = time.Minute, 1
+	consumer, err := stream.OrderedConsumer(ctx, config)
+	if err != nil {
+		return err
+	}
+	messages, err := consumer.Messages(jetstream.PullHeartbeat(followHeartbeat))
+	if err != nil {
+		return err
+	}
+	defer messages.Stop()
+	for ctx.Err() == nil {
+		msg, err := messages.Next(jetstream.NextContext(ctx))
+		if err != nil {
+			return err
+		}
+		meta, err := msg.Metadata()
+		if err != nil {
+			return err
+		}
+		take(msg, meta.Sequence.Stream)
+	}
+	return ctx.Err()
 }
 
 // FindStream returns the stream that holds the events under prefix, whatever

@@ -18,6 +18,7 @@ type body struct {
 	Camera string  `json:"camera"`
 	Offset float64 `json:"offset"`
 	Time   string  `json:"time"`
+	Lease
 	*labelFields
 	*eventFields
 	*statusFields
@@ -54,7 +55,7 @@ type statusFields struct {
 // times and seconds are kept to the millisecond, and fractions to four places.
 // An unknown type, a NaN or an infinity is an error.
 func (m Message) MarshalJSON() ([]byte, error) {
-	b := body{Schema: SchemaVersion, Type: m.Type, Camera: m.Camera, Offset: thousandths(m.Offset), Time: stamp(m.Time)}
+	b := body{Schema: SchemaVersion, Type: m.Type, Camera: m.Camera, Offset: thousandths(m.Offset), Time: stamp(m.Time), Lease: m.Lease}
 	switch m.Type {
 	case Window:
 		b.labelFields = m.labelFields()

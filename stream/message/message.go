@@ -4,6 +4,7 @@ package message
 
 import (
 	"crypto/rand"
+	"math"
 	"strconv"
 	"time"
 )
@@ -37,7 +38,7 @@ const (
 	SourceLost   Reason = "source_lost"  // the camera went away or froze
 	Reconfigured Reason = "reconfigured" // the camera's settings or bundle changed
 	Shutdown     Reason = "shutdown"     // the recognizer was stopped
-	Recovered    Reason = "recovered"    // the recognizer crashed, and its next run ended the event
+	Recovered    Reason = "recovered"    // the recognizer crashed or lost its lease, and the event was ended for it
 )
 
 // State is the condition of a camera.
@@ -78,6 +79,18 @@ type Drift struct {
 	UnknownShare float64 `json:"unknown_share"`
 }
 
+// Lease is the right of one node of a fleet to decide for a camera.
+type Lease struct {
+	Fleet string `json:"fleet,omitempty"`
+	Node  string `json:"node,omitempty"`
+	// Epoch is higher than that of every earlier lease of the camera.
+	Epoch uint64 `json:"epoch,omitempty"`
+}
+
+// TakeoverSeq is the Seq of an end that one node of a fleet writes for another.
+// It is beyond that of any update which the other may still deliver.
+const TakeoverSeq = math.MaxInt32
+
 // Message is anything that a recognizer publishes. Type decides which fields
 // apply; encoding leaves the others out.
 type Message struct {
@@ -89,6 +102,8 @@ type Message struct {
 	// the message was decided, and Time is when that frame was captured.
 	Offset float64   `json:"offset"`
 	Time   time.Time `json:"time"`
+	// Lease is the one under which it was decided. Outside a fleet it is zero, and absent.
+	Lease
 
 	// Windows and events.
 	Label      string  `json:"label"`
@@ -124,6 +139,13 @@ func NewID() string { return rand.Text() }
 
 // Key identifies one message of an event: two with the same key are the same.
 func (m *Message) Key() string { return m.ID + "." + strconv.Itoa(m.Seq) }
+
+// RecoveredEnd returns the end of an event that nobody is watching any more, and
+// whose last known message is m. It repeats m's offset and time.
+func (m Message) RecoveredEnd() *Message {
+	m.Type, m.Reason, m.Seq = End, Recovered, m.Seq+1
+	return &m
+}
 
 // CameraState is what the state bucket holds for one camera.
 type CameraState struct {

@@ -84,8 +84,8 @@ func TestSchemaDescribesEveryField(t *testing.T) {
 		Properties map[string]json.RawMessage `json:"properties"`
 	}
 	natstest.Must(t, json.Unmarshal([]byte(message.JSONSchema), &schema))
-	for field := range reflect.TypeFor[message.Message]().Fields() {
-		if schema.Properties[field.Tag.Get("json")] == nil {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[message.Message]()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !field.Anonymous && schema.Properties[name] == nil {
 			t.Errorf("schema.json lacks %s", field.Name)
 		}
 	}

@@ -17,14 +17,14 @@ type Proxy struct {
 	conns    []net.Conn
 }
 
-// NewProxy returns a proxy to s that stops with the test.
-func NewProxy(t testing.TB, s *Server) *Proxy {
+// NewProxy returns a proxy to a server's "host:port" that stops with the test.
+func NewProxy(t testing.TB, address string) *Proxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Must(t, err)
 	p := &Proxy{listener: listener}
 	var accepting sync.WaitGroup
-	accepting.Go(func() { p.accept(s.Address()) })
+	accepting.Go(func() { p.accept(address) })
 	t.Cleanup(func() {
 		Must(t, listener.Close())
 		accepting.Wait()
@@ -35,6 +35,15 @@ func NewProxy(t testing.TB, s *Server) *Proxy {
 
 // URL returns the address for clients.
 func (p *Proxy) URL() string { return "nats://" + p.listener.Addr().String() }
+
+// Sever makes the link lose everything. When it is mended, its connections are
+// closed, as their ends would have done on finding data missing.
+func (p *Proxy) Sever(severed bool) {
+	p.LoseRequests.Store(severed)
+	if p.LoseReplies.Store(severed); !severed {
+		p.Cut()
+	}
+}
 
 // Cut closes every connection.
 func (p *Proxy) Cut() {

@@ -104,12 +104,18 @@ func (s *Server) Stop() {
 // Connect returns a client of url that is closed with the test.
 func Connect(t testing.TB, url string) jetstream.JetStream {
 	t.Helper()
-	conn, err := nats.Connect(url, nats.NoReconnect(), nats.Timeout(Patience))
+	js, err := connect(url)
 	Must(t, err)
-	t.Cleanup(conn.Close)
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(Patience))
-	Must(t, err)
+	t.Cleanup(js.Conn().Close)
 	return js
+}
+
+func connect(url string) (jetstream.JetStream, error) {
+	conn, err := nats.Connect(url, nats.NoReconnect(), nats.Timeout(Patience))
+	if err != nil {
+		return nil, err
+	}
+	return jetstream.New(conn, jetstream.WithDefaultTimeout(Patience))
 }
 
 // CreateStream makes the stream of events under the default prefix as an

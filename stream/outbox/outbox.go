@@ -46,6 +46,9 @@ type Mark struct {
 	// Created tells a stream from an earlier one of the same name.
 	Created  time.Time `json:"created"`
 	Sequence uint64    `json:"sequence"`
+	// Unended has a place for each event of a fleet whose start has been sent and
+	// whose end has not. No other node ended the event at or before that place.
+	Unended map[string]uint64 `json:"unended,omitempty"`
 }
 
 // Outbox is a bounded queue in one file. It is safe for concurrent use.
@@ -172,9 +175,8 @@ func enqueue(tx *bolt.Tx, value []byte) error {
 	return queue.Put(binary.BigEndian.AppendUint64(nil, number), value)
 }
 
-// Recover queues an end with the reason message.Recovered for each event that
-// an earlier process left open, and returns those ends. Each repeats the
-// offset and time of its event's last message. Call it before the first Add.
+// Recover queues the message.Message.RecoveredEnd of each open event, and
+// returns those ends. Call it while nothing is being added.
 func (o *Outbox) Recover() ([]*message.Message, error) {
 	latest, err := o.entries(openBucket, -1)
 	if err != nil {
@@ -182,11 +184,11 @@ func (o *Outbox) Recover() ([]*message.Message, error) {
 	}
 	var ends []*message.Message
 	for _, entry := range latest {
-		m, err := message.Decode(entry.Body)
+		last, err := message.Decode(entry.Body)
 		if err != nil {
 			return nil, err
 		}
-		m.Type, m.Reason, m.Seq = message.End, message.Recovered, m.Seq+1
+		m := last.RecoveredEnd()
 		entry.Key = m.Key()
 		if entry.Body, err = m.MarshalJSON(); err != nil {
 			return nil, err

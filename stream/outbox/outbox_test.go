@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -53,14 +54,14 @@ func TestQueueAndMarkOutlastTheProcess(t *testing.T) {
 	for _, m := range event {
 		must(t, add(box, m))
 	}
-	mark := outbox.Mark{Created: time.Unix(1, 2).UTC(), Sequence: 7}
+	mark := outbox.Mark{Created: time.Unix(1, 2).UTC(), Sequence: 7, Unended: map[string]uint64{event[0].ID: 5}}
 	must(t, box.Remove(3, mark))
 	size := box.Size()
 	must(t, box.Close())
 
 	box = open(t, dir)
 	natstest.Same(t, queued(t, box), event[3:])
-	if got, err := box.Mark(); got != mark || box.Size() != size {
+	if got, err := box.Mark(); !reflect.DeepEqual(got, mark) || box.Size() != size {
 		t.Errorf("mark %v (%v) and size %v, want %v and %v", got, err, box.Size(), mark, size)
 	}
 }

@@ -69,38 +69,20 @@ func (w *watcher) replay(ctx context.Context, conn *link.Conn) error {
 
 // follow passes on the stored messages behind w.place, and then each new one.
 func (w *watcher) follow(ctx context.Context, stream jetstream.Stream, subjects []string) error {
-	config := jetstream.OrderedConsumerConfig{FilterSubjects: subjects, InactiveThreshold: time.Minute}
+	config := jetstream.OrderedConsumerConfig{FilterSubjects: subjects}
 	created := stream.CachedInfo().Created
 	if w.place.created.Equal(created) {
 		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, w.place.sequence+1
 	} else {
 		config.DeliverPolicy, config.OptStartTime = jetstream.DeliverByStartTimePolicy, &w.options.Since
 	}
-	consumer, err := stream.OrderedConsumer(ctx, config)
-	if err != nil {
-		return err
-	}
-	messages, err := consumer.Messages()
-	if err != nil {
-		return err
-	}
-	defer messages.Stop()
-	for {
-		msg, err := messages.Next(jetstream.NextContext(ctx))
-		if err != nil {
-			return err
-		}
-		meta, err := msg.Metadata()
-		if err != nil {
-			return err
-		}
+	return link.Follow(ctx, stream, config, func(msg jetstream.Msg, sequence uint64) {
 		select {
 		case w.stored <- &nats.Msg{Subject: msg.Subject(), Data: msg.Data()}:
-			w.place = place{created: created, sequence: meta.Sequence.Stream}
+			w.place = place{created: created, sequence: sequence}
 		case <-ctx.Done():
-			return nil
 		}
-	}
+	})
 }
 
 // overlaps narrows each pattern to the subjects that also match subject, and

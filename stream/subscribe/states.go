@@ -18,18 +18,11 @@ import (
 // States returns each camera's latest status and open events, sorted by
 // camera. Without JetStream it returns link.ErrNoJetStream.
 func States(ctx context.Context, o link.Options) ([]message.CameraState, error) {
-	conn, err := link.Dialer{Options: o}.Dial()
+	js, err := link.Dialer{Options: o}.DialJetStream(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer conn.Close()
-	js, err := conn.JetStream()
-	if err != nil {
-		return nil, err
-	}
-	if err := link.CheckJetStream(ctx, js); err != nil {
-		return nil, err
-	}
+	defer js.Conn().Close()
 	bucket, err := js.KeyValue(ctx, message.StateBucket(o.SubjectPrefix()))
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		return nil, nil

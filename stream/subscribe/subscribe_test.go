@@ -68,7 +68,7 @@ func TestWatchTakesItsSubjectAndSkipsForeignBodies(t *testing.T) {
 func TestReplayJoinsLiveEventsWithNoGapOrDouble(t *testing.T) {
 	t.Parallel()
 	s := natstest.Run(t)
-	proxy := natstest.NewProxy(t, s)
+	proxy := natstest.NewProxy(t, s.Address())
 	run(t, at(s.URL()), natstest.Event("too early", 1)...)
 	since := time.Now()
 	want := run(t, at(s.URL()), natstest.Event("door", 300)...)

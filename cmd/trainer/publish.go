@@ -1,0 +1,27 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kinetrace/kinetrace/internal/admin"
+)
+
+func publishCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "publish BUNDLE",
+		Short: "Give a bundle to a fleet, whose nodes verify it and change to it",
+		Long: `Give a bundle to a fleet, whose nodes verify it and change to it.
+
+'recognizer fleet rollback' returns to the one before.`,
+		Example: `  trainer publish actions.bundle --config cameras.yaml
+  trainer publish actions.bundle --fleet site --nats nats.example:4222`,
+		Args: cobra.ExactArgs(1),
+	}
+	target := admin.NewTarget(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		return target.Publish(command.Context(), os.Stdout, args[0])
+	}
+	return command
+}

@@ -1,0 +1,185 @@
+// Package admin is the body of the commands that steer a fleet: "recognizer fleet"
+// and "trainer publish".
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/config"
+	"github.com/kinetrace/kinetrace/internal/printer"
+	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/fleet"
+)
+
+// listed is how many cameras a line names.
+const listed = 8
+
+// Target is the fleet that a command line names.
+type Target struct{ recognizer.Request }
+
+// NewTarget adds the flags that name a fleet to a command and those under it.
+func NewTarget(command *cobra.Command) *Target {
+	t, flags := &Target{}, command.PersistentFlags()
+	flags.StringVar(&t.Config, "config", "", "a recognizer's YAML `file`, for its fleet, server and login")
+	flags.StringVar(&t.Fleet, "fleet", "", "the fleet's `name`")
+	flags.StringVar(&t.NATS, "nats", "", "`URL` of the fleet's NATS server")
+	return t
+}
+
+func (t *Target) read() (*config.Recognizer, error) {
+	c, err := t.ReadConfig(func(string) {})
+	if err == nil && (c.Fleet.Name == "" || c.NATS.URL == "") {
+		err = cli.Usagef("give --fleet and --nats, or a --config with fleet.name and nats.url")
+	}
+	return c, err
+}
+
+func (t *Target) dial(ctx context.Context) (*fleet.Admin, error) {
+	c, err := t.read()
+	if err != nil {
+		return nil, err
+	}
+	return fleet.Dial(ctx, recognizer.FleetOptions(c.Service))
+}
+
+// Publish gives the fleet a bundle.
+func (t *Target) Publish(ctx context.Context, w io.Writer, path string) error {
+	b, err := bundle.Load(path)
+	if err != nil {
+		return err
+	}
+	return t.swap(ctx, w, func(a *fleet.Admin) (fleet.Order, error) { return a.Publish(ctx, b) })
+}
+
+// RollBack returns the fleet to its bundle before.
+func (t *Target) RollBack(ctx context.Context, w io.Writer) error {
+	return t.swap(ctx, w, func(a *fleet.Admin) (fleet.Order, error) { return a.RollBack(ctx) })
+}
+
+func (t *Target) swap(ctx context.Context, w io.Writer, change func(*fleet.Admin) (fleet.Order, error)) error {
+	admin, err := t.dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	order, err := change(admin)
+	if err != nil {
+		return err
+	}
+	return confirm(ctx, w, admin, order)
+}
+
+// Apply makes the config's cameras those of the fleet.
+func (t *Target) Apply(ctx context.Context, w io.Writer, newKey bool) error {
+	c, err := t.read()
+	if err != nil {
+		return err
+	}
+	if !c.HasCameras() {
+		return cli.Usagef("give a --config that lists the fleet's cameras; one with 'cameras: []' removes them all")
+	}
+	if err := c.ReadFleetKey(); err != nil {
+		return err
+	}
+	admin, err := fleet.Dial(ctx, recognizer.FleetOptions(c.Service))
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	wanted, err := cameras(ctx, admin, c)
+	if err != nil {
+		return err
+	}
+	wanted.NewKey = newKey
+	done, err := admin.Apply(ctx, wanted)
+	if errors.Is(err, fleet.ErrWrongKey) {
+		return fmt.Errorf("%w, and nothing was changed; to change the key, add --new-key", err)
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(w, "The fleet has %d cameras.\n", len(wanted.Each))
+	list(w, "Added", done.Added)
+	list(w, "Changed", done.Changed)
+	list(w, "Removed", done.Removed)
+	if b := wanted.Bundle; b != nil && b.ID != done.Bundle {
+		fmt.Fprintf(w, "Bundle %s was applied before and has been replaced since; 'trainer publish' brings it back.\n", b.ID)
+	}
+	return confirm(ctx, w, admin, done.Order)
+}
+
+// cameras reads those of a config. With no bundle at its top, they are checked against the fleet's.
+func cameras(ctx context.Context, admin *fleet.Admin, c *config.Recognizer) (wanted fleet.Cameras, err error) {
+	load := recognizer.Bundles{}.Loader(func(string) {})
+	var common *bundle.Bundle
+	if c.Bundle != "" {
+		common, err = load(c.Bundle)
+		wanted.Bundle = common
+	} else {
+		common, err = admin.Bundle(ctx)
+	}
+	if err != nil {
+		return wanted, err
+	}
+	if wanted.Each, err = c.Cameras(common, load); err != nil {
+		return wanted, err
+	}
+	for i := range wanted.Each {
+		if wanted.Each[i].Bundle == common {
+			wanted.Each[i].Bundle = nil
+		}
+	}
+	_, err = camera.Name(wanted.Each)
+	return wanted, err
+}
+
+func list(w io.Writer, what string, names []string) {
+	if len(names) > listed {
+		names = append(names[:listed:listed], fmt.Sprintf("and %d more", len(names)-listed))
+	}
+	if len(names) > 0 {
+		fmt.Fprintf(w, "%s: %s.\n", what, printer.Plain(strings.Join(names, ", ")))
+	}
+}
+
+// confirm waits for the nodes' answers to an order, and fails if one has not followed it.
+func confirm(ctx context.Context, w io.Writer, admin *fleet.Admin, order fleet.Order) error {
+	switch {
+	case order.Bundle == "":
+	case order.Before == "" || order.Before == order.Bundle:
+		fmt.Fprintf(w, "The fleet's bundle is %s.\n", order.Bundle)
+	default:
+		fmt.Fprintf(w, "The fleet's bundle is %s, in place of %s.\n", order.Bundle, order.Before)
+	}
+	status, err := admin.Await(ctx, order)
+	if err != nil {
+		return fmt.Errorf("the change was made, but the nodes' answers are not known: %w", err)
+	}
+	var following int
+	var problems []error
+	for _, node := range status.Nodes {
+		switch {
+		case node.Silent():
+		case node.Orders < order.Revision:
+			problems = append(problems, fmt.Errorf("node %q has not answered yet", node.Node))
+		case node.Problem != "":
+			problems = append(problems, fmt.Errorf("node %q runs what it ran before: %s", node.Node, printer.Plain(node.Problem)))
+		default:
+			following++
+		}
+	}
+	if len(status.Nodes) > 0 {
+		fmt.Fprintf(w, "%d of %d nodes have followed.\n", following, len(status.Nodes))
+	}
+	warn(w, status)
+	return errors.Join(problems...)
+}

@@ -1,0 +1,58 @@
+package bus
+
+import (
+	"context"
+	"errors"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/message"
+)
+
+// StoreEnd stores the end of an event unless the stream has one, and reports
+// whether it did. The caller knows that there is none at or before the place after.
+//
+// The write is on the condition that the subject has nothing which was not read,
+// so of any number of nodes that try, however late, exactly one succeeds.
+func StoreEnd(ctx context.Context, js jetstream.JetStream, stream jetstream.Stream, subject string, end *message.Message, after uint64) (bool, error) {
+	body, err := end.MarshalJSON()
+	if err != nil {
+		return false, err
+	}
+	isEnd := func(stored *jetstream.RawStreamMsg) bool {
+		m, err := message.Decode(stored.Data)
+		return err == nil && m.Type == message.End && m.ID == end.ID
+	}
+	for {
+		var ended bool
+		if after, ended, err = search(ctx, stream, subject, after, isEnd); ended || err != nil {
+			return false, err
+		}
+		// This is not the place after if the stream has since dropped that message.
+		last, err := lastPlace(ctx, stream, subject)
+		if err != nil {
+			return false, err
+		}
+		if last > after {
+			continue
+		}
+		// It has no message id, which some servers remember even of a write that they refuse.
+		_, err = js.Publish(ctx, subject, body, jetstream.WithExpectLastSequencePerSubject(last), jetstream.WithRetryAttempts(0))
+		if !link.Refused(err, jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant) {
+			return err == nil, err
+		}
+	}
+}
+
+// lastPlace returns the sequence of a subject's last message, or 0 if it has none.
+func lastPlace(ctx context.Context, stream jetstream.Stream, subject string) (uint64, error) {
+	last, err := stream.GetLastMsgForSubject(ctx, subject)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	return last.Sequence, nil
+}

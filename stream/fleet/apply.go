@@ -1,0 +1,117 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/camera"
+)
+
+// Cameras is all that a fleet is to watch.
+type Cameras struct {
+	// Each has a name of its own and a URL. One without a bundle gets the fleet's.
+	Each []camera.Camera
+	// Bundle, if any, is published unless it is the one that the last Apply gave.
+	// So to change a camera does not undo a later Publish or RollBack.
+	Bundle *bundle.Bundle
+	// NewKey allows the replacing of cameras that were stored with another key.
+	NewKey bool
+}
+
+// Applied is what Apply has done. It lists cameras by name.
+type Applied struct {
+	Order
+	Added, Changed, Removed []string
+}
+
+// Apply replaces the fleet's cameras. Its errors include ErrWrongKey.
+func (a *Admin) Apply(ctx context.Context, c Cameras) (Applied, error) {
+	seal, err := newSeal(a.options.Settings)
+	if err = cmp.Or(err, c.check()); err != nil {
+		return Applied{}, err
+	}
+	ids := map[*bundle.Bundle]string{nil: ""}
+	store := func(b *bundle.Bundle) (err error) {
+		if _, stored := ids[b]; !stored {
+			ids[b], err = a.putBundle(ctx, b)
+		}
+		return err
+	}
+	next := make(roster, len(c.Each))
+	for i, camera := range c.Each {
+		if err = store(camera.Bundle); err == nil {
+			next[i], err = seal.lock(camera, ids[camera.Bundle])
+		}
+		if err != nil {
+			return Applied{}, err
+		}
+	}
+	slices.SortFunc(next, func(a, b listing) int { return cmp.Compare(a.Name, b.Name) })
+	name := rosterPrefix + rand.Text()
+	data, err := json.Marshal(next)
+	if err = cmp.Or(err, store(c.Bundle), a.put(ctx, name, data)); err != nil {
+		return Applied{}, err
+	}
+
+	var done Applied
+	order, err := a.change(ctx, func(o *orders) error {
+		old, err := a.getRoster(ctx, o.Roster)
+		var unread error
+		if done, unread = compare(seal, old, next); !c.NewKey && cmp.Or(err, unread) != nil {
+			return cmp.Or(err, unread)
+		}
+		if id := ids[c.Bundle]; id != "" && id != o.Applied {
+			o.Applied = id
+			o.push(id)
+		}
+		if o.bundle() == "" && slices.ContainsFunc(next, func(l listing) bool { return l.Bundle == "" }) {
+			return errors.New("a camera names no bundle, and the fleet has none")
+		}
+		o.Roster = name
+		return nil
+	})
+	done.Order = order
+	return done, err
+}
+
+func (c Cameras) check() error {
+	if len(c.Each) > MaxCameras {
+		return fmt.Errorf("there are %d cameras, and a fleet's limit is %d", len(c.Each), MaxCameras)
+	}
+	for _, each := range c.Each {
+		if each.Kind != camera.URL {
+			return fmt.Errorf("camera %q is a file or a device, which other nodes could not reach: a fleet's cameras have URLs", each.Name)
+		}
+	}
+	return nil
+}
+
+// compare lists the differences between two rosters. A listing that cannot be
+// opened has changed, and is an error too.
+func compare(s seal, old, next roster) (done Applied, unread error) {
+	before := map[string]listing{}
+	opened := map[string]camera.Camera{}
+	for _, l := range old {
+		c, err := s.open(l)
+		before[l.Name], opened[l.Name], unread = l, c, cmp.Or(unread, err)
+	}
+	for _, l := range next {
+		was, existed := before[l.Name]
+		delete(before, l.Name)
+		if now, _ := s.open(l); !existed {
+			done.Added = append(done.Added, l.Name)
+		} else if was.Bundle != l.Bundle || !reflect.DeepEqual(opened[l.Name], now) {
+			done.Changed = append(done.Changed, l.Name)
+		}
+	}
+	done.Removed = slices.Sorted(maps.Keys(before))
+	return done, unread
+}

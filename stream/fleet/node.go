@@ -1,0 +1,175 @@
+package fleet
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
+
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/message"
+)
+
+// complaintInterval spaces out the log lines of a lasting fault.
+const complaintInterval = 30 * time.Second
+
+// Host runs a node's cameras. Only Load is called while another method is.
+type Host interface {
+	// Apply makes these the running cameras, and returns once the others have
+	// stopped. Common is the fleet's bundle, or nil.
+	Apply(cameras []camera.Camera, common *bundle.Bundle) error
+	// Recover ends the events that are open although their cameras have stopped.
+	Recover() error
+	// Close stops every camera for good.
+	Close()
+	Load() Load
+}
+
+// Node is one recognizer's part in a fleet. It is safe for concurrent use.
+//
+// One goroutine tends the cameras and never waits for the network. On each
+// connection, others watch the bucket, beat, load the orders, move leases and sweep.
+type Node struct {
+	options Options
+	log     *slog.Logger
+	seal    seal
+
+	mu      sync.Mutex
+	founded time.Time // when the bucket that view copies was created
+	view    *view
+	term    *term
+	duty    *duty
+	plan    plan
+	leaving bool
+}
+
+// Stats is a snapshot for metrics and readiness checks.
+type Stats struct {
+	// Joined is true while the node may hold leases.
+	Joined bool
+	// Leases counts the node's cameras, and Unplaced the fleet's for which no node has room.
+	Leases, Unplaced int
+	// Problem says where the node could not follow the orders.
+	Problem error
+}
+
+// NewNode returns a node that has not joined yet. Its settings must name it.
+func NewNode(o Options) (*Node, error) {
+	if err := errors.Join(o.check(), message.CheckName(o.Node)); err != nil {
+		return nil, err
+	}
+	seal, err := newSeal(o.Settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Node{options: o, log: link.OrDiscard(o.Logger), seal: seal, view: newView(), term: newTerm(rand.Text(), 1), duty: &duty{}}, nil
+}
+
+// Held returns a camera's lease, if the node may decide for it at this moment.
+func (n *Node) Held(camera string) (message.Lease, bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	epoch := n.term.running[camera]
+	return message.Lease{Fleet: n.options.Name, Node: n.options.Node, Epoch: epoch}, epoch != 0 && n.term.holds(time.Now())
+}
+
+// Stats returns the current figures.
+func (n *Node) Stats() Stats {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return Stats{Joined: n.term.holds(time.Now()), Leases: len(n.term.running), Unplaced: n.plan.unplaced, Problem: n.duty.problem}
+}
+
+// Run runs the node's share of the cameras on host until ctx ends, and then
+// closes host and hands them over. It waits for NATS for ever.
+func (n *Node) Run(ctx context.Context, host Host) {
+	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+	var linking sync.WaitGroup
+	defer linking.Wait()
+	defer disconnect()
+	linking.Go(func() {
+		// Keep returns no error, since this dialer does not fail on a refusal.
+		_ = link.Dialer{Options: n.options.NATS}.Keep(connected, func(ctx context.Context, conn *link.Conn) error {
+			return n.session(ctx, conn, host)
+		})
+	})
+	n.repeat(ctx, "run the node's cameras", func() error { return n.tend(host) })
+	n.leave(connected, host)
+}
+
+// repeat calls step at each tick until ctx ends.
+func (n *Node) repeat(ctx context.Context, what string, step func() error) {
+	complaints := rate.Sometimes{Interval: complaintInterval}
+	for ; ctx.Err() == nil; link.Sleep(ctx, tick) {
+		if err := step(); err != nil && ctx.Err() == nil {
+			complaints.Do(func() { n.log.Warn("cannot "+what+" for now", "error", err) })
+			link.Sleep(ctx, 2*tick)
+		}
+	}
+}
+
+// session lasts as long as the bucket is heard from. A server that is cut off
+// from its cluster keeps its clients' connections open, and serves them nothing.
+func (n *Node) session(ctx context.Context, conn *link.Conn, host Host) error {
+	js, err := conn.JetStream()
+	if err != nil {
+		return err
+	}
+	s := store{n.options, js}
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	silence := time.AfterFunc(steadyTime, func() { giveUp(errSilent) })
+	defer silence.Stop()
+	heard := func() { silence.Reset(steadyTime) }
+	start := func(bucket jetstream.KeyValue) {
+		loops.Go(func() {
+			n.repeat(ctx, "tell the fleet that this node lives", func() error { return n.beat(ctx, bucket, host, heard) })
+		})
+		loops.Go(func() { n.repeat(ctx, "move leases", func() error { return n.move(ctx, bucket) }) })
+		loops.Go(func() { n.repeat(ctx, "load the fleet's orders", func() error { return n.follow(ctx, s) }) })
+		loops.Go(func() { n.repeat(ctx, "end the events of lost nodes", func() error { return n.sweep(ctx, s, bucket) }) })
+	}
+	var once sync.Once
+	n.repeat(ctx, "watch the fleet", func() error {
+		bucket, err := s.ensureBucket(ctx)
+		if err != nil {
+			return err
+		}
+		once.Do(func() { start(bucket) })
+		return n.watch(ctx, bucket, heard)
+	})
+	return context.Cause(ctx)
+}
+
+// watch keeps the view up to date.
+func (n *Node) watch(ctx context.Context, bucket jetstream.KeyValue, heard func()) error {
+	info, err := streamInfo(ctx, bucket)
+	if err != nil {
+		return err
+	}
+	n.mu.Lock()
+	if !n.founded.IsZero() && !n.founded.Equal(info.Created) { // so revisions count from 1 again
+		n.log.Error("the fleet's bucket was lost, and its cameras with it: apply them again")
+		n.view, n.duty, n.plan, n.term.over = newView(), &duty{}, plan{}, true
+	}
+	n.founded = info.Created
+	n.mu.Unlock()
+	return watch(ctx, bucket, func(e jetstream.KeyValueEntry) bool {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		// What was there before says nothing of now: a server that is cut off has that too.
+		if n.view.take(e, time.Now()); e != nil && e.Revision() > info.State.LastSeq {
+			heard()
+		}
+		return true
+	})
+}

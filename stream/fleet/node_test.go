@@ -1,0 +1,133 @@
+package fleet
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/kinetrace/kinetrace/stream/natstest"
+)
+
+func setUp(t *testing.T) (*site, *natstest.Server) {
+	t.Parallel()
+	server := natstest.Run(t)
+	return newSite(t, server.URL()), server
+}
+
+func (h *host) epochs() map[string]uint64 {
+	epochs := map[string]uint64{}
+	for name := range h.running() {
+		lease, _ := h.Held(name)
+		epochs[name] = lease.Epoch
+	}
+	return epochs
+}
+
+func TestNodesShareByCapacityAsTheyJoinAndLeave(t *testing.T) {
+	s, _ := setUp(t)
+	s.apply(Cameras{Each: cameras(12), Bundle: newBundle(t, 1)})
+	a := s.join("a", 10)
+	s.await(map[string]int{"a": 10})
+	if stats := a.Stats(); stats != (Stats{Joined: true, Leases: 10, Unplaced: 2}) {
+		t.Errorf("with too little room, the stats are %+v", stats)
+	}
+	first := a.epochs()
+	b := s.join("b", 20)
+	s.await(map[string]int{"a": 4, "b": 8})
+	for name, epoch := range a.epochs() {
+		if epoch != first[name] {
+			t.Errorf("%s stayed with its node, but not under its lease", name)
+		}
+	}
+	second := b.epochs()
+	for name, epoch := range second {
+		if epoch <= first[name] {
+			t.Errorf("%s went from epoch %d to %d", name, first[name], epoch)
+		}
+	}
+	s.join("c", 30)
+	s.await(map[string]int{"a": 2, "b": 4, "c": 6})
+	b.stop()
+	status, err := s.admin.Status(t.Context())
+	must(t, err)
+	for _, c := range status.Cameras {
+		if c.Node != "a" && c.Node != "c" || len(status.Nodes) != 2 {
+			t.Errorf("b has stopped before handing over %+v", c)
+		}
+	}
+	s.await(map[string]int{"a": 3, "c": 9})
+	s.apply(Cameras{Each: cameras(4)})
+	s.await(map[string]int{"a": 1, "c": 3})
+}
+
+func TestANodeThatIsCutOffStopsBeforeAnotherStarts(t *testing.T) {
+	s, server := setUp(t)
+	proxy := natstest.NewProxy(t, server.Address())
+	s.apply(Cameras{Each: cameras(4), Bundle: newBundle(t, 1)})
+	s.join("a", 10)
+	b := s.join("b", 10, func(o *Options) { o.NATS.URL = proxy.URL() })
+	s.await(map[string]int{"a": 2, "b": 2})
+	proxy.Sever(true)
+	s.await(map[string]int{"a": 4})
+	if b.Stats().Joined {
+		t.Error("b takes itself for a member")
+	}
+	proxy.Sever(false)
+	s.await(map[string]int{"a": 2, "b": 2})
+}
+
+func TestLeasesOutlastARestartOfTheServer(t *testing.T) {
+	s, server := setUp(t)
+	s.apply(Cameras{Each: cameras(4), Bundle: newBundle(t, 1)})
+	s.join("a", 10)
+	s.await(map[string]int{"a": 4})
+	server.Stop()
+	server.Start()
+	s.admin = s.dial(func(*Options) {})
+	s.apply(Cameras{Each: cameras(5)})
+	s.await(map[string]int{"a": 5})
+	if s.starts != 5 {
+		t.Errorf("5 cameras were started %d times", s.starts)
+	}
+}
+
+func TestASecondNodeOfOneNameWaitsAndSaysWhy(t *testing.T) {
+	s, _ := setUp(t)
+	s.apply(Cameras{Each: cameras(2), Bundle: newBundle(t, 1)})
+	first := s.join("a", 10)
+	s.await(map[string]int{"a": 2})
+	var log natstest.Log
+	s.run("twin", s.newHost("a", 10, func(o *Options) { o.Logger = log.Logger() }))
+	log.Await(t, "needs a fleet.node of its own")
+	s.await(map[string]int{"a": 2})
+	first.stop()
+	s.await(map[string]int{"twin": 2})
+}
+
+func TestNodesFoundTheFleetAgainIfItsBucketIsDeleted(t *testing.T) {
+	s, _ := setUp(t)
+	s.apply(Cameras{Each: cameras(2), Bundle: newBundle(t, 1)})
+	var log natstest.Log
+	s.join("a", 10, func(o *Options) { o.Logger = log.Logger() })
+	s.await(map[string]int{"a": 2})
+	must(t, s.admin.js.DeleteKeyValue(t.Context(), s.options.bucket()))
+	log.Await(t, "apply them again")
+	s.apply(Cameras{Each: cameras(3), Bundle: newBundle(t, 1)})
+	s.await(map[string]int{"a": 3})
+}
+
+func TestANodeNeedsAFleetAServerAndAKey(t *testing.T) {
+	for want, change := range map[string]func(*Options){
+		"no fleet is named":      func(o *Options) { o.Name = "" },
+		"letters, digits":        func(o *Options) { o.Name = "a.b" },
+		"needs a NATS server":    func(o *Options) { o.NATS.URL = "" },
+		KeyVariable:              func(o *Options) { o.Key = "" },
+		"at least 16 characters": func(o *Options) { o.Key = "s3cr3t" },
+	} {
+		o := Options{Settings: Settings{Name: "site", Node: "a", Key: strings.Repeat("k", 16)}}
+		o.NATS.URL = "nats.example"
+		change(&o)
+		if _, err := NewNode(o); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/subscribe"
+)
+
+// awaitTime is how long nodes get to answer new orders.
+const awaitTime = time.Minute
+
+// ErrNoFleet means that no node has joined a fleet of that name, and nothing was given to it.
+var ErrNoFleet = errors.New("there is no such fleet")
+
+// Status is a fleet at one moment.
+type Status struct {
+	Fleet string `json:"fleet"`
+	// Replicas is the number of servers that have its bucket.
+	Replicas int `json:"replicas"`
+	// Bundles has the id of the fleet's bundle, and then those that roll-backs lead to.
+	Bundles []string       `json:"bundles"`
+	Nodes   []NodeStatus   `json:"nodes"`
+	Cameras []CameraStatus `json:"cameras"`
+}
+
+// NodeStatus is a node's last heartbeat.
+type NodeStatus struct {
+	Heartbeat
+	// Age is the seconds since then.
+	Age     float64 `json:"age"`
+	Cameras int     `json:"cameras"`
+}
+
+// Silent reports whether the node has missed several heartbeats.
+func (n NodeStatus) Silent() bool { return n.Age > steadyTime.Seconds() }
+
+// CameraStatus is a camera, and its lease if a node has it.
+type CameraStatus struct {
+	Camera string `json:"camera"`
+	Node   string `json:"node,omitempty"`
+	Epoch  uint64 `json:"epoch,omitempty"`
+	Bundle string `json:"bundle"`
+	// Status is the latest under that lease. It is nil if there is none, or the node is silent.
+	Status *message.Message `json:"status,omitempty"`
+}
+
+// survey reads the bucket, and goes on until done, if that is not nil, is true
+// of it. What the view has was seen when the server stored it.
+func (a *Admin) survey(ctx context.Context, done func(*view) bool) (*view, *jetstream.StreamInfo, error) {
+	bucket, err := a.bucket(ctx)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		err = fmt.Errorf("%w as %q at %s, under the prefix %s", ErrNoFleet, a.options.Name, a.options.NATS, a.options.NATS.SubjectPrefix())
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := streamInfo(ctx, bucket)
+	if err != nil {
+		return nil, nil, err
+	}
+	v, asked := newView(), time.Now()
+	err = watch(ctx, bucket, func(e jetstream.KeyValueEntry) bool {
+		seen := asked
+		if e != nil {
+			seen = asked.Add(e.Created().Sub(info.TimeStamp))
+		}
+		v.take(e, seen)
+		return !v.whole || done != nil && !done(v)
+	})
+	return v, info, err
+}
+
+func (v *view) nodeStatuses() []NodeStatus {
+	held := map[string]int{}
+	for _, l := range v.leases {
+		if v.stands(l.value) {
+			held[l.value.Node]++
+		}
+	}
+	nodes := []NodeStatus{}
+	for _, m := range v.members() {
+		nodes = append(nodes, NodeStatus{m.value, max(0, time.Since(m.seen).Round(time.Millisecond).Seconds()), held[m.value.Node]})
+	}
+	return nodes
+}
+
+// Await waits until each node that is not silent has tried to follow an order, or
+// for a minute, and returns the status then.
+func (a *Admin) Await(ctx context.Context, o Order) (*Status, error) {
+	waiting, cancel := context.WithTimeout(ctx, awaitTime)
+	defer cancel()
+	// However the wait ends, the status tells who has answered.
+	_, _, _ = a.survey(waiting, func(v *view) bool {
+		return !slices.ContainsFunc(v.nodeStatuses(), func(n NodeStatus) bool { return n.Orders < o.Revision && !n.Silent() })
+	})
+	return a.Status(ctx)
+}
+
+// Status returns the fleet's nodes and cameras, each by name. Its errors include ErrNoFleet.
+func (a *Admin) Status(ctx context.Context) (*Status, error) {
+	v, info, err := a.survey(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	s := &Status{
+		Fleet: a.options.Name, Replicas: info.Config.Replicas, Bundles: append([]string{}, v.orders.value.Bundles...),
+		Nodes: v.nodeStatuses(), Cameras: []CameraStatus{},
+	}
+	listings, err := a.getRoster(ctx, v.orders.value.Roster)
+	if err != nil {
+		return nil, err
+	}
+	states, err := subscribe.States(ctx, a.options.NATS)
+	if err != nil {
+		return nil, err
+	}
+	nodes, statuses := map[string]NodeStatus{}, map[string]*message.Message{}
+	for _, node := range s.Nodes {
+		nodes[node.Node] = node
+	}
+	for _, state := range states {
+		statuses[state.Camera] = state.Status
+	}
+	for _, listing := range listings {
+		c := CameraStatus{Camera: listing.Name, Bundle: cmp.Or(listing.Bundle, v.orders.value.bundle())}
+		if l, stands := v.lease(c.Camera); stands {
+			node := nodes[l.value.Node]
+			c.Node, c.Epoch, c.Bundle = node.Node, l.revision, cmp.Or(listing.Bundle, node.Bundle)
+			if m := statuses[c.Camera]; m != nil && m.Epoch == c.Epoch && !node.Silent() {
+				c.Status = m
+			}
+		}
+		s.Cameras = append(s.Cameras, c)
+	}
+	return s, nil
+}

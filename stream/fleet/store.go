@@ -1,0 +1,168 @@
+package fleet
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/link"
+)
+
+const (
+	bundlePrefix = "bundle-"
+	// slowBytesPerSecond is the speed of the slowest link over which an object still arrives.
+	slowBytesPerSecond = 100 << 10
+)
+
+// store is the fleet's bucket and object store, through one connection.
+type store struct {
+	options Options
+	js      jetstream.JetStream
+}
+
+// bucket finds the key-value bucket. Its errors include jetstream.ErrBucketNotFound.
+func (s store) bucket(ctx context.Context) (jetstream.KeyValue, error) {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return s.js.KeyValue(ctx, s.options.bucket())
+}
+
+// ensureBucket founds the fleet if there is none.
+func (s store) ensureBucket(ctx context.Context) (jetstream.KeyValue, error) {
+	bucket, err := s.bucket(ctx)
+	if !errors.Is(err, jetstream.ErrBucketNotFound) {
+		return bucket, err
+	}
+	return link.Replicated(s.options.Replicas, func(replicas int) (jetstream.KeyValue, error) {
+		return s.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: s.options.bucket(), Description: "Kinetrace fleet", Replicas: replicas})
+	})
+}
+
+// streamInfo asks for the state of the stream behind a bucket.
+func streamInfo(ctx context.Context, bucket jetstream.KeyValue) (*jetstream.StreamInfo, error) {
+	status, err := bucket.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return status.(*jetstream.KeyValueBucketStatus).StreamInfo(), nil
+}
+
+// write replaces one revision of a key, and returns the new one. If the key has
+// another by now, the error is jetstream.ErrKeyRevisionMismatch.
+func write[T any](ctx context.Context, bucket jetstream.KeyValue, key string, value T, revision uint64) (uint64, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return 0, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return bucket.Update(ctx, key, data, revision)
+}
+
+// errSilent ends a watch that has brought nothing for several heartbeats, which
+// is sooner than the client would notice that its server is lost.
+var errSilent = errors.New("the fleet's bucket has gone silent")
+
+// watch passes on the bucket's entries and then each change, with a nil between,
+// until take returns false.
+func watch(ctx context.Context, bucket jetstream.KeyValue, take func(jetstream.KeyValueEntry) bool) error {
+	const patience = 4 * beatInterval
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(patience, func() { cancel(errSilent) })
+	defer silence.Stop()
+	watcher, err := bucket.WatchAll(ctx)
+	if err != nil {
+		return err
+	}
+	// The client blocks on a full channel, and closes it some time after ctx has ended.
+	defer func() { go drain(watcher.Updates()) }()
+	for {
+		select {
+		case entry, open := <-watcher.Updates():
+			if !open {
+				return errors.Join(errors.New("the watch of the fleet's bucket has ended"), context.Cause(ctx))
+			}
+			if silence.Reset(patience); !take(entry) {
+				return nil
+			}
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func drain(entries <-chan jetstream.KeyValueEntry) {
+	for range entries {
+	}
+}
+
+func transferTime(bytes uint64) time.Duration {
+	return link.ReplyTimeout + time.Duration(bytes/slowBytesPerSecond)*time.Second
+}
+
+func (s store) put(ctx context.Context, name string, data []byte) error {
+	objects, err := s.js.ObjectStore(ctx, s.options.bucket())
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		objects, err = link.Replicated(s.options.Replicas, func(replicas int) (jetstream.ObjectStore, error) {
+			return s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.options.bucket(), Description: "Kinetrace cameras and bundles", Replicas: replicas})
+		})
+	}
+	if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, transferTime(uint64(len(data))))
+		defer cancel()
+		_, err = objects.PutBytes(ctx, name, data)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot store %s: %w", name, err)
+	}
+	return nil
+}
+
+// get returns an object. The client checks it against the digest that it was stored with.
+func (s store) get(ctx context.Context, name string) ([]byte, error) {
+	objects, err := s.js.ObjectStore(ctx, s.options.bucket())
+	if err != nil {
+		return nil, err
+	}
+	info, err := objects.GetInfo(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if info.Size > bundle.MaxBytes {
+		return nil, fmt.Errorf("it has over %d MB", bundle.MaxBytes>>20)
+	}
+	ctx, cancel := context.WithTimeout(ctx, transferTime(info.Size))
+	defer cancel()
+	return objects.GetBytes(ctx, name)
+}
+
+// putBundle stores a bundle under its id.
+func (s store) putBundle(ctx context.Context, b *bundle.Bundle) (id string, err error) {
+	own := *b // Encode writes the id
+	data, err := own.Encode()
+	if err != nil {
+		return "", err
+	}
+	return own.ID, s.put(ctx, bundlePrefix+own.ID, data)
+}
+
+// getBundle returns a bundle that has passed all the checks that its file would.
+func (s store) getBundle(ctx context.Context, id string) (b *bundle.Bundle, err error) {
+	data, err := s.get(ctx, bundlePrefix+id)
+	if err == nil {
+		b, err = bundle.Decode(data)
+	}
+	if err == nil && b.ID != id {
+		err = fmt.Errorf("the store holds bundle %s in its place", b.ID)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("bundle %s: %w", id, err)
+	}
+	return b, nil
+}

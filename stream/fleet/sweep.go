@@ -1,0 +1,195 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kinetrace/kinetrace/stream/bus"
+	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/message"
+)
+
+const (
+	// graceTime lets a node that has given up a lease, or is emptying its outbox,
+	// store its own ends, which say more than the sweeper's can.
+	graceTime = time.Second
+	// saveInterval bounds how much of the stream the next sweeper reads again.
+	saveInterval = 5 * time.Second
+	// clockSlack covers the difference between the clocks of a cluster's servers.
+	clockSlack = time.Minute
+)
+
+// errRelieved stops a sweeper whose turn is over.
+var errRelieved = errors.New("another node sweeps")
+
+// sweeper follows the stored events, and ends those whose lease is lost. It reads
+// the stream itself, so it also sees a start that was stored late, and one of a
+// camera that has since been removed. One node does this at a time, but two would
+// do no harm.
+type sweeper struct {
+	node   *Node
+	js     jetstream.JetStream
+	stream jetstream.Stream
+	bucket jetstream.KeyValue
+
+	// saved is the place that it began at or last saved, and sequence the one that it has reached.
+	saved    known[swept]
+	sequence uint64
+	open     map[string]*openEvent // by id
+	// stirred is when each node last lost a lease with an open event, or stored under one.
+	stirred map[string]time.Time
+}
+
+// openEvent is the latest stored message of an event that has no end.
+type openEvent struct {
+	*message.Message
+	subject  string
+	sequence uint64
+	orphaned bool
+}
+
+// sweeps reports whether this node is the one to: the first by name.
+func (n *Node) sweeps() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, node := range n.view.nodes {
+		if node.value.Term != "" && node.value.Node < n.options.Node {
+			return false
+		}
+	}
+	return n.term.holds(time.Now())
+}
+
+func (n *Node) lost(m *message.Message) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.view.lost(m.Camera, m.Epoch)
+}
+
+// sweep goes on for as long as it is this node's turn.
+func (n *Node) sweep(ctx context.Context, s store, bucket jetstream.KeyValue) (err error) {
+	if !n.sweeps() {
+		return nil
+	}
+	w := &sweeper{node: n, js: s.js, bucket: bucket, open: map[string]*openEvent{}, stirred: map[string]time.Time{}}
+	if w.stream, err = link.FindStream(ctx, s.js, n.options.NATS.SubjectPrefix()); errors.Is(err, jetstream.ErrStreamNotFound) {
+		link.Sleep(ctx, beatInterval) // a node's bus is about to create it
+		return nil
+	} else if err != nil {
+		return err
+	}
+	from, stored := w.resume(), make(chan *openEvent)
+	both, ctx := errgroup.WithContext(ctx)
+	both.Go(func() error {
+		return link.Follow(ctx, w.stream, from, func(msg jetstream.Msg, sequence uint64) {
+			m, _ := message.Decode(msg.Data()) // nil for another program's
+			select {
+			case stored <- &openEvent{Message: m, subject: msg.Subject(), sequence: sequence}:
+			case <-ctx.Done():
+			}
+		})
+	})
+	both.Go(func() error { return w.run(ctx, stored) })
+	if err := both.Wait(); !errors.Is(err, errRelieved) {
+		return err
+	}
+	return nil
+}
+
+// resume returns where to read on: at the saved place or, if this stream has
+// none, at the fleet's founding.
+func (w *sweeper) resume() jetstream.OrderedConsumerConfig {
+	w.node.mu.Lock()
+	defer w.node.mu.Unlock()
+	from := jetstream.OrderedConsumerConfig{FilterSubjects: []string{message.EventSubjects(w.node.options.NATS.SubjectPrefix())}}
+	w.saved = w.node.view.swept
+	if place, created := w.saved.value, w.stream.CachedInfo().Created.UnixNano(); place.Stream == created {
+		from.DeliverPolicy, from.OptStartSeq = jetstream.DeliverByStartSequencePolicy, slices.Min(slices.Concat(place.Open, []uint64{place.Sequence + 1}))
+	} else {
+		from.DeliverPolicy, from.OptStartTime = jetstream.DeliverByStartTimePolicy, new(w.node.founded.Add(-clockSlack))
+		w.saved.value = swept{Stream: created}
+	}
+	return from
+}
+
+func (w *sweeper) run(ctx context.Context, stored <-chan *openEvent) error {
+	ticks := time.NewTicker(tick)
+	defer ticks.Stop()
+	for {
+		select {
+		case e := <-stored:
+			if w.sequence = e.sequence; e.Message != nil && e.Fleet == w.node.options.Name {
+				w.take(e)
+			}
+		case <-ticks.C:
+			if !w.node.sweeps() {
+				return errRelieved
+			}
+			if err := errors.Join(w.endOrphans(ctx), w.save(ctx)); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// take follows one message. An update opens nothing: it may have come after its event's end.
+func (w *sweeper) take(e *openEvent) {
+	if e.sequence <= w.saved.value.Sequence {
+		if _, wasOpen := slices.BinarySearch(w.saved.value.Open, e.sequence); wasOpen {
+			w.open[e.ID] = e
+		}
+		return
+	}
+	if e.orphaned = w.node.lost(e.Message); e.orphaned && e.Seq != message.TakeoverSeq {
+		w.stirred[e.Node] = time.Now()
+	}
+	if e.Type == message.End {
+		delete(w.open, e.ID)
+	} else if e.Type == message.Start || w.open[e.ID] != nil {
+		w.open[e.ID] = e
+	}
+}
+
+func (w *sweeper) endOrphans(ctx context.Context) error {
+	for id, e := range w.open {
+		if !e.orphaned && w.node.lost(e.Message) {
+			e.orphaned, w.stirred[e.Node] = true, time.Now()
+		}
+		if !e.orphaned || time.Since(w.stirred[e.Node]) < graceTime {
+			continue
+		}
+		end := e.RecoveredEnd()
+		end.Seq = message.TakeoverSeq
+		stored, err := bus.StoreEnd(ctx, w.js, w.stream, e.subject, end, e.sequence)
+		if err != nil {
+			return err
+		}
+		if delete(w.open, id); stored {
+			w.node.log.Info("ended an event that another node left open", "camera", e.Camera, "label", e.Label, "node", e.Node)
+		}
+	}
+	return nil
+}
+
+func (w *sweeper) save(ctx context.Context) error {
+	if w.sequence <= w.saved.value.Sequence || time.Since(w.saved.seen) < saveInterval {
+		return nil
+	}
+	place := swept{Stream: w.saved.value.Stream, Sequence: w.sequence}
+	for _, e := range w.open {
+		place.Open = append(place.Open, e.sequence)
+	}
+	slices.Sort(place.Open)
+	revision, err := write(ctx, w.bucket, sweptKey, place, w.saved.revision)
+	if w.saved = (known[swept]{place, revision, time.Now()}); errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+		return errRelieved // if not, it goes on from the other's place
+	}
+	return err
+}
