@@ -27,7 +27,9 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, publishForEver(dir, os.Getenv(childURL)))
 		os.Exit(1)
 	}
-	goleak.VerifyTestMain(m)
+	// A server that is stopped as it creates a stream leaves that stream's goroutines behind.
+	const inServer = "github.com/nats-io/nats-server/v2/server"
+	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction(inServer+".(*fileStore).flushStreamStateLoop"), goleak.IgnoreTopFunction(inServer+"/ats.Register.func1"))
 }
 
 const anyPort = "127.0.0.1:0"

@@ -39,7 +39,7 @@ func StoreEnd(ctx context.Context, js jetstream.JetStream, stream jetstream.Stre
 		}
 		// It has no message id, which some servers remember even of a write that they refuse.
 		_, err = js.Publish(ctx, subject, body, jetstream.WithExpectLastSequencePerSubject(last), jetstream.WithRetryAttempts(0))
-		if !link.Refused(err, jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant) {
+		if !link.Overtaken(err) {
 			return err == nil, err
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/link"
 )
@@ -114,8 +112,7 @@ func (a *Admin) RollBack(ctx context.Context) (Order, error) {
 
 // change edits the orders, again if somebody else was quicker. It founds the fleet if there is none.
 func (a *Admin) change(ctx context.Context, edit func(*orders) error) (Order, error) {
-	bucket, err := a.ensureBucket(ctx)
-	if err != nil {
+	if _, err := a.ensureBucket(ctx); err != nil {
 		return Order{}, err
 	}
 	for backoff := (link.Backoff{}); ; backoff.Wait(ctx) {
@@ -127,12 +124,12 @@ func (a *Admin) change(ctx context.Context, edit func(*orders) error) (Order, er
 		if err := edit(&next); err != nil {
 			return Order{}, err
 		}
-		revision, err := write(ctx, bucket, ordersKey, next, v.orders.revision)
+		revision, err := write(ctx, a.store, ordersKey, next, v.orders.revision)
 		if err == nil {
 			a.tidy(ctx, next)
 			return Order{revision, next.bundle(), v.orders.value.bundle()}, nil
 		}
-		if !errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+		if !errors.Is(err, errOvertaken) {
 			return Order{}, fmt.Errorf("the change may not have been made; see 'recognizer fleet status': %w", err)
 		}
 	}

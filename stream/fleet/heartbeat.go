@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 // beat writes the node's heartbeat if one is due: that begins its term, renews
 // it or, when the node is leaving, ends it.
-func (n *Node) beat(ctx context.Context, bucket jetstream.KeyValue, host Host, heard func()) error {
+func (n *Node) beat(ctx context.Context, s store, host Host, heard func()) error {
 	key := nodeKey(n.options.Node)
 	n.mu.Lock()
 	t, v, sent := n.term, n.view, time.Now()
@@ -28,7 +26,7 @@ func (n *Node) beat(ctx context.Context, bucket jetstream.KeyValue, host Host, h
 	if heartbeat.Term != "" {
 		heartbeat.Load = host.Load()
 	}
-	revision, err := write(ctx, bucket, key, heartbeat, replaced)
+	revision, err := write(ctx, s, key, heartbeat, replaced)
 	if err != nil {
 		return err
 	}

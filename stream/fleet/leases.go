@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 // movesPerTick bounds how long a node acts on one plan.
@@ -46,26 +44,26 @@ func (n *Node) replan() {
 
 // move strikes out silent nodes, gives up leases and takes free ones. To lose
 // any of these to a rival is no error: the view will show what came of it.
-func (n *Node) move(ctx context.Context, bucket jetstream.KeyValue) error {
+func (n *Node) move(ctx context.Context, s store) error {
 	n.mu.Lock()
 	v := n.view
 	silent, moves := n.moves(time.Now())
 	n.mu.Unlock()
 	for _, node := range silent {
-		_, err := write(ctx, bucket, nodeKey(node.value.Node), Heartbeat{}, node.revision)
+		_, err := write(ctx, s, nodeKey(node.value.Node), Heartbeat{}, node.revision)
 		if err == nil {
 			n.log.Warn("a node has gone silent, so the others take its cameras", "node", node.value.Node)
-		} else if !errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+		} else if !errors.Is(err, errOvertaken) {
 			return err
 		}
 	}
 	for key, move := range moves {
-		revision, err := write(ctx, bucket, key, move.value, move.revision)
+		revision, err := write(ctx, s, key, move.value, move.revision)
 		if err == nil {
 			n.mu.Lock()
 			v.setLease(key, known[lease]{move.value, revision, time.Now()})
 			n.mu.Unlock()
-		} else if !errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+		} else if !errors.Is(err, errOvertaken) {
 			return err
 		}
 	}

@@ -37,9 +37,10 @@ type Host interface {
 // One goroutine tends the cameras and never waits for the network. On each
 // connection, others watch the bucket, beat, load the orders, move leases and sweep.
 type Node struct {
-	options Options
-	log     *slog.Logger
-	seal    seal
+	options    Options
+	log        *slog.Logger
+	seal       seal
+	complaints rate.Sometimes
 
 	mu      sync.Mutex
 	founded time.Time // when the bucket that view copies was created
@@ -69,7 +70,10 @@ func NewNode(o Options) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Node{options: o, log: link.OrDiscard(o.Logger), seal: seal, view: newView(), term: newTerm(rand.Text(), 1), duty: &duty{}}, nil
+	return &Node{
+		options: o, log: link.OrDiscard(o.Logger), seal: seal, complaints: rate.Sometimes{First: 3, Interval: complaintInterval},
+		view: newView(), term: newTerm(rand.Text(), 1), duty: &duty{},
+	}, nil
 }
 
 // Held returns a camera's lease, if the node may decide for it at this moment.
@@ -96,7 +100,7 @@ func (n *Node) Run(ctx context.Context, host Host) {
 	defer disconnect()
 	linking.Go(func() {
 		// Keep returns no error, since this dialer does not fail on a refusal.
-		_ = link.Dialer{Options: n.options.NATS}.Keep(connected, func(ctx context.Context, conn *link.Conn) error {
+		_ = link.Dialer{Options: n.options.NATS, Logger: n.log}.Keep(connected, func(ctx context.Context, conn *link.Conn) error {
 			return n.session(ctx, conn, host)
 		})
 	})
@@ -106,10 +110,9 @@ func (n *Node) Run(ctx context.Context, host Host) {
 
 // repeat calls step at each tick until ctx ends.
 func (n *Node) repeat(ctx context.Context, what string, step func() error) {
-	complaints := rate.Sometimes{Interval: complaintInterval}
 	for ; ctx.Err() == nil; link.Sleep(ctx, tick) {
 		if err := step(); err != nil && ctx.Err() == nil {
-			complaints.Do(func() { n.log.Warn("cannot "+what+" for now", "error", err) })
+			n.complaints.Do(func() { n.log.Warn("cannot "+what+" for now", "error", err) })
 			link.Sleep(ctx, 2*tick)
 		}
 	}
@@ -122,36 +125,35 @@ func (n *Node) session(ctx context.Context, conn *link.Conn, host Host) error {
 	if err != nil {
 		return err
 	}
-	s := store{n.options, js}
-	var loops sync.WaitGroup
-	defer loops.Wait()
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	silence := time.AfterFunc(steadyTime, func() { giveUp(errSilent) })
-	defer silence.Stop()
-	heard := func() { silence.Reset(steadyTime) }
-	start := func(bucket jetstream.KeyValue) {
-		loops.Go(func() {
-			n.repeat(ctx, "tell the fleet that this node lives", func() error { return n.beat(ctx, bucket, host, heard) })
-		})
-		loops.Go(func() { n.repeat(ctx, "move leases", func() error { return n.move(ctx, bucket) }) })
-		loops.Go(func() { n.repeat(ctx, "load the fleet's orders", func() error { return n.follow(ctx, s) }) })
-		loops.Go(func() { n.repeat(ctx, "end the events of lost nodes", func() error { return n.sweep(ctx, s, bucket) }) })
+	patience := link.ReplyTimeout
+	if n.Stats().Joined {
+		patience = beatInterval // there is time to try each server before the term runs out
 	}
-	var once sync.Once
-	n.repeat(ctx, "watch the fleet", func() error {
-		bucket, err := s.ensureBucket(ctx)
-		if err != nil {
-			return err
-		}
-		once.Do(func() { start(bucket) })
-		return n.watch(ctx, bucket, heard)
-	})
+	silence := time.AfterFunc(patience, func() { giveUp(errSilent) })
+	defer silence.Stop()
+	s, heard := store{n.options, js}, func() { silence.Reset(steadyTime) }
+	var loops sync.WaitGroup
+	for what, step := range map[string]func() error{
+		"watch the fleet":              func() error { return n.watch(ctx, s, heard) },
+		"write this node's heartbeat":  func() error { return n.beat(ctx, s, host, heard) },
+		"load the fleet's orders":      func() error { return n.follow(ctx, s) },
+		"move leases":                  func() error { return n.move(ctx, s) },
+		"end the events of lost nodes": func() error { return n.sweep(ctx, s) },
+	} {
+		loops.Go(func() { n.repeat(ctx, what, step) })
+	}
+	loops.Wait()
 	return context.Cause(ctx)
 }
 
 // watch keeps the view up to date.
-func (n *Node) watch(ctx context.Context, bucket jetstream.KeyValue, heard func()) error {
+func (n *Node) watch(ctx context.Context, s store, heard func()) error {
+	bucket, err := s.ensureBucket(ctx)
+	if err != nil {
+		return err
+	}
 	info, err := streamInfo(ctx, bucket)
 	if err != nil {
 		return err

@@ -53,16 +53,26 @@ func streamInfo(ctx context.Context, bucket jetstream.KeyValue) (*jetstream.Stre
 }
 
 // write replaces one revision of a key, and returns the new one. If the key has
-// another by now, the error is jetstream.ErrKeyRevisionMismatch.
-func write[T any](ctx context.Context, bucket jetstream.KeyValue, key string, value T, revision uint64) (uint64, error) {
+// another by now, the error is errOvertaken. It publishes what the client's Update
+// would, but needs no handle, which cannot be had while a cluster lacks a leader.
+func write[T any](ctx context.Context, s store, key string, value T, revision uint64) (uint64, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return 0, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	return bucket.Update(ctx, key, data, revision)
+	ack, err := s.js.Publish(ctx, "$KV."+s.options.bucket()+"."+key, data, jetstream.WithExpectLastSequencePerSubject(revision), jetstream.WithRetryAttempts(0))
+	if link.Overtaken(err) {
+		return 0, errOvertaken
+	}
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
 }
+
+var errOvertaken = errors.New("another wrote the key first")
 
 // errSilent ends a watch that has brought nothing for several heartbeats, which
 // is sooner than the client would notice that its server is lost.

@@ -33,9 +33,8 @@ var errRelieved = errors.New("another node sweeps")
 // do no harm.
 type sweeper struct {
 	node   *Node
-	js     jetstream.JetStream
+	store  store
 	stream jetstream.Stream
-	bucket jetstream.KeyValue
 
 	// saved is the place that it began at or last saved, and sequence the one that it has reached.
 	saved    known[swept]
@@ -72,11 +71,11 @@ func (n *Node) lost(m *message.Message) bool {
 }
 
 // sweep goes on for as long as it is this node's turn.
-func (n *Node) sweep(ctx context.Context, s store, bucket jetstream.KeyValue) (err error) {
+func (n *Node) sweep(ctx context.Context, s store) (err error) {
 	if !n.sweeps() {
 		return nil
 	}
-	w := &sweeper{node: n, js: s.js, bucket: bucket, open: map[string]*openEvent{}, stirred: map[string]time.Time{}}
+	w := &sweeper{node: n, store: s, open: map[string]*openEvent{}, stirred: map[string]time.Time{}}
 	if w.stream, err = link.FindStream(ctx, s.js, n.options.NATS.SubjectPrefix()); errors.Is(err, jetstream.ErrStreamNotFound) {
 		link.Sleep(ctx, beatInterval) // a node's bus is about to create it
 		return nil
@@ -167,7 +166,7 @@ func (w *sweeper) endOrphans(ctx context.Context) error {
 		}
 		end := e.RecoveredEnd()
 		end.Seq = message.TakeoverSeq
-		stored, err := bus.StoreEnd(ctx, w.js, w.stream, e.subject, end, e.sequence)
+		stored, err := bus.StoreEnd(ctx, w.store.js, w.stream, e.subject, end, e.sequence)
 		if err != nil {
 			return err
 		}
@@ -187,8 +186,8 @@ func (w *sweeper) save(ctx context.Context) error {
 		place.Open = append(place.Open, e.sequence)
 	}
 	slices.Sort(place.Open)
-	revision, err := write(ctx, w.bucket, sweptKey, place, w.saved.revision)
-	if w.saved = (known[swept]{place, revision, time.Now()}); errors.Is(err, jetstream.ErrKeyRevisionMismatch) {
+	revision, err := write(ctx, w.store, sweptKey, place, w.saved.revision)
+	if w.saved = (known[swept]{place, revision, time.Now()}); errors.Is(err, errOvertaken) {
 		return errRelieved // if not, it goes on from the other's place
 	}
 	return err

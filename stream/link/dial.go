@@ -27,6 +27,7 @@ const (
 	// Other failures back off from firstRetry to lastRetry.
 	firstRetry = 50 * time.Millisecond
 	lastRetry  = 2 * time.Second
+	atOnce     = 500 * time.Millisecond // a session that ends within this counts as a failure
 
 	// ReplyTimeout is how long a server may take to answer or to accept data.
 	ReplyTimeout = 5 * time.Second
@@ -128,7 +129,7 @@ func (d Dialer) Keep(ctx context.Context, session Session) error {
 				logged = ""
 			}
 			// A session that fails at once on a sound connection is likely to do so again.
-			if !gaveUp || time.Since(began) > lastRetry {
+			if !gaveUp || time.Since(began) > atOnce {
 				backoff.Reset()
 			}
 			err = fmt.Errorf("NATS at %s: %w", d.Options, err)

@@ -81,6 +81,11 @@ func Refused(err error, codes ...jetstream.ErrorCode) bool {
 	return ok && slices.Contains(codes, refusal.ErrorCode)
 }
 
+// Overtaken reports whether err refuses a write whose subject no longer ends with the expected message.
+func Overtaken(err error) bool {
+	return Refused(err, jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant)
+}
+
 // followHeartbeat is how often the server says that a follower's consumer is
 // alive. In a cluster it lives on one server, which need not be the connection's.
 const followHeartbeat = time.Second

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"archive/zip"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/kinetrace/kinetrace/internal/journal"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/natstest"
+)
+
+// unpackStored fills dir with what the first release made of rendered scenes. The
+// archive is never made anew.
+//
+//	base.bundle    the bundle that it was run with
+//	state/         examples, a trained and activated bundle, recorded events, the
+//	               embedded server's stream, and an outbox that was left by a kill
+//	events.jsonl   what the stream held once that release had emptied the outbox
+//	windows.jsonl  what each stored bundle made of the examples' clips
+func unpackStored(t *testing.T, dir string) {
+	archive, err := zip.OpenReader("testdata/stored1.zip")
+	must(t, err)
+	defer archive.Close()
+	must(t, os.CopyFS(dir, archive))
+}
+
+func decodeLines(t *testing.T, text string) (all []*message.Message) {
+	for line := range strings.Lines(text) {
+		m, err := message.Decode([]byte(line))
+		must(t, err)
+		all = append(all, m)
+	}
+	return all
+}
+
+func readMessages(t *testing.T, path string) []*message.Message {
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return decodeLines(t, string(data))
+}
+
+func TestAStoredStateFolderOpensWhole(t *testing.T) {
+	t.Parallel()
+	const activated, forEver = "b2000a6f449c", "876000h"
+	s := newStudio(t, "")
+	unpackStored(t, s.dir)
+	config := fmt.Sprintf("bundle: base.bundle\nstate_dir: state\nnats: {listen: '127.0.0.1:0', retention: %s}\nhttp: {listen: '127.0.0.1:0'}\n"+
+		"web: {retention: {max_age: %[1]s}}\ncameras: [{name: hall, source: '%s', timeout: 1m}]", forEver, s.actor.URL)
+	must(t, os.WriteFile(filepath.Join(s.dir, "cameras.yaml"), []byte(config), 0o600))
+	s.start()
+
+	want := readMessages(t, filepath.Join(s.dir, "events.jsonl"))
+	s.await("the outbox to empty", func() bool {
+		metrics, err := s.Metrics()
+		return err == nil && metrics["kinetrace_nats_storing"] == 1 && metrics["kinetrace_outbox_messages"] == 0
+	})
+	natstest.Same(t, natstest.Stored(t, s.natsURL), want)
+
+	labels := map[string]int{}
+	for _, e := range s.get("examples").Examples {
+		labels[fmt.Sprint(e.Label, " ", e.Box)]++
+		s.expect(200, "GET /api/examples/"+e.ID+"/clip", "")
+	}
+	if got := fmt.Sprint(labels); got != "map[grüßen <nil>:3 walking &[0 0.175 0.832 0.626]:1 walking <nil>:3]" {
+		t.Errorf("the examples are %s", got)
+	}
+	var events []string
+	for _, e := range s.get("events").Events {
+		if e.Clip == journal.Ready {
+			events = append(events, fmt.Sprint(e.Camera, ": ", e.Label, " ", e.Seconds, " ", e.Corrected))
+			s.expect(200, "GET /api/events/"+e.ID+"/clip", "")
+		}
+	}
+	if got := strings.Join(events, "|"); got != "front door: grüßen 2.58 |front door: walking 3.54 walking" {
+		t.Errorf("the recorded events are %q", got)
+	}
+	if got := s.get("state").Bundles.Active; got != activated {
+		t.Errorf("the active bundle is %s", got)
+	}
+	s.expect(200, "GET /api/bundles/"+activated+"/report", "")
+	s.expect(202, "POST /api/training", "")
+	s.trained()
+}
+
+func TestStoredBundlesGiveTheWindowsThatTheyGave(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	unpackStored(t, dir)
+	glob := func(pattern string) []string {
+		paths, err := filepath.Glob(pattern)
+		must(t, err)
+		return paths
+	}
+	key := func(m *message.Message) string { return fmt.Sprint(m.Bundle, m.Camera, m.Offset, m.Actor) }
+	got := map[string]*message.Message{}
+	for _, path := range append(glob("../../internal/starter/testdata/format1-*.bundle"), glob(filepath.Join(dir, "state/bundles/*.bundle"))...) {
+		_, out, _ := execute(t, append([]string{"run", "--json", "--bundle", path}, glob(filepath.Join(dir, "state/examples/clips/*.mp4"))...)...)
+		for _, m := range decodeLines(t, out) {
+			if m.Type == message.Window {
+				got[key(m)] = m
+			}
+		}
+	}
+	same, all := map[string]float64{}, map[string]float64{}
+	for _, want := range readMessages(t, filepath.Join(dir, "windows.jsonl")) {
+		all[want.Bundle]++
+		if m := got[key(want)]; m != nil && m.Label == want.Label && math.Abs(m.Confidence-want.Confidence) < 0.05 {
+			same[want.Bundle]++
+		}
+	}
+	// Other kernels round differently, which can move a window across a border.
+	for id := range all {
+		if same[id] < 0.98*all[id] || len(all) != 4 {
+			t.Errorf("bundle %s, one of %d, gives the same on %v of %v windows", id, len(all), same[id], all[id])
+		}
+	}
+}
