@@ -70,7 +70,7 @@ func (a *Admin) survey(ctx context.Context, done func(*view) bool) (*view, *jets
 	err = watch(ctx, bucket, func(e jetstream.KeyValueEntry) bool {
 		seen := asked
 		if e != nil {
-			seen = asked.Add(e.Created().Sub(info.TimeStamp))
+			seen = asked.Add(e.Created().Sub(cmp.Or(info.TimeStamp, asked))) // servers before 2.10 do not tell their time
 		}
 		v.take(e, seen)
 		return !v.whole || done != nil && !done(v)
