@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/link"
 )
@@ -53,7 +55,7 @@ type Order struct {
 
 // Bundle returns the fleet's bundle, or nil if it has none.
 func (a *Admin) Bundle(ctx context.Context) (*bundle.Bundle, error) {
-	v, _, err := a.survey(ctx, nil)
+	v, err := a.survey(ctx)
 	if errors.Is(err, ErrNoFleet) || err == nil && v.orders.value.bundle() == "" {
 		return nil, nil
 	}
@@ -70,7 +72,7 @@ func (a *Admin) Rehearse(ctx context.Context) (cameras int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	v, _, err := a.survey(ctx, nil)
+	v, err := a.survey(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -98,7 +100,7 @@ func (o *orders) push(id string) {
 
 // RollBack returns to the bundle before the one in use.
 func (a *Admin) RollBack(ctx context.Context) (Order, error) {
-	if _, _, err := a.survey(ctx, nil); err != nil {
+	if _, err := a.survey(ctx); err != nil {
 		return Order{}, err
 	}
 	return a.change(ctx, func(o *orders) error {
@@ -112,11 +114,11 @@ func (a *Admin) RollBack(ctx context.Context) (Order, error) {
 
 // change edits the orders, again if somebody else was quicker. It founds the fleet if there is none.
 func (a *Admin) change(ctx context.Context, edit func(*orders) error) (Order, error) {
-	if _, err := a.ensureBucket(ctx); err != nil {
+	if _, err := persist(ctx, func() (jetstream.KeyValue, error) { return a.ensureBucket(ctx) }); err != nil {
 		return Order{}, err
 	}
 	for backoff := (link.Backoff{}); ; backoff.Wait(ctx) {
-		v, _, err := a.survey(ctx, nil)
+		v, err := a.survey(ctx)
 		if err != nil {
 			return Order{}, err
 		}

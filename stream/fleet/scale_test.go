@@ -78,9 +78,9 @@ func (s *site) even(sharers, all int) bool {
 }
 
 func (s *site) writes() uint64 {
-	_, info, err := s.admin.survey(s.t.Context(), nil)
+	v, err := s.admin.survey(s.t.Context())
 	must(s.t, err)
-	return info.State.LastSeq
+	return v.stream.State.LastSeq
 }
 
 func cpuSeconds(b *testing.B, processes []int) (seconds float64) {

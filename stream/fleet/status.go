@@ -52,19 +52,28 @@ type CameraStatus struct {
 	Status *message.Message `json:"status,omitempty"`
 }
 
-// survey reads the bucket, and goes on until done, if that is not nil, is true
-// of it. What the view has was seen when the server stored it.
-func (a *Admin) survey(ctx context.Context, done func(*view) bool) (*view, *jetstream.StreamInfo, error) {
+// snapshot is the bucket at one moment. Its entries were seen when the server stored them.
+type snapshot struct {
+	*view
+	stream *jetstream.StreamInfo
+}
+
+func (a *Admin) survey(ctx context.Context) (snapshot, error) {
+	return persist(ctx, func() (snapshot, error) { return a.surveyUntil(ctx, func(*view) bool { return true }) })
+}
+
+// surveyUntil reads the whole bucket, and then its changes until done is true of it.
+func (a *Admin) surveyUntil(ctx context.Context, done func(*view) bool) (snapshot, error) {
 	bucket, err := a.bucket(ctx)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		err = fmt.Errorf("%w as %q at %s, under the prefix %s", ErrNoFleet, a.options.Name, a.options.NATS, a.options.NATS.SubjectPrefix())
 	}
 	if err != nil {
-		return nil, nil, err
+		return snapshot{}, err
 	}
 	info, err := streamInfo(ctx, bucket)
 	if err != nil {
-		return nil, nil, err
+		return snapshot{}, err
 	}
 	v, asked := newView(), time.Now()
 	err = watch(ctx, bucket, func(e jetstream.KeyValueEntry) bool {
@@ -73,9 +82,9 @@ func (a *Admin) survey(ctx context.Context, done func(*view) bool) (*view, *jets
 			seen = asked.Add(e.Created().Sub(cmp.Or(info.TimeStamp, asked))) // servers before 2.10 do not tell their time
 		}
 		v.take(e, seen)
-		return !v.whole || done != nil && !done(v)
+		return !v.whole || !done(v)
 	})
-	return v, info, err
+	return snapshot{v, info}, err
 }
 
 func (v *view) nodeStatuses() []NodeStatus {
@@ -98,7 +107,7 @@ func (a *Admin) Await(ctx context.Context, o Order) (*Status, error) {
 	waiting, cancel := context.WithTimeout(ctx, awaitTime)
 	defer cancel()
 	// However the wait ends, the status tells who has answered.
-	_, _, _ = a.survey(waiting, func(v *view) bool {
+	_, _ = a.surveyUntil(waiting, func(v *view) bool {
 		return !slices.ContainsFunc(v.nodeStatuses(), func(n NodeStatus) bool { return n.Orders < o.Revision && !n.Silent() })
 	})
 	return a.Status(ctx)
@@ -106,12 +115,12 @@ func (a *Admin) Await(ctx context.Context, o Order) (*Status, error) {
 
 // Status returns the fleet's nodes and cameras, each by name. Its errors include ErrNoFleet.
 func (a *Admin) Status(ctx context.Context) (*Status, error) {
-	v, info, err := a.survey(ctx, nil)
+	v, err := a.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s := &Status{
-		Fleet: a.options.Name, Replicas: info.Config.Replicas, Bundles: append([]string{}, v.orders.value.Bundles...),
+		Fleet: a.options.Name, Replicas: v.stream.Config.Replicas, Bundles: append([]string{}, v.orders.value.Bundles...),
 		Nodes: v.nodeStatuses(), Cameras: []CameraStatus{},
 	}
 	listings, err := a.getRoster(ctx, v.orders.value.Roster)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/kinetrace/kinetrace/model/bundle"
@@ -23,6 +24,21 @@ const (
 type store struct {
 	options Options
 	js      jetstream.JetStream
+}
+
+// persist repeats a step while JetStream lacks a leader for it: for a moment after
+// a bucket was made, and for some seconds after a server was lost.
+func persist[T any](ctx context.Context, step func() (T, error)) (T, error) {
+	const codeUnavailable jetstream.ErrorCode = 10008
+	began := time.Now()
+	for backoff := (link.Backoff{}); ; backoff.Wait(ctx) {
+		result, err := step()
+		passing := errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) ||
+			errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errSilent) || link.Refused(err, codeUnavailable)
+		if !passing || ctx.Err() != nil || time.Since(began) > holdTime {
+			return result, err
+		}
+	}
 }
 
 // bucket finds the key-value bucket. Its errors include jetstream.ErrBucketNotFound.
@@ -117,25 +133,33 @@ func transferTime(bytes uint64) time.Duration {
 }
 
 func (s store) put(ctx context.Context, name string, data []byte) error {
+	if _, err := persist(ctx, func() (*jetstream.ObjectInfo, error) { return s.putOnce(ctx, name, data) }); err != nil {
+		return fmt.Errorf("cannot store %s: %w", name, err)
+	}
+	return nil
+}
+
+func (s store) putOnce(ctx context.Context, name string, data []byte) (*jetstream.ObjectInfo, error) {
 	objects, err := s.js.ObjectStore(ctx, s.options.bucket())
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		objects, err = link.Replicated(s.options.Replicas, func(replicas int) (jetstream.ObjectStore, error) {
 			return s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.options.bucket(), Description: "Kinetrace cameras and bundles", Replicas: replicas})
 		})
 	}
-	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, transferTime(uint64(len(data))))
-		defer cancel()
-		_, err = objects.PutBytes(ctx, name, data)
-	}
 	if err != nil {
-		return fmt.Errorf("cannot store %s: %w", name, err)
+		return nil, err
 	}
-	return nil
+	ctx, cancel := context.WithTimeout(ctx, transferTime(uint64(len(data))))
+	defer cancel()
+	return objects.PutBytes(ctx, name, data)
 }
 
 // get returns an object. The client checks it against the digest that it was stored with.
 func (s store) get(ctx context.Context, name string) ([]byte, error) {
+	return persist(ctx, func() ([]byte, error) { return s.getOnce(ctx, name) })
+}
+
+func (s store) getOnce(ctx context.Context, name string) ([]byte, error) {
 	objects, err := s.js.ObjectStore(ctx, s.options.bucket())
 	if err != nil {
 		return nil, err

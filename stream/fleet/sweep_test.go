@@ -50,7 +50,7 @@ func TestEventsOfLostLeasesGetOneEndWhoeverSweeps(t *testing.T) {
 
 	// The next sweeper begins at a saved place, which is behind one start and one end.
 	natstest.Await(t, "the place to be saved", func() bool {
-		v, _, err := s.admin.survey(t.Context(), nil)
+		v, err := s.admin.survey(t.Context())
 		return err == nil && v.swept.value.Sequence == 7 && slices.Equal(v.swept.value.Open, []uint64{4})
 	})
 	if len(ends(long)) > 0 {
