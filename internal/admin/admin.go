@@ -107,7 +107,7 @@ func (t *Target) Apply(ctx context.Context, w io.Writer, newKey bool) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(w, "The fleet has %d cameras.\n", len(wanted.Each))
+	fmt.Fprintf(w, "Cameras: %d.\n", len(wanted.Each))
 	list(w, "Added", done.Added)
 	list(w, "Changed", done.Changed)
 	list(w, "Removed", done.Removed)
@@ -178,7 +178,7 @@ func confirm(ctx context.Context, w io.Writer, admin *fleet.Admin, order fleet.O
 		}
 	}
 	if len(status.Nodes) > 0 {
-		fmt.Fprintf(w, "%d of %d nodes have followed.\n", following, len(status.Nodes))
+		fmt.Fprintf(w, "Nodes that have followed: %d of %d.\n", following, len(status.Nodes))
 	}
 	warn(w, status)
 	return errors.Join(problems...)

@@ -28,7 +28,7 @@ func (t *Target) Status(ctx context.Context, w io.Writer, asJSON bool) error {
 	if asJSON {
 		return json.NewEncoder(w).Encode(s)
 	}
-	fmt.Fprintf(w, "Fleet %s: %d nodes and %d cameras, kept on %d of the NATS servers.\n", s.Fleet, len(s.Nodes), len(s.Cameras), s.Replicas)
+	fmt.Fprintf(w, "Fleet: %s. Nodes: %d. Cameras: %d. Copies in NATS: %d.\n", s.Fleet, len(s.Nodes), len(s.Cameras), s.Replicas)
 	if len(s.Bundles) > 0 {
 		fmt.Fprintf(w, "Bundle: %s.\n", printer.Plain(s.Bundles[0]))
 		list(w, "Before it", s.Bundles[1:])

@@ -131,7 +131,10 @@ func (n *Node) session(ctx context.Context, conn *link.Conn, host Host) error {
 	if n.Stats().Joined {
 		patience = beatInterval // there is time to try each server before the term runs out
 	}
-	silence := time.AfterFunc(patience, func() { giveUp(errSilent) })
+	silence := time.AfterFunc(patience, func() {
+		giveUp(link.ErrUnserved)
+		conn.Close() // some of the client's requests heed no context
+	})
 	defer silence.Stop()
 	s, heard := store{n.options, js}, func() { silence.Reset(steadyTime) }
 	var loops sync.WaitGroup

@@ -100,6 +100,9 @@ func (d Dialer) dial(turn int) (*Conn, error) {
 	return &Conn{Conn: nc, Lost: lost}, nil
 }
 
+// ErrUnserved is the error of a session that has closed its connection, since JetStream did not answer on it.
+var ErrUnserved = errors.New("JetStream does not answer")
+
 // Session uses one connection. Its context ends when the connection is lost or
 // Keep is stopped.
 type Session func(ctx context.Context, conn *Conn) error
@@ -162,7 +165,7 @@ func (c *Conn) run(ctx context.Context, session Session) (gaveUp bool, err error
 		cancel()
 	}()
 	err = session(ctx, c)
-	if c.IsConnected() {
+	if c.IsConnected() || errors.Is(err, ErrUnserved) {
 		return true, cmp.Or(err, nats.ErrConnectionClosed)
 	}
 	return false, fmt.Errorf("connection lost: %w", cmp.Or(c.LastError(), nats.ErrConnectionClosed))
