@@ -11,19 +11,90 @@ PKGS ?= ./...
 
 LINT_VERSION := 2.12.2
 LINT := bin/tools/$(LINT_VERSION)/golangci-lint
+NFPM_VERSION := 2.48.0
+NFPM := bin/tools/nfpm-$(NFPM_VERSION)/nfpm
+CONDA_OPENCV_VERSION := 4.12
+CONDA_OPENCV := bin/tools/opencv-$(CONDA_OPENCV_VERSION)
 
-.PHONY: build demo test test-arm64 lint vet bench starter generate setup
+# What --version and the package say.
+override VERSION := $(or $(VERSION),$(shell scripts/version.sh))
+STAMP := -X github.com/kinetrace/kinetrace/internal/cli.release=$(VERSION)
+
+# Where `build` and `install` put the programs.
+BIN := bin
+PREFIX ?= $(HOME)/.local
+
+# A shell may leave the ~ in PREFIX=~/folder as it is.
+absolute = $(if $(filter /%,$(firstword $1)),$1,$(if $(filter ~/%,$(firstword $1)),$(HOME)$(patsubst ~%,%,$1),$(CURDIR)/$1))
+
+# OPENCV=prefix takes the OpenCV and FFmpeg in that folder, and not the system's.
+# Go's cache ignores what pkg-config says, so it is the linker's flag that keeps the two apart.
+ifdef OPENCV
+OPENCV_LIB := $(call absolute,$(OPENCV))/lib
+$(if $(wildcard $(OPENCV_LIB)/pkgconfig/opencv4.pc),,$(error OPENCV=$(OPENCV) has no lib/pkgconfig/opencv4.pc))
+build install test: export PKG_CONFIG_PATH := $(OPENCV_LIB)/pkgconfig
+build install test: export CGO_LDFLAGS := $(shell go env CGO_LDFLAGS) -Wl,-rpath,$(OPENCV_LIB)
+endif
+
+.PHONY: build install uninstall package test-package image demo test test-opencv test-arm64 lint vet bench starter generate setup
 
 # bin/recognizer and bin/trainer.
 build:
 	@scripts/setup.sh build
-	go build -o bin/ ./cmd/...
+	go build -ldflags '$(STAMP)' -o $(BIN)/ ./cmd/...
+
+# Both programs and their shell completions: `make install PREFIX=/opt/kinetrace`.
+PROGRAMS := recognizer trainer
+COMPLETIONS := bash:bash-completion/completions/$$program zsh:zsh/site-functions/_$$program fish:fish/vendor_completions.d/$$program.fish
+ROOT := $(DESTDIR)$(call absolute,$(PREFIX))
+install:
+	@scripts/setup.sh build
+	go build -trimpath -ldflags '-s -w $(STAMP)' -o "$(ROOT)/bin/" ./cmd/...
+	@for program in $(PROGRAMS); do for completion in $(COMPLETIONS); do \
+		file="$(ROOT)/share/$${completion#*:}" && mkdir -p "$${file%/*}" && \
+		"$(ROOT)/bin/$$program" completion $${completion%:*} >"$$file" || exit; \
+	done; done
+	@"$(ROOT)/bin/recognizer" --version
+
+uninstall:
+	@for program in $(PROGRAMS); do \
+		rm -fv "$(ROOT)/bin/$$program" || exit; \
+		for completion in $(COMPLETIONS); do rm -fv "$(ROOT)/share/$${completion#*:}" || exit; done; \
+	done
+
+# A package for this machine's release of Debian or Ubuntu, and its architecture.
+ARCH = $(shell dpkg --print-architecture)
+DEB = bin/kinetrace_$(VERSION)_$(ARCH).deb
+package: $(NFPM)
+	$(if $(VERSION),,$(error there is no Git history to take a version from; give one, as in VERSION=1.2.0))
+	@scripts/setup.sh package
+	dpkg --validate-version '$(VERSION)'
+	$(MAKE) install PREFIX=bin/package DESTDIR= OPENCV=
+	depends=$$(packaging/depends.sh bin/package/bin/*) && \
+	DEPENDS=$$depends VERSION='$(VERSION)' ARCH=$(ARCH) $(NFPM) package --config packaging/nfpm.yaml --target '$(DEB)'
+
+# Installs, uses, upgrades, removes and purges the package in a new Debian root. It needs root.
+test-package: package
+	packaging/trial.sh '$(DEB)'
+
+# The container image: `make image IMAGE=name:tag BUILDER="podman build --format docker"`.
+image:
+	$(or $(BUILDER),docker build) --build-arg VERSION='$(VERSION)' --tag $(or $(IMAGE),kinetrace) .
 
 demo: build
 	bin/recognizer demo
 
 test: setup
 	go test $(PKGS)
+
+# The tests under a second OpenCV, which is conda-forge's unless OPENCV names one.
+# Then, on the sets in KINETRACE_DATA, whether it gives the labels that the system's gives.
+OTHER_OPENCV := $(or $(OPENCV),$(CONDA_OPENCV))
+test-opencv: $(if $(OPENCV),,$(CONDA_OPENCV)/lib/pkgconfig/opencv4.pc)
+	$(MAKE) test OPENCV=$(OTHER_OPENCV)
+	$(MAKE) build OPENCV=$(OTHER_OPENCV) BIN=bin/other-opencv
+	$(MAKE) build OPENCV=
+	go test ./internal/agreement -v -count=1 -timeout 1h -one "$(CURDIR)/bin" -other "$(CURDIR)/bin/other-opencv"
 
 # The tests that need no OpenCV, on the plain Go kernels that ARM machines get.
 # qemu-user cannot run those that start a program of their own.
@@ -73,3 +144,10 @@ setup:
 
 $(LINT):
 	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)
+
+$(NFPM):
+	CGO_ENABLED=0 GOBIN="$(CURDIR)/$(@D)" go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v$(NFPM_VERSION)
+
+$(CONDA_OPENCV)/lib/pkgconfig/opencv4.pc:
+	@command -v micromamba >/dev/null || { echo "micromamba is missing: install it, or give OPENCV=prefix" >&2; exit 1; }
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(CONDA_OPENCV)" --override-channels --channel conda-forge 'libopencv=$(CONDA_OPENCV_VERSION).*=headless*'

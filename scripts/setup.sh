@@ -3,6 +3,7 @@
 #
 #   scripts/setup.sh build        a C++ compiler, pkg-config and OpenCV 4
 #   scripts/setup.sh build test   also ffmpeg and Chromium, for tests and benchmarks
+#   scripts/setup.sh package      dpkg-dev, which finds the packages that a program needs
 set -eu
 
 fail() {
@@ -26,7 +27,11 @@ missing() {
 			has ffmpeg || echo ffmpeg
 			has chromium || has chromium-browser || has google-chrome || echo chromium
 			;;
-		*) fail "unknown purpose '$purpose'; give build, test or both" ;;
+		package)
+			has dpkg || fail "a Debian package can be built only on Debian or Ubuntu"
+			has dpkg-shlibdeps || echo dpkg-dev
+			;;
+		*) fail "unknown purpose '$purpose'; give build, test or package" ;;
 		esac
 	done
 }
