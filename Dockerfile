@@ -6,25 +6,30 @@ ARG RUNTIME_IMAGE=debian:bookworm-slim
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /src
 COPY scripts/setup.sh scripts/
-RUN scripts/setup.sh build
+RUN scripts/setup.sh build package
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-# The run-time packages are those that own the libraries the programs link.
-RUN make build \
- && objdump -p bin/recognizer bin/trainer | awk '$1 == "NEEDED" { print "*/" $2 }' | sort -u \
-  | xargs dpkg -S | cut -d: -f1 | sort -u > packages.txt
+# Git's history is not copied, so `make image` passes the version.
+ARG VERSION
+RUN make install PREFIX=/out && packaging/depends.sh /out/bin/* > /out/depends
 
 FROM ${RUNTIME_IMAGE}
-COPY --from=build /src/packages.txt /tmp/
+COPY --from=build /out/depends /tmp/
 RUN apt-get update \
- && DEBIAN_FRONTEND=noninteractive xargs -a /tmp/packages.txt apt-get install -y --no-install-recommends ca-certificates \
- && rm -rf /var/lib/apt/lists/* /tmp/packages.txt \
- && useradd --uid 10001 --user-group --groups video --create-home --home-dir /var/lib/kinetrace kinetrace
-COPY --from=build /src/bin/recognizer /src/bin/trainer /usr/local/bin/
+ && DEBIAN_FRONTEND=noninteractive apt-get satisfy -y --no-install-recommends "$(cat /tmp/depends)" ca-certificates curl \
+ && apt-get clean \
+ && rm -rf /var/lib/apt/lists/* /tmp/depends \
+ && useradd --uid 10001 --user-group --groups video --home-dir /var/lib/kinetrace kinetrace \
+ && install -d -o kinetrace -g kinetrace /var/lib/kinetrace
+COPY --from=build /out/bin/ /usr/local/bin/
 COPY --from=build /src/LICENSE /usr/share/doc/kinetrace/
 USER 10001
-ENV HOME=/var/lib/kinetrace
+ENV HOME=/var/lib/kinetrace STATE_DIRECTORY=/var/lib/kinetrace HEALTH_URL=http://127.0.0.1:8420/healthz
 WORKDIR /var/lib/kinetrace
+VOLUME /var/lib/kinetrace
+# With TLS, the certificate is for another name than loopback. Nothing secret is sent.
+HEALTHCHECK --interval=15s --timeout=5s --start-period=15s \
+  CMD curl --fail --silent --show-error --insecure --noproxy '*' --max-time 4 "$HEALTH_URL" || exit 1
 ENTRYPOINT ["recognizer"]
 CMD ["--help"]

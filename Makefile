@@ -54,7 +54,7 @@ install:
 		file="$(ROOT)/share/$${completion#*:}" && mkdir -p "$${file%/*}" && \
 		"$(ROOT)/bin/$$program" completion $${completion%:*} >"$$file" || exit; \
 	done; done
-	@"$(ROOT)/bin/recognizer" --version
+	@echo "Installed in $(ROOT)/bin: $$("$(ROOT)/bin/recognizer" --version)"
 
 uninstall:
 	@for program in $(PROGRAMS); do \
