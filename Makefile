@@ -69,6 +69,7 @@ package: $(NFPM)
 	$(if $(VERSION),,$(error there is no Git history to take a version from; give one, as in VERSION=1.2.0))
 	@scripts/setup.sh package
 	dpkg --validate-version '$(VERSION)'
+	rm -f bin/kinetrace_*.deb
 	$(MAKE) install PREFIX=bin/package DESTDIR= OPENCV=
 	depends=$$(packaging/depends.sh bin/package/bin/*) && \
 	DEPENDS=$$depends VERSION='$(VERSION)' ARCH=$(ARCH) $(NFPM) package --config packaging/nfpm.yaml --target '$(DEB)'
