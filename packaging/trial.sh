@@ -64,6 +64,6 @@ test ! -e /usr/bin/recognizer
 test "$(kept)" = "$before"
 
 dpkg --purge kinetrace
-test ! -e /var/lib/kinetrace
+test "$(kept | grep /var/lib)" = "$(echo "$before" | grep /var/lib)"
 test "$(ls /etc/kinetrace)" = actions.bundle
 echo "The package passed."

@@ -21,9 +21,9 @@ import (
 	"github.com/kinetrace/kinetrace/internal/rtsptest"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/model"
-	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 func (r running) family() (procfs.Proc, map[string]procfs.Proc) {
@@ -181,7 +181,7 @@ func motionJPEG(t *testing.T, s scene.Scene, nth int) string {
 			if err != nil || http.NewResponseController(w).Flush() != nil {
 				return
 			}
-			link.Sleep(request.Context(), time.Until(began.Add(time.Duration((i+1)*nth)*rtsptest.FrameTime)))
+			wait.Sleep(request.Context(), time.Until(began.Add(time.Duration((i+1)*nth)*rtsptest.FrameTime)))
 		}
 	}))
 	t.Cleanup(server.Close)

@@ -12,11 +12,12 @@ import (
 	"hash/crc32"
 	"net"
 	"net/http"
-	"net/netip"
 	"strings"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/kinetrace/kinetrace/stream/link"
 )
 
 const (
@@ -117,11 +118,7 @@ func same(a, b string) bool {
 }
 
 // Loopback reports whether a host, with or without a port, can only be this machine.
-func Loopback(address string) bool {
-	host := hostOf(address)
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.Unmap().IsLoopback()
-}
+func Loopback(address string) bool { return link.IsLoopback(hostOf(address)) }
 
 func hostOf(address string) string {
 	if host, _, err := net.SplitHostPort(address); err == nil {

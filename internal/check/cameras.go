@@ -12,8 +12,8 @@ import (
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
-	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/wait"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -62,13 +62,8 @@ func capacity(load float64, cameras int, dropped int64, cores int) (string, erro
 
 // sample returns the cameras at both ends of sampleTime, once each has connected or failed to.
 func sample(ctx context.Context, cameras []camera.Camera) (before, after []camera.Snapshot, err error) {
-	changed := make(chan struct{}, 1)
-	set := camera.NewSet(func(*message.Message) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}, nil)
+	changed := wait.NewBell()
+	set := camera.NewSet(func(*message.Message) { changed.Ring() }, nil)
 	defer set.Close()
 	if err := set.Apply(cameras); err != nil {
 		return nil, nil, err
@@ -85,9 +80,9 @@ func sample(ctx context.Context, cameras []camera.Camera) (before, after []camer
 	if before = set.Snapshots(); !some(message.Online) {
 		return before, before, ctx.Err()
 	}
-	link.Sleep(ctx, settleTime)
+	wait.Sleep(ctx, settleTime)
 	before = set.Snapshots()
-	link.Sleep(ctx, sampleTime)
+	wait.Sleep(ctx, sampleTime)
 	return before, set.Snapshots(), ctx.Err()
 }
 

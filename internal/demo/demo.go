@@ -25,6 +25,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -120,13 +121,8 @@ func play(ctx context.Context, w io.Writer, c camera.Camera, page *web.Page, o O
 	// The subscriber outlives a Ctrl-C, to show the end of an open event.
 	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	ready, watched := make(chan struct{}, 1), make(chan error, 1)
-	options := subscribe.Options{Ready: func() {
-		select {
-		case ready <- struct{}{}:
-		default:
-		}
-	}}
+	ready, watched := wait.NewBell(), make(chan error, 1)
+	options := subscribe.Options{Ready: ready.Ring}
 	options.URL = nats.URL()
 	go func() {
 		watched <- subscribe.Watch(watching, options, func(r subscribe.Received) error {

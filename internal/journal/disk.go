@@ -17,6 +17,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/clip"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/preview"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -51,7 +52,7 @@ type recorded struct {
 // Open reads the events in a folder that is the journal's alone, and removes what a crash left there.
 func Open(dir string, r Retention, scratch clip.Scratch, log *slog.Logger) (*Journal, error) {
 	r.MaxAge, r.MaxMegabytes = cmp.Or(r.MaxAge, defaultAge), cmp.Or(r.MaxMegabytes, defaultMegabytes)
-	j := &Journal{dir: dir, retention: r, scratch: scratch, log: log, wake: make(chan struct{}, 1), waiting: make(chan recorded, mostWaiting)}
+	j := &Journal{dir: dir, retention: r, scratch: scratch, log: log, wake: wait.NewBell(), waiting: make(chan recorded, mostWaiting)}
 	if err := j.load(); err != nil {
 		return nil, err
 	}

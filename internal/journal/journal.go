@@ -16,6 +16,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/clip"
 	"github.com/kinetrace/kinetrace/internal/feed"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -72,7 +73,7 @@ type Journal struct {
 	retention Retention
 	scratch   clip.Scratch
 	log       *slog.Logger
-	wake      chan struct{}
+	wake      wait.Bell
 	waiting   chan recorded
 	stop      context.CancelFunc
 	running   sync.WaitGroup
@@ -135,10 +136,7 @@ func (j *Journal) find(id string) *Event {
 func (j *Journal) changed(e *Event) {
 	e.dirty = true
 	j.revision++
-	select {
-	case j.wake <- struct{}{}:
-	default:
-	}
+	j.wake.Ring()
 }
 
 // Revision counts the changes.

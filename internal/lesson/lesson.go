@@ -169,7 +169,7 @@ func pair(fresh, current []*score.Replay) (p Pair) {
 		p.Examples = result.Clips
 		return s
 	}
-	fresher, older := measure(fresh), measure(current)
-	p.New, p.Current = fresher, older
+	p.New = measure(fresh)
+	p.Current = measure(current)
 	return p
 }

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
@@ -66,7 +64,6 @@ func (r *run) newNode(plan *Plan) (err error) {
 	if plan.Unused {
 		r.log.Info("a node runs its fleet's cameras: those in its config count once 'recognizer fleet apply' is given it")
 	}
-	signal.Ignore(syscall.SIGHUP) // there is nothing to read again, and a service manager's reload must not kill it
 	o := FleetOptions(plan.Service)
 	o.Logger = r.log
 	r.node, err = fleet.NewNode(o)

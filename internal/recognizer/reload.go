@@ -5,10 +5,8 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -60,9 +58,6 @@ func (in inputs) folders() []string {
 
 // follow reloads when an input changes, and on SIGHUP, until ctx ends.
 func (r *run) follow(ctx context.Context, first *Plan, loaded inputs) {
-	hangups := make(chan os.Signal, 1)
-	signal.Notify(hangups, syscall.SIGHUP)
-	defer signal.Ignore(syscall.SIGHUP) // it must not cut the shutdown short
 	w, err := newWatcher()
 	if err != nil {
 		r.log.Warn("cannot watch for changes: send SIGHUP to reload", "error", err)
@@ -76,7 +71,7 @@ func (r *run) follow(ctx context.Context, first *Plan, loaded inputs) {
 			return
 		case <-w.events:
 		case <-w.errors: // events were lost
-		case <-hangups:
+		case <-r.hangups:
 			loaded = r.reload(first)
 		case <-look:
 			w.watch(loaded.folders())

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"os"
 	"os/signal"
 	"slices"
 	"sync"
@@ -51,6 +52,7 @@ type run struct {
 	cameras *camera.Set
 	page    *web.Page // or nil
 
+	hangups chan os.Signal
 	stop    context.CancelFunc
 	failed  sync.Once
 	failure error
@@ -77,6 +79,9 @@ func Run(ctx context.Context, o Options) error {
 	logged := spool.Lossy(o.Log, func(error) {}) // there is nowhere left to tell
 	defer logged.Close()
 	r := &run{Options: o, log: logs.New(logged, plan.Log), live: plan.OnCameras()}
+	if r.hangups = make(chan os.Signal, 1); r.live { // from here to the exit, a reload must not kill it
+		signal.Notify(r.hangups, syscall.SIGHUP)
+	}
 	if err := r.newNode(plan); err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/bluenviron/mediacommon/v2/pkg/codecs/h264"
 	"github.com/pion/rtp"
 
-	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -96,7 +96,7 @@ func (c *Clip) Play(ctx context.Context, first int, faults *Faults, send func(*r
 				}
 			}
 		}
-		link.Sleep(ctx, time.Until(began.Add(time.Duration(i+1)*FrameTime)))
+		wait.Sleep(ctx, time.Until(began.Add(time.Duration(i+1)*FrameTime)))
 	}
 	return nil
 }

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 // The limits for a camera's status to be right, and for it to be back.
@@ -69,7 +69,7 @@ func (r *rig) cameraFault(name string, state message.State, begin func(*feed) er
 			return slices.ContainsFunc(r.recognizer.Messages()[before:], func(m *message.Message) bool { return m.Camera == f.name && m.State == state })
 		})
 		if err == nil && end != nil {
-			link.Sleep(ctx, rand.N(r.duration/120))
+			wait.Sleep(ctx, rand.N(r.duration/120))
 			err = end(ctx, f)
 		}
 		if err == nil {
@@ -106,7 +106,7 @@ func (r *rig) outage(ctx context.Context, _ *feed) (noticed, recovered time.Dura
 	if noticed, err = r.awaitMetric(ctx, "kinetrace_nats_connected", isZero); err != nil {
 		return 0, 0, err
 	}
-	link.Sleep(ctx, min(time.Minute, r.duration/10))
+	wait.Sleep(ctx, min(time.Minute, r.duration/10))
 	if err := r.startNATS(); err != nil {
 		return 0, 0, err
 	}

@@ -22,8 +22,8 @@ import (
 	"github.com/kinetrace/kinetrace/internal/rtsptest"
 	"github.com/kinetrace/kinetrace/internal/trial"
 	"github.com/kinetrace/kinetrace/stream/broker"
-	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 // patience bounds every wait for something to happen.
@@ -75,7 +75,7 @@ func freeAddress() (string, error) {
 func await(ctx context.Context, what string, holds func() bool) (time.Duration, error) {
 	began := time.Now()
 	for !holds() {
-		if link.Sleep(ctx, 50*time.Millisecond); ctx.Err() != nil || time.Since(began) > patience {
+		if wait.Sleep(ctx, 50*time.Millisecond); ctx.Err() != nil || time.Since(began) > patience {
 			return 0, errors.Join(ctx.Err(), fmt.Errorf("gave up waiting for %s", what))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -82,7 +83,7 @@ func (r *rig) endure(ctx context.Context, faults []*fault) (disturbed int, err e
 				victim, f.count, f.noticed, f.recovered = feed.name, f.count+1, max(f.noticed, noticed), max(f.recovered, recovered)
 			}
 		}
-		link.Sleep(ctx, calm)
+		wait.Sleep(ctx, calm)
 		for _, m := range p.Messages()[before:] {
 			if m.Type == message.Status && m.State != message.Online && m.Camera != victim {
 				disturbed++

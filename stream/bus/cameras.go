@@ -13,6 +13,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/outbox"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -67,14 +68,14 @@ func startCameras(ctx context.Context, o Options, dialer link.Dialer, box *outbo
 			c.connected.Store(true)
 			defer c.disconnect()
 			connected()
-			link.Sleep(ctx, o.headStart())
+			wait.Sleep(ctx, o.headStart())
 			return c.session(ctx, conn)
 		})
 	}()
 	if o.embedded() {
-		link.Sleep(waiting, link.ReplyTimeout)
+		wait.Sleep(waiting, link.ReplyTimeout)
 	} else {
-		link.Sleep(waiting, connectWait)
+		wait.Sleep(waiting, connectWait)
 	}
 	return c
 }
@@ -167,7 +168,7 @@ func (c *cameras) recover() ([]*message.Message, error) {
 	for _, end := range ends {
 		c.states.note(end)
 	}
-	c.events.wake.ring()
+	c.events.wake.Ring()
 	return ends, err
 }
 

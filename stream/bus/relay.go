@@ -14,6 +14,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/outbox"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -34,7 +35,7 @@ const (
 type relay struct {
 	options Options
 	outbox  *outbox.Outbox
-	wake    bell
+	wake    wait.Bell
 	closing <-chan struct{}
 	storing atomic.Bool
 
@@ -44,7 +45,7 @@ type relay struct {
 }
 
 func newRelay(o Options, box *outbox.Outbox, closing <-chan struct{}) *relay {
-	return &relay{options: o, outbox: box, wake: newBell(), closing: closing, complaints: rate.Sometimes{Interval: complaintInterval}}
+	return &relay{options: o, outbox: box, wake: wait.NewBell(), closing: closing, complaints: rate.Sometimes{Interval: complaintInterval}}
 }
 
 // add queues an event message. The outbox holds subjects without the prefix,
@@ -54,14 +55,14 @@ func (r *relay) add(m *message.Message, entry outbox.Entry) error {
 	if err := r.outbox.Add(m, entry); err != nil {
 		return err
 	}
-	r.wake.ring()
+	r.wake.Ring()
 	return nil
 }
 
 func (r *relay) run(ctx context.Context, js jetstream.JetStream) error {
 	defer r.storing.Store(false)
 	var way *route
-	return r.wake.serve(ctx, js, r.closing, func() (err error) {
+	return serve(ctx, js, r.wake, r.closing, func() (err error) {
 		// A route without a stream is checked each time: JetStream may have come up.
 		if way == nil || way.stream == nil {
 			if way, err = r.findRoute(ctx, js); err != nil {

@@ -12,13 +12,14 @@ import (
 
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 // states keeps each camera's message.CameraState in the state bucket. Only the
 // latest matters, so changes that come faster than they can be written merge.
 type states struct {
 	options    Options
-	wake       bell
+	wake       wait.Bell
 	closing    <-chan struct{}
 	complaints rate.Sometimes
 
@@ -33,7 +34,7 @@ type cameraState struct {
 
 func newStates(o Options, closing <-chan struct{}) *states {
 	return &states{
-		options: o, wake: newBell(), closing: closing,
+		options: o, wake: wait.NewBell(), closing: closing,
 		complaints: rate.Sometimes{Interval: complaintInterval}, cameras: map[string]*cameraState{},
 	}
 }
@@ -68,12 +69,12 @@ func (s *states) note(m *message.Message) {
 		camera.Status = &own
 	}
 	camera.changed = true
-	s.wake.ring()
+	s.wake.Ring()
 }
 
 func (s *states) run(ctx context.Context, js jetstream.JetStream) error {
 	var bucket jetstream.KeyValue
-	return s.wake.serve(ctx, js, s.closing, func() (err error) {
+	return serve(ctx, js, s.wake, s.closing, func() (err error) {
 		if bucket == nil {
 			if bucket, err = s.ensureBucket(ctx, js); errors.Is(err, link.ErrNoJetStream) {
 				return nil

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream"
-	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/preview"
+	"github.com/kinetrace/kinetrace/stream/wait"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
@@ -78,7 +78,7 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (da
 				status(message.Online, last)
 			}
 			if waiting = time.Until(due) > 0; waiting {
-				link.Sleep(ctx, min(time.Until(due), Heartbeat-time.Since(told)))
+				wait.Sleep(ctx, min(time.Until(due), Heartbeat-time.Since(told)))
 			}
 		}
 		read, last = time.Now(), offset

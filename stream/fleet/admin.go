@@ -11,6 +11,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -117,7 +118,7 @@ func (a *Admin) change(ctx context.Context, edit func(*orders) error) (Order, er
 	if _, err := persist(ctx, func() (jetstream.KeyValue, error) { return a.ensureBucket(ctx) }); err != nil {
 		return Order{}, err
 	}
-	for backoff := (link.Backoff{}); ; backoff.Wait(ctx) {
+	for backoff := (wait.Backoff{}); ; backoff.Wait(ctx) {
 		v, err := a.survey(ctx)
 		if err != nil {
 			return Order{}, err

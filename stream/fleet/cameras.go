@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream/camera"
-	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 // handOverTime is how long a node that is stopped waits for others to take its cameras.
@@ -103,7 +103,7 @@ func (n *Node) leave(ctx context.Context, host Host) {
 	ctx, cancel := context.WithTimeout(ctx, handOverTime)
 	defer cancel()
 	for inTouch && !n.handedOver(cameras) && ctx.Err() == nil {
-		link.Sleep(ctx, tick/2)
+		wait.Sleep(ctx, tick/2)
 	}
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		n.log.Warn("the handover was not completed, so the others will notice by themselves", "error", err)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
-	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -50,7 +50,7 @@ func (n *Node) follow(ctx context.Context, s store) error {
 		return nil
 	}
 	d := old.next(ctx, s, n.seal, wanted)
-	var backoff link.Backoff
+	var backoff wait.Backoff
 	for attempt := 1; attempt < loadAttempts && d.problem != nil && old.problem == nil; attempt++ {
 		backoff.Wait(ctx)
 		d = old.next(ctx, s, n.seal, wanted)

@@ -15,6 +15,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 // complaintInterval spaces out the log lines of a lasting fault.
@@ -110,10 +111,10 @@ func (n *Node) Run(ctx context.Context, host Host) {
 
 // repeat calls step at each tick until ctx ends.
 func (n *Node) repeat(ctx context.Context, what string, step func() error) {
-	for ; ctx.Err() == nil; link.Sleep(ctx, tick) {
+	for ; ctx.Err() == nil; wait.Sleep(ctx, tick) {
 		if err := step(); err != nil && ctx.Err() == nil {
 			n.complaints.Do(func() { n.log.Warn("cannot "+what+" for now", "error", err) })
-			link.Sleep(ctx, 2*tick)
+			wait.Sleep(ctx, 2*tick)
 		}
 	}
 }

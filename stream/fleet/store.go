@@ -12,6 +12,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -31,7 +32,7 @@ type store struct {
 func persist[T any](ctx context.Context, step func() (T, error)) (T, error) {
 	const codeUnavailable jetstream.ErrorCode = 10008
 	began := time.Now()
-	for backoff := (link.Backoff{}); ; backoff.Wait(ctx) {
+	for backoff := (wait.Backoff{}); ; backoff.Wait(ctx) {
 		result, err := step()
 		passing := errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) ||
 			errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errSilent) || link.Refused(err, codeUnavailable)

@@ -12,6 +12,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -77,7 +78,7 @@ func (n *Node) sweep(ctx context.Context, s store) (err error) {
 	}
 	w := &sweeper{node: n, store: s, open: map[string]*openEvent{}, stirred: map[string]time.Time{}}
 	if w.stream, err = link.FindStream(ctx, s.js, n.options.NATS.SubjectPrefix()); errors.Is(err, jetstream.ErrStreamNotFound) {
-		link.Sleep(ctx, beatInterval) // a node's bus is about to create it
+		wait.Sleep(ctx, beatInterval) // a node's bus is about to create it
 		return nil
 	} else if err != nil {
 		return err

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -24,10 +26,8 @@ const (
 	// LoopbackRetry is how often a closed loopback port is tried. It is short
 	// so that a waiting subscriber catches a run that lasts a fraction of a second.
 	LoopbackRetry = 25 * time.Millisecond
-	// Other failures back off from firstRetry to lastRetry.
-	firstRetry = 50 * time.Millisecond
-	lastRetry  = 2 * time.Second
-	atOnce     = 500 * time.Millisecond // a session that ends within this counts as a failure
+	// atOnce is the time within which the end of a session is a failure to back off from.
+	atOnce = 500 * time.Millisecond
 
 	// ReplyTimeout is how long a server may take to answer or to accept data.
 	ReplyTimeout = 5 * time.Second
@@ -114,7 +114,7 @@ type Session func(ctx context.Context, conn *Conn) error
 func (d Dialer) Keep(ctx context.Context, session Session) error {
 	log := OrDiscard(d.Logger)
 	loopback := d.Options.onLoopback()
-	var backoff Backoff
+	var backoff wait.Backoff
 	var logged string
 	var gaveUp bool
 	for turn := firstTurn(); ctx.Err() == nil; turn++ {
@@ -146,7 +146,7 @@ func (d Dialer) Keep(ctx context.Context, session Session) error {
 			log.Warn("waiting for NATS", "error", err)
 		}
 		if loopback && closedPort {
-			Sleep(ctx, LoopbackRetry)
+			wait.Sleep(ctx, LoopbackRetry)
 		} else {
 			backoff.Wait(ctx)
 		}
@@ -169,26 +169,4 @@ func (c *Conn) run(ctx context.Context, session Session) (gaveUp bool, err error
 		return true, cmp.Or(err, nats.ErrConnectionClosed)
 	}
 	return false, fmt.Errorf("connection lost: %w", cmp.Or(c.LastError(), nats.ErrConnectionClosed))
-}
-
-// Backoff spaces out retries. The zero value is ready.
-type Backoff struct{ last time.Duration }
-
-// Wait sleeps twice as long as the last time, up to 2 s, or until ctx ends.
-func (b *Backoff) Wait(ctx context.Context) {
-	b.last = min(max(2*b.last, firstRetry), lastRetry)
-	Sleep(ctx, b.last)
-}
-
-// Reset makes the next Wait short again.
-func (b *Backoff) Reset() { b.last = 0 }
-
-// Sleep waits for d, or until ctx ends.
-func Sleep(ctx context.Context, d time.Duration) {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-	case <-ctx.Done():
-	}
 }

@@ -169,7 +169,7 @@ func (o Options) logins(inURL *url.Userinfo) ([]nats.Option, error) {
 // IsLoopback reports whether host, a name or an IP address, is this machine's
 // loopback interface.
 func IsLoopback(host string) bool {
-	return host == "localhost" || net.ParseIP(host).IsLoopback()
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 func (o Options) onLoopback() bool {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 // ParseSince reads a duration before now, such as "90m", or a time: RFC 3339,
@@ -57,7 +58,7 @@ func (w *watcher) replay(ctx context.Context, conn *link.Conn) error {
 		return err
 	}
 	// Until a recognizer creates the stream, there are no events to miss.
-	for backoff := (link.Backoff{}); errors.Is(err, jetstream.ErrStreamNotFound); {
+	for backoff := (wait.Backoff{}); errors.Is(err, jetstream.ErrStreamNotFound); {
 		backoff.Wait(ctx)
 		stream, err = link.FindStream(ctx, js, prefix)
 	}

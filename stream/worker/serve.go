@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/preview"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 // child is the state of the child process.
@@ -70,7 +70,7 @@ func (c *child) obey(orders *bufio.Reader) error {
 
 // capture connects again and again.
 func (c *child) capture() {
-	var backoff link.Backoff
+	var backoff wait.Backoff
 	for {
 		began := time.Now()
 		c.report(new(failure(c.connect())))

@@ -12,8 +12,8 @@ import (
 
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
-	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/preview"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
@@ -46,7 +46,7 @@ type Worker struct {
 	input    Input
 	analysis atomic.Pointer[Analysis]
 	preview  atomic.Pointer[preview.Request]
-	changed  chan struct{}
+	changed  wait.Bell
 	reports  chan Report
 	stop     context.CancelFunc
 	running  sync.WaitGroup
@@ -55,7 +55,7 @@ type Worker struct {
 // Start returns a running worker. The name shows in the list of processes.
 func Start(name string, input Input, analysis Analysis) *Worker {
 	ctx, stop := context.WithCancel(context.Background())
-	w := &Worker{name: name, input: input, changed: make(chan struct{}, 1), reports: make(chan Report), stop: stop}
+	w := &Worker{name: name, input: input, changed: wait.NewBell(), reports: make(chan Report), stop: stop}
 	w.analysis.Store(&analysis)
 	w.preview.Store(&preview.Request{})
 	w.running.Go(func() { w.keep(ctx) })
@@ -68,21 +68,14 @@ func (w *Worker) Reports() <-chan Report { return w.reports }
 // Analyse replaces the analysis, and keeps the connection. It does not wait.
 func (w *Worker) Analyse(analysis Analysis) {
 	w.analysis.Store(&analysis)
-	w.notify()
+	w.changed.Ring()
 }
 
 // Preview says what shots the reports are to bring. It does not wait.
 func (w *Worker) Preview(request preview.Request) {
 	if *w.preview.Load() != request {
 		w.preview.Store(new(request))
-		w.notify()
-	}
-}
-
-func (w *Worker) notify() {
-	select {
-	case w.changed <- struct{}{}:
-	default:
+		w.changed.Ring()
 	}
 }
 
@@ -93,7 +86,7 @@ func (w *Worker) Stop() {
 }
 
 func (w *Worker) keep(ctx context.Context) {
-	var backoff link.Backoff
+	var backoff wait.Backoff
 	for ctx.Err() == nil {
 		began := time.Now()
 		w.deliver(ctx, w.runChild(ctx))

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"bytes"
 	"errors"
 	"image"
 	"math"
@@ -9,6 +10,9 @@ import (
 
 	"github.com/kinetrace/kinetrace/vision"
 )
+
+// jpegQuality keeps the texture that optical flow needs.
+const jpegQuality = 80
 
 // Canvas holds a copy of a picture as it is meant to be seen: in colour, upright,
 // with square pixels, and with the even sides that encoders need.
@@ -63,6 +67,19 @@ func (c *Canvas) Set(p *vision.Picture) error {
 	return err
 }
 
+// Fit is Set for a picture that is to be shrunk until neither side is longer
+// than a number of pixels.
+func (c *Canvas) Fit(p *vision.Picture, side int) error {
+	_, upright := p.Upright()
+	height := min(float64(upright), float64(side), float64(side)/p.Aspect())
+	size := image.Pt(max(2, int(height*p.Aspect()+0.5)&^1), max(2, int(height+0.5)&^1))
+	if c.Size() != size {
+		_ = c.Mat.Close() // cannot fail
+		c.Mat = gocv.NewMatWithSize(size.Y, size.X, gocv.MatTypeCV8UC3)
+	}
+	return c.Set(p)
+}
+
 // Size is that of the canvas in pixels.
 func (c *Canvas) Size() image.Point { return image.Pt(c.Mat.Cols(), c.Mat.Rows()) }
 
@@ -74,6 +91,16 @@ func (c *Canvas) Picture() (*vision.Picture, error) {
 		Geometry: vision.Geometry{Width: size.X, Height: size.Y, Channels: 3, PixelAspect: 1},
 		Pix:      pix, Stride: 3 * size.X,
 	}, err
+}
+
+// JPEG encodes the canvas.
+func (c *Canvas) JPEG() ([]byte, error) {
+	buffer, err := gocv.IMEncodeWithParams(gocv.JPEGFileExt, c.Mat, []int{gocv.IMWriteJpegQuality, jpegQuality})
+	if err != nil {
+		return nil, err
+	}
+	defer buffer.Close()
+	return bytes.Clone(buffer.GetBytes()), nil
 }
 
 // Close releases the pixels.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"gocv.io/x/gocv"
 
@@ -120,6 +121,15 @@ func (v *Video) Each(ctx context.Context, wanted func(time float64) bool, take f
 		}
 	}
 	return ctx.Err()
+}
+
+// Rate is the number of pictures a second, by the header and then by the latest timestamps.
+func (v *Video) Rate() float64 { return 1 / v.clock.period }
+
+// MotionJPEG reports whether the pictures are JPEG images. Over HTTP those have
+// no timestamps, and FFmpeg makes some up at 25 a second.
+func (v *Video) MotionJPEG() bool {
+	return strings.HasPrefix(strings.ToLower(v.capture.CodecString()), "mjp")
 }
 
 // Announced is the length in seconds that a file's header gives, or 0.

@@ -13,9 +13,6 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// Rate is the number of pictures a second, by the header and then by the latest timestamps.
-func (v *Video) Rate() float64 { return 1 / v.clock.period }
-
 // Writer encodes an MP4 file: H.264, which browsers play, or MPEG-4 where FFmpeg
 // has no encoder for that. The path keeps what it held until Close has a whole
 // video to put there. A Writer is not safe for concurrent use.
