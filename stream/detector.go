@@ -62,6 +62,7 @@ type Detector struct {
 type vote struct {
 	actor   int
 	box     vision.Region
+	pace    float64 // of the box to the right, in widths of the picture a slice, smoothed
 	moving  bool
 	classes []tally
 	open    *Event
@@ -97,7 +98,7 @@ func (d *Detector) Push(ws *Windows, tell func(message.Type, *Event)) {
 	}
 	for _, v := range d.actors {
 		if i := slices.IndexFunc(ws.Each, func(w Window) bool { return w.Actor == v.actor }); i >= 0 {
-			v.box = ws.Each[i].Box // which has grown, if it has taken in another
+			v.follow(ws.Each[i].Box) // which has grown, if it has taken in another
 		}
 	}
 	for _, v := range d.actors {
@@ -118,39 +119,6 @@ func (d *Detector) Push(ws *Windows, tell func(message.Type, *Event)) {
 
 // End ends all open events.
 func (d *Detector) End(tell func(message.Type, *Event)) { d.Push(&Windows{Gap: true}, tell) }
-
-// overlaps reports whether two actors are largely in one place.
-func (v *vote) overlaps(o *vote) bool {
-	return v != o && v.box.Overlap(o.box) > 0.2*min(v.box.W*v.box.H, o.box.W*o.box.H)
-}
-
-// echoes reports whether the same action is already open where an actor is. The
-// actor may then be a stray part of the other, or its shadow.
-func (d *Detector) echoes(v *vote, class int) bool {
-	return slices.ContainsFunc(d.actors, func(o *vote) bool { return o.open != nil && o.class == class && v.overlaps(o) })
-}
-
-// handOver passes the event of an actor that is lost to one that moves in its
-// place, and reports whether there was one.
-func (d *Detector) handOver(v *vote, gone func(*vote) bool) bool {
-	if v.open == nil {
-		return false
-	}
-	// An event that has only just begun was likely one hand's, and the whole actor
-	// needs the length of a trajectory to show the same.
-	const youngWindows, graceSlices = 3, 4
-	young := gone(v) && v.classes[v.class].windows <= youngWindows
-	for _, heir := range d.actors {
-		if heir.open == nil && !gone(heir) && v.overlaps(heir) && (young || (heir.moving && heir.classes[v.class].sum > 0)) {
-			heir.open, heir.class, heir.against, heir.classes[v.class] = v.open, v.class, v.against, v.classes[v.class]
-			if v.open = nil; young {
-				heir.grace = graceSlices
-			}
-			return true
-		}
-	}
-	return false
-}
 
 func (v *vote) end(tell func(message.Type, *Event)) {
 	if v.open != nil {
@@ -193,7 +161,7 @@ func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.T
 			v.end(tell)
 		}
 	}
-	if class := d.tally(v, d.weight(w), offset); class >= 0 && !d.echoes(v, class) {
+	if class := d.tally(v, d.weight(w), offset); class >= 0 && !d.echoes(v, class) && !slices.ContainsFunc(d.actors, v.shadows) {
 		v.end(tell)
 		t := v.classes[class]
 		clear(v.classes)

@@ -183,6 +183,31 @@ func TestWindowsAmountToTheseEvents(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatIsSmallAtAWalkersFeetAndGoesAlongIsTakenForItsShadow(t *testing.T) {
+	for name, c := range map[string]struct {
+		y, height, pace float64
+		events          int
+	}{
+		"a shadow":              {0.72, 0.1, 0.04, 1},
+		"a child":               {0.5, 0.3, 0.04, 2},
+		"someone far off":       {0.2, 0.1, 0.04, 2},
+		"a dog that passes":     {0.72, 0.1, -0.04, 2},
+		"something on the spot": {0.72, 0.1, 0, 2},
+	} {
+		b := newBooth(usualRule, nil)
+		walker, other := sure(walking), sure(running)
+		walker.Actor, other.Actor = 1, 2
+		for slice := range 8 {
+			walker.Box = vision.Region{X: 0.04 * float64(slice), Y: 0.2, W: 0.15, H: 0.6}
+			other.Box = vision.Region{X: 0.6 + c.pace*float64(slice), Y: c.y, W: 0.08, H: c.height}
+			b.show(1, walker, other)
+		}
+		if got := len(b.only(message.Start)); got != c.events {
+			t.Errorf("a walker and %s raise %d events, want %d", name, got, c.events)
+		}
+	}
+}
+
 func TestAnEventSaysWhenItBeganAndIsUpdatedEverySecond(t *testing.T) {
 	b := newBooth(usualRule, nil)
 	b.rest(50, stream.Window{})
