@@ -117,6 +117,7 @@ vet:
 bench: setup build
 	go run ./internal/bench $(if $(BUNDLE),-bundle "$(BUNDLE)") $(if $(DATA),-data "$(DATA)") $(VIDEO)
 	go test ./cmd/recognizer -run NONE -bench Teaching -benchtime 3x
+	go test ./stream/fleet -run NONE -bench Coordination
 
 # Every accuracy target, on the public sets: `make accuracy KINETRACE_DATA=folder SEED=2`.
 .PHONY: accuracy

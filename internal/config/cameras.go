@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
-	"github.com/kinetrace/kinetrace/stream/fleet"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -49,9 +49,6 @@ func (r *Recognizer) HasCameras() bool { return r.entries != nil }
 // that is wrong with them. Those without a bundle get common, which may be nil,
 // and those without a name are left unnamed.
 func (r *Recognizer) Cameras(common *bundle.Bundle, load LoadBundle) ([]camera.Camera, error) {
-	if len(r.entries) > fleet.MaxCameras {
-		return nil, r.document.at(fmt.Errorf("there are %d, and the limit is %d", len(r.entries), fleet.MaxCameras), "cameras")
-	}
 	named := map[string]bool{}
 	var cameras []camera.Camera
 	var problems []error
@@ -124,19 +121,25 @@ func (r *Recognizer) source(e cameraEntry, at locate) (camera.Source, error) {
 func (e cameraEntry) rules(b *bundle.Bundle, at locate) (map[string]stream.Rule, error) {
 	var problems []error
 	rules := map[string]stream.Rule{}
-	for _, label := range slices.Sorted(maps.Keys(e.Labels)) {
-		l := e.Labels[label]
+	for _, typed := range slices.Sorted(maps.Keys(e.Labels)) {
+		l, label := e.Labels[typed], typed
+		if !slices.Contains(b.Labels, typed) {
+			label, _ = dataset.Label(typed, b.Labels) // an error leaves no label, which is reported below
+		}
+		if _, twice := rules[label]; twice && label != "" {
+			problems = append(problems, at(fmt.Errorf("%q is listed twice", label), "labels", typed))
+		}
 		rule := stream.Rule{MinSeconds: l.MinDuration.Seconds()}
 		if message.IsReserved(label) || !slices.Contains(b.Labels, label) {
 			known := slices.DeleteFunc(slices.Clone(b.Labels), message.IsReserved)
-			problems = append(problems, at(fmt.Errorf("the bundle raises no such event; it has %q", known), "labels", label))
+			problems = append(problems, at(fmt.Errorf("the bundle raises no such event; it has %q", known), "labels", typed))
 		}
 		if l.Threshold != nil {
 			if rule.Threshold = *l.Threshold; !(rule.Threshold > 0 && rule.Threshold < 1) {
-				problems = append(problems, at(errors.New("it must be above 0 and below 1"), "labels", label, "threshold"))
+				problems = append(problems, at(errors.New("it must be above 0 and below 1"), "labels", typed, "threshold"))
 			}
 		}
-		problems = append(problems, at(between(l.MinDuration, 0, 24*time.Hour), "labels", label, "min_duration"))
+		problems = append(problems, at(between(l.MinDuration, 0, 24*time.Hour), "labels", typed, "min_duration"))
 		rules[label] = rule
 	}
 	return rules, errors.Join(problems...)

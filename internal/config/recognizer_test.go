@@ -78,6 +78,24 @@ func TestTheSampleOfCamerasLoadsAndShowsTheDefaults(t *testing.T) {
 	}
 }
 
+func TestAConfigAsPeopleTypeItGivesTheSameCameras(t *testing.T) {
+	const clean = "bundle: b\nlog: {format: json}\ncameras:\n  - {name: Café Name, source: 'rtsp://host/User', user: Name, password: x, labels: {waving: {threshold: 0.8}}}\n"
+	_, want, err := camerasOf("config", clean)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range map[string]string{
+		"a byte-order mark and CRLF": "\uFEFF" + strings.ReplaceAll(strings.Replace(clean, "bundle", "Bundle", 1), "\n", "\r\n"),
+		"keys in capitals":           strings.NewReplacer("cameras", "CAMERAS", "name:", "Name:", "user:", "'User':", "labels", "Labels", "threshold", "Threshold", "json", "JSON").Replace(clean),
+		"a label spelt otherwise":    strings.Replace(clean, "waving", "' Waving'", 1),
+		"a title and empty lines":    "# Our cameras\n---\n\n" + strings.ReplaceAll(clean, "\n", "  \n\n"),
+	} {
+		if _, got, err := camerasOf("config", text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s gives %+v, and %v", name, got, err)
+		}
+	}
+}
+
 func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 	const head = "bundle: b\ncameras:\n  - source: rtsp://host/a\n    "
 	const square = "[[0,0],[1,0],[1,1]]"
@@ -93,6 +111,9 @@ func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 		head + "timeout: 5ms":                                    "line 4: cameras.0.timeout: 5ms is not between",
 		head + "transport: ftp":                                  "line 4: cameras.0.transport: it must be tcp or udp",
 		head + "labels: {wave: {}}":                              `line 4: cameras.0.labels.wave: the bundle raises no such event; it has ["waving"]`,
+		head + "labels: {waving: {}, Waving: {}}":                `"waving" already defined`,
+		head + "labels: {waving: {}, wav ing: {}}":               `"waving" is listed twice`,
+		head + "name: a\n    Name: b":                            `"name" already defined`,
 		head + "labels: {waving: {threshold: 80}}":               "line 4: cameras.0.labels.waving.threshold: it must be above 0",
 		head + "masks: [[[0,0],[640,0],[640,360]]]":              "line 4: cameras.0.masks.0: corner 2 must be",
 		head + "masks: [[[0,0],[1,1],[0.5,0.5]]]":                "line 4: cameras.0.masks.0: the polygon has no area",
@@ -108,6 +129,7 @@ func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 		"fleet:\n  name: a\n  key: s3cr3t":                       "line 3: fleet.key: the fleet's key must have at least 16",
 		"fleet:\n  name: site 1":                                 "line 2: fleet: a fleet's name has",
 		"fleet:\n  name: a\n  capacity: 513":                     "line 3: fleet: capacity must be",
+		"log: {" + strings.Repeat("a: 1,", 1001) + "}":           "line 1: a section may have at most 1000 keys",
 		"nats:\n  listen: 0.0.0.0:4222":                          "nats:",
 		"log:\n  level: loud":                                    "line 2: log: level must be",
 	} {

@@ -12,12 +12,21 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/kinetrace/kinetrace/stream/fleet"
 )
 
-// MaxBytes is the size of the largest config.
-const MaxBytes = 4 << 20
+const (
+	// MaxBytes is the size of the largest config.
+	MaxBytes = 4 << 20
+	// maxKeys is the most in one section, which may have one for each label.
+	maxKeys = 1000
+	// maxItems is the most in one list, which may be of cameras.
+	maxItems = fleet.MaxCameras
+)
 
 // document is a config that has been parsed, and knows the lines of its keys.
 type document struct {
@@ -61,13 +70,16 @@ func parse[T any](path string, data []byte, dst *T) (*document, error) {
 		text := anchorName.ReplaceAllString(err.Error(), "a value that begins with * must be in quotes, or name an anchor")
 		return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(text, "yaml: "))
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	if err := d.checkSizes(&d.root); err != nil {
+		return nil, err
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(d.lowerKeys(data)))
 	decoder.KnownFields(true)
 	err := decoder.Decode(dst)
 	if wrong := new(yaml.TypeError); errors.As(err, &wrong) {
 		var problems []error
 		for _, text := range wrong.Errors {
-			text = unknownKey.ReplaceAllString(text, `unknown key "$1"; keys are in lower case, and indented under their section`)
+			text = unknownKey.ReplaceAllString(text, `unknown key "$1"; check its spelling, and that it is indented under its section`)
 			problems = append(problems, fmt.Errorf("%s %s", path, wrongType.ReplaceAllString(text, "the $1$2 is not what this key takes ($3)")))
 		}
 		return nil, errors.Join(problems...)
@@ -79,6 +91,51 @@ func parse[T any](path string, data []byte, dst *T) (*document, error) {
 		return nil, fmt.Errorf("%s line %d: a second document would be ignored; remove the ---", path, next.Line)
 	}
 	return d, nil
+}
+
+// checkSizes comes before the decoder, whose search for repeated keys takes the square of their number.
+func (d *document) checkSizes(node *yaml.Node) error {
+	if node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys {
+		return fmt.Errorf("%s line %d: a section may have at most %d keys", d.path, node.Line, maxKeys)
+	}
+	if len(node.Content) > maxItems {
+		return fmt.Errorf("%s line %d: the list has %d items, and the limit is %d", d.path, node.Line, len(node.Content), maxItems)
+	}
+	for _, child := range node.Content {
+		if err := d.checkSizes(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lowerKeys puts the keys in lower case, and returns the document's text with them so.
+// The decoder is strict only about text, and every line must keep its number.
+func (d *document) lowerKeys(data []byte) []byte {
+	if !utf8.Valid(data) {
+		return data
+	}
+	var lines [][]rune
+	for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
+		lines = append(lines, []rune(line))
+	}
+	var lower func(*yaml.Node)
+	lower = func(node *yaml.Node) {
+		for i, child := range node.Content {
+			if lower(child); node.Kind != yaml.MappingNode || i%2 == 1 || child.Kind != yaml.ScalarNode || child.Line > len(lines) {
+				continue
+			}
+			line, key := lines[child.Line-1], []rune(child.Value)
+			for _, at := range []int{child.Column - 1, child.Column} { // the second is behind a quote
+				if at+len(key) <= len(line) && slices.Equal(line[at:at+len(key)], key) {
+					child.Value = strings.ToLower(child.Value)
+					copy(line[at:], []rune(child.Value))
+				}
+			}
+		}
+	}
+	lower(&d.root)
+	return []byte(string(slices.Concat(lines...)))
 }
 
 // at gives an error the line of a key, which is reached through keys and list

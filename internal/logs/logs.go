@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,7 +36,7 @@ func (o Options) Check() error {
 	if o.Level != "" && new(slog.Level).UnmarshalText([]byte(o.Level)) != nil {
 		return errors.New("level must be debug, info, warn or error")
 	}
-	if o.Format != "" && o.Format != "text" && o.Format != "json" {
+	if o.Format != "" && !strings.EqualFold(o.Format, "text") && !strings.EqualFold(o.Format, "json") {
 		return errors.New("format must be text or json")
 	}
 	return nil
@@ -47,7 +48,7 @@ func New(w io.Writer, o Options) *slog.Logger {
 	_ = level.UnmarshalText([]byte(o.Level)) // leaves the default if there is none
 	options := &slog.HandlerOptions{Level: level}
 	var h slog.Handler = slog.NewTextHandler(w, options)
-	if o.Format == "json" {
+	if strings.EqualFold(o.Format, "json") {
 		h = slog.NewJSONHandler(w, options)
 	}
 	return slog.New(limited{Handler: h, limits: &limits{kinds: map[kind]*limit{}}})
