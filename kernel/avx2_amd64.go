@@ -38,6 +38,9 @@ func dots1x4AVX2(dst []float32, dstStride int, a []float32, b []float32, stride 
 func dots3x4AVX2(dst []float32, dstStride int, a []float32, b []float32, stride int, n int)
 
 //go:noescape
+func subtractDots3x4AVX2(dst []float64, a []float64, b []float64, stride int, n int)
+
+//go:noescape
 func combineAVX2(dst []float32, weights []float32, rows []float32, stride int)
 
 //go:noescape

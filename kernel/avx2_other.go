@@ -50,6 +50,10 @@ func dots3x4AVX2(dst []float32, dstStride int, a, b []float32, stride, n int) {
 	panic("no AVX2")
 }
 
+func subtractDots3x4AVX2(dst, a, b []float64, stride, n int) {
+	panic("no AVX2")
+}
+
 func combineAVX2(dst, weights, rows []float32, stride int) {
 	panic("no AVX2")
 }

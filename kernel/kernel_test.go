@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 )
 
@@ -35,6 +36,18 @@ func (s source) weights(n, unit int) []int16 {
 		w[s.IntN(n)] += int16(unit / 128)
 	}
 	return w
+}
+
+// positiveDefinite returns the lower triangle of such a matrix, and NaN above it.
+func (s source) positiveDefinite(n int) []float64 {
+	a := slices.Repeat([]float64{math.NaN()}, n*n)
+	for i := range n {
+		for j := range i {
+			a[i*n+j] = 2*s.Float64() - 1
+		}
+		a[i*n+i] = float64(n)
+	}
+	return a
 }
 
 func widened[T uint8 | int16](x []T) []float32 {
@@ -84,6 +97,16 @@ var calls = map[string]func(s source, n int) []float32{
 		dst, rows := s.floats(n, 1), s.IntN(12)
 		Combine(dst, s.floats(rows, 1), s.floats(rows*(n+3), 1), n+3)
 		return dst
+	},
+	"Cholesky": func(s source, n int) (lower []float32) {
+		a := s.positiveDefinite(n)
+		Cholesky(a, n)
+		for i := range n {
+			for _, value := range a[i*n:][:i+1] {
+				lower = append(lower, float32(value))
+			}
+		}
+		return lower
 	},
 	"Blur3": blurred(Blur3),
 	"Blur5": blurred(Blur5),
@@ -210,5 +233,30 @@ func TestDotsMultipliesRowsByRows(t *testing.T) {
 	Dots(got, []float32{1, 2, 3, 4}, []float32{5, 6, 7, 8}, 2)
 	if want := []float32{17, 23, 39, 53}; !slices.Equal(got, want) {
 		t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+func TestCholeskyFactorsMultiplyToTheMatrix(t *testing.T) {
+	for n := 1; n < 60; n++ {
+		want := source{rand.New(rand.NewPCG(1, 0))}.positiveDefinite(n)
+		l := slices.Clone(want)
+		if !Cholesky(l, n) {
+			t.Fatalf("a positive definite matrix of %d rows is refused", n)
+		}
+		for i := range n {
+			for j := range i + 1 {
+				if got := floats.Dot(l[i*n:][:j+1], l[j*n:][:j+1]); !(math.Abs(got-want[i*n+j]) < 1e-12) {
+					t.Fatalf("%d rows: value %d, %d is %v, want %v", n, i, j, got, want[i*n+j])
+				}
+			}
+		}
+	}
+}
+
+func TestCholeskyRefusesAMatrixThatIsNotPositiveDefinite(t *testing.T) {
+	for _, a := range [][]float64{{1, 0, 2, 1}, {1, 0, 1, 1}, {1, 0, math.NaN(), 1}} {
+		if Cholesky(slices.Clone(a), 2) {
+			t.Errorf("%v is factored", a)
+		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
@@ -67,23 +69,22 @@ func (r *regression) solve(o options, heldOut int) (solution, error) {
 	if rows == nil {
 		return solution{}, errors.New("all clips are in one fold")
 	}
-	system, targets := mat.NewSymDense(len(rows), nil), mat.NewDense(len(rows), r.classes, nil)
+	n := len(rows)
+	system, targets := make([]float64, n*n), mat.NewDense(n, r.classes, nil)
 	for a, i := range rows {
-		upper := system.RawSymmetric().Data[a*len(rows):]
-		for b := a; b < len(rows); b++ {
-			upper[b] = r.dot(i, rows[b], o)
+		lower := system[a*n:]
+		for b, j := range rows[:a+1] {
+			lower[b] = r.dot(i, j, o)
 		}
 		w := r.windows[i]
 		weight := float64(len(perClip)) / float64(r.classes) / clips[w.class] * w.motion / perClip[w.clip]
-		upper[a] += o.ridge / weight
+		lower[a] += o.ridge / weight
 		targets.Set(a, w.class, 1)
 	}
-	// The ridge bounds the condition, which mat.Cholesky would spend as long again on.
-	cholesky, ok := lapack64.Potrf(system.RawSymmetric())
-	if !ok {
+	if !kernel.Cholesky(system, n) {
 		return solution{}, errors.New("the regression is singular: raise ridges")
 	}
-	lapack64.Potrs(cholesky, targets.RawMatrix())
+	lapack64.Potrs(blas64.Triangular{Uplo: blas.Lower, N: n, Stride: n, Data: system}, targets.RawMatrix())
 	return solution{rows, targets}, nil
 }
 

@@ -11,13 +11,14 @@ import (
 func matrixKernels() {
 	dotTile(1)
 	dotTile(3)
+	subtractDots()
 	combine()
 }
 
-// dotTile adds the dot products of some rows of a with four rows of b to dst.
-func dotTile(rows int) {
-	function(fmt.Sprintf("dots%dx4", rows), "func(dst []float32, dstStride int, a, b []float32, stride, n int)")
-	stride, n := byteStep("stride"), integer("n")
+// tileSums returns the products of some rows of a with four rows of b, summed
+// lane by lane. A value has size bytes, and the rows are stride bytes apart.
+func tileSums(rows int, size uint8, stride reg.Register, multiplyAdd func(...Op)) [][4]reg.VecVirtual {
+	n := integer("n")
 	pointers := func(name string, count int) []reg.Register {
 		p := []reg.Register{base(name)}
 		for len(p) < count {
@@ -30,18 +31,25 @@ func dotTile(rows int) {
 	for r := range sums {
 		sums[r] = [4]reg.VecVirtual{zero(), zero(), zero(), zero()}
 	}
-	each("loop", n, lanes, func(i reg.Register) {
+	each("loop", n, vectorBytes/int(size), func(i reg.Register) {
 		var x []reg.VecVirtual
 		for _, p := range a {
-			x = append(x, load(at(p, i)))
+			x = append(x, load(Mem{Base: p, Index: i, Scale: size}))
 		}
 		for c, p := range b {
-			y := load(at(p, i))
+			y := load(Mem{Base: p, Index: i, Scale: size})
 			for r := range sums {
-				VFMADD231PS(x[r], y, sums[r][c])
+				multiplyAdd(x[r], y, sums[r][c])
 			}
 		}
 	})
+	return sums
+}
+
+// dotTile adds the dot products of some rows of a with four rows of b to dst.
+func dotTile(rows int) {
+	function(fmt.Sprintf("dots%dx4", rows), "func(dst []float32, dstStride int, a, b []float32, stride, n int)")
+	sums := tileSums(rows, 4, byteStep("stride"), VFMADD231PS)
 	dst, dstStride := base("dst"), byteStep("dstStride")
 	for _, s := range sums {
 		VHADDPS(s[1], s[0], s[0])
@@ -57,12 +65,32 @@ func dotTile(rows int) {
 	done()
 }
 
+// subtractDots takes the dot products of three rows of a with four rows of b from dst.
+func subtractDots() {
+	function("subtractDots3x4", "func(dst, a, b []float64, stride, n int)")
+	stride := integer("stride")
+	SHLQ(U8(3), stride)
+	sums := tileSums(3, 8, stride, VFNMADD231PD)
+	dst := base("dst")
+	for _, s := range sums {
+		VHADDPD(s[1], s[0], s[0])
+		VHADDPD(s[3], s[2], s[2])
+		VPERM2F128(U8(0x21), s[2], s[0], s[1]) // the halves that the blend leaves out
+		VBLENDPD(U8(0b1100), s[2], s[0], s[0])
+		VADDPD(s[1], s[0], s[0])
+		VADDPD(Mem{Base: dst}, s[0], s[0])
+		VMOVUPD(s[0], Mem{Base: dst})
+		ADDQ(stride, dst)
+	}
+	done()
+}
+
 func combine() {
 	function("combine", "func(dst, weights, rows []float32, stride int)")
 	dst, weights, rows := base("dst"), base("weights"), base("rows")
 	n, count, stride, i := length("dst"), length("weights"), byteStep("stride"), counter()
 	// Narrow blocks take several rows at once, to keep the adders busy.
-	for _, block := range []struct{ vectors, rows int }{{8, 1}, {4, 2}, {2, 4}, {1, 4}} {
+	for _, block := range []struct{ vectors, rows int }{{8, 1}, {4, 2}, {3, 4}, {2, 4}, {1, 4}} {
 		name := fmt.Sprintf("by%d", block.vectors)
 		while(name, i, n, block.vectors*lanes, func() {
 			sums := make([]reg.VecVirtual, block.vectors*block.rows)
