@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/kinetrace/kinetrace/kernel"
 	"github.com/kinetrace/kinetrace/model/internal/bounds"
@@ -47,11 +48,12 @@ type Vocabulary struct {
 
 func (v *Vocabulary) dim() int { return len(v.Origin) }
 
-// project writes the point of a trajectory, given as all its bytes and then its context.
-func (v *Vocabulary) project(dst, values []float32) {
+// project writes the point of a trajectory, given as the bytes of this
+// vocabulary's descriptor and its context.
+func (v *Vocabulary) project(dst, descriptor, context []float32) {
 	copy(dst, v.Origin)
-	kernel.Combine(dst, values[v.First:][:v.Length], v.Basis, len(dst))
-	kernel.Combine(dst, values[len(values)-contextLength:], v.Basis[v.Length*len(dst):], len(dst))
+	kernel.Combine(dst, descriptor[:v.Length], v.Basis, len(dst))
+	kernel.Combine(dst, context[:contextLength], v.Basis[v.Length*len(dst):], len(dst))
 }
 
 // Shape gives the sizes of the slices that these vocabularies make.
@@ -98,17 +100,24 @@ func (vs *Vocabularies) Check(descriptorLength int) error {
 type Quantizer struct {
 	vocabularies  *Vocabularies
 	indexes       []kmeans.Index
-	values        []float32
-	point, scores []float32
 	error, weight float64
+
+	descriptor, contexts, points, scores []float32 // scratch
 }
+
+// batchTrajectories is how many go through each step of quantizing together, so
+// that the processor overlaps them, and one vocabulary stays in its first cache.
+const batchTrajectories = 64
 
 // NewQuantizer returns a quantizer for checked vocabularies.
 func NewQuantizer(vs *Vocabularies) *Quantizer {
-	q := &Quantizer{vocabularies: vs, point: make([]float32, maxDim), scores: make([]float32, maxWords)}
+	q := &Quantizer{vocabularies: vs, contexts: make([]float32, 0, batchTrajectories*contextLength)}
+	var length, dim, words int
 	for _, v := range vs.Each {
 		q.indexes = append(q.indexes, kmeans.NewIndex(v.Words, v.dim()))
+		length, dim, words = max(length, v.Length), max(dim, v.dim()), max(words, len(v.Words)/v.dim())
 	}
+	q.descriptor, q.points, q.scores = make([]float32, length), make([]float32, batchTrajectories*dim), make([]float32, words)
 	return q
 }
 
@@ -118,22 +127,17 @@ func (q *Quantizer) Quantize(dst *Slice, trajectories []Trajectory, aspect float
 	dst.Trajectories = len(trajectories)
 	var squares float32
 	around := surroundings(trajectories, aspect)
-	for i := range trajectories {
-		q.values = around.values(q.values, &trajectories[i])
+	for batch := range slices.Chunk(trajectories, batchTrajectories) {
+		q.contexts = q.contexts[:0]
+		for i := range batch {
+			q.contexts = around.appendContext(q.contexts, &batch[i])
+		}
 		counts, residuals := dst.Counts, dst.Residuals
 		for k := range q.indexes {
 			v := &q.vocabularies.Each[k]
-			point := q.point[:v.dim()]
-			v.project(point, q.values)
-			word := q.indexes[k].Nearest(point, q.scores)
-			kernel.Axpy(point, -1, v.Words[word*len(point):])
-			squared := kernel.Dot(point, point)
-			squares += squared
-			counts[word]++
-			counts = counts[len(v.Words)/len(point):]
+			squares += q.add(counts, residuals, v, q.indexes[k], batch)
+			counts = counts[len(v.Words)/v.dim():]
 			if q.vocabularies.Residuals {
-				// Each counts by its direction alone, so that a stray descriptor does not outweigh the rest.
-				kernel.Axpy(residuals[word*len(point):][:len(point)], float32(1/math.Sqrt(float64(squared)+minError)), point)
 				residuals = residuals[len(v.Words):]
 			}
 		}
@@ -142,6 +146,37 @@ func (q *Quantizer) Quantize(dst *Slice, trajectories []Trajectory, aspect float
 	const memoryTrajectories = 40_000
 	fade := math.Exp(-float64(len(trajectories)) / memoryTrajectories)
 	q.error, q.weight = fade*q.error+float64(squares), fade*q.weight+float64(len(trajectories))
+}
+
+// add counts a batch's words in one vocabulary, adds their residuals if those are
+// kept, and returns the sum of the squared distances from the words.
+func (q *Quantizer) add(counts, residuals []float32, v *Vocabulary, index kmeans.Index, batch []Trajectory) (sum float32) {
+	var words [batchTrajectories]int
+	var squares [batchTrajectories]float32
+	dim := v.dim()
+	points := q.points[:len(batch)*dim]
+	for i := range batch {
+		kernel.Widen(q.descriptor[:v.Length], batch[i].Descriptor[v.First:])
+		v.project(points[i*dim:][:dim], q.descriptor, q.contexts[i*contextLength:])
+	}
+	for i := range batch {
+		words[i] = index.Nearest(points[i*dim:][:dim], q.scores)
+	}
+	for i, word := range words[:len(batch)] {
+		kernel.Axpy(points[i*dim:][:dim], -1, v.Words[word*dim:])
+	}
+	for i := range batch {
+		squares[i] = kernel.Dot(points[i*dim:][:dim], points[i*dim:])
+	}
+	for i, word := range words[:len(batch)] {
+		counts[word]++
+		sum += squares[i]
+		if q.vocabularies.Residuals {
+			// Each counts by its direction alone, so that a stray descriptor does not outweigh the rest.
+			kernel.Axpy(residuals[word*dim:][:dim], float32(1/math.Sqrt(float64(squares[i])+minError)), points[i*dim:])
+		}
+	}
+	return sum
 }
 
 // Drift is the running error over the error in training, or 0 before any
@@ -172,12 +207,7 @@ func surroundings(trajectories []Trajectory, aspect float64) neighbourhood {
 	return neighbourhood{float32(x), float32(y), float32(aspect / spread), float32(1 / spread)}
 }
 
-// values returns a trajectory's bytes and then its context, in dst's storage.
-func (n neighbourhood) values(dst []float32, t *Trajectory) []float32 {
-	if cap(dst) < len(t.Descriptor)+contextLength {
-		dst = make([]float32, len(t.Descriptor)+contextLength)
-	}
-	dst = dst[:len(t.Descriptor)]
-	kernel.Widen(dst, t.Descriptor)
+// appendContext appends what is known of a trajectory beside its descriptors.
+func (n neighbourhood) appendContext(dst []float32, t *Trajectory) []float32 {
 	return append(dst, (t.X-n.x)*n.across, (t.Y-n.y)*n.down, float32(math.Log(float64(t.Speed)+1e-3)))
 }

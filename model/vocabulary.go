@@ -65,7 +65,7 @@ func (s VocabularySettings) Check() error {
 // Sample holds the trajectories from which vocabularies are learned. Its zero
 // value is empty.
 type Sample struct {
-	rows [][]float32
+	rows [][]float32 // each a trajectory's bytes, and then its context
 }
 
 // Add copies up to n, evenly spread, of one slice's trajectories.
@@ -73,7 +73,10 @@ func (s *Sample) Add(trajectories []Trajectory, aspect float64, n int) {
 	around := surroundings(trajectories, aspect)
 	n = min(n, len(trajectories))
 	for k := range n {
-		s.rows = append(s.rows, around.values(nil, &trajectories[(2*k+1)*len(trajectories)/(2*n)]))
+		t := &trajectories[(2*k+1)*len(trajectories)/(2*n)]
+		row := make([]float32, len(t.Descriptor), len(t.Descriptor)+contextLength)
+		kernel.Widen(row, t.Descriptor)
+		s.rows = append(s.rows, around.appendContext(row, t))
 	}
 }
 
@@ -97,7 +100,7 @@ func (s VocabularySettings) Learn(ctx context.Context, sample *Sample, lengths [
 		}
 		points := make([]float32, len(sample.rows)*v.dim())
 		for r, row := range sample.rows {
-			v.project(points[r*v.dim():][:v.dim()], row)
+			v.project(points[r*v.dim():][:v.dim()], row[v.First:], row[len(row)-contextLength:])
 		}
 		random := rand.New(rand.NewPCG(seed, uint64(part)))
 		for start := range s.Starts {
