@@ -73,10 +73,13 @@ type Set struct {
 	Folds int
 	Clips []Clip
 	Seed  uint64
-	// Load returns the Lead+Length slices of the clip with this index,
-	// optionally as seen in a mirror. It quantizes them anew at each call, and
-	// is safe for concurrent use.
-	Load func(clip int, mirrored bool) ([]Slice, error)
+	// Trajectories counts those in each of the Lead+Length slices of the clip
+	// with this index, which is much cheaper than loading them.
+	Trajectories func(clip int) []int
+	// Load returns a clip's slices from and up to these indexes, optionally as
+	// seen in a mirror. It quantizes them anew at each call, so that memory does
+	// not grow with the set. Both functions are safe for concurrent use.
+	Load func(clip, from, to int, mirrored bool) ([]Slice, error)
 }
 
 // Clip is a stretch of one class in which something moves, of 30 s at the most.
@@ -88,3 +91,6 @@ type Clip struct {
 	// Length counts the clip's own slices: at least 1.
 	Length int
 }
+
+// End is the index after the clip's last slice.
+func (c Clip) End() int { return c.Lead + c.Length }

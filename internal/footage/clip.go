@@ -153,12 +153,22 @@ func (c *Clip) Pieces() []Clip {
 	return pieces
 }
 
-// Slices quantizes the clip's motions, optionally as seen in a mirror.
-func (c *Clip) Slices(vs *model.Vocabularies, mirrored bool) ([]model.Slice, error) {
-	quantizer, shape, out := model.NewQuantizer(vs), vs.Shape(), make([]model.Slice, len(c.Motions))
+// Trajectories counts those of each of the clip's motions.
+func (c *Clip) Trajectories() []int {
+	counts := make([]int, len(c.Motions))
+	for i, m := range c.Motions {
+		counts[i] = m.Count()
+	}
+	return counts
+}
+
+// Slices quantizes the clip's motions from and up to these indexes, optionally
+// as seen in a mirror.
+func (c *Clip) Slices(vs *model.Vocabularies, from, to int, mirrored bool) ([]model.Slice, error) {
+	quantizer, shape, out := model.NewQuantizer(vs), vs.Shape(), make([]model.Slice, to-from)
 	empty := shape.NewSlice()
-	return out, c.Take.Recording.Read(c.From, c.From+len(out), func(index int, o *stream.Observation) {
-		m, slice := c.Motions[index-c.From], &out[index-c.From]
+	return out, c.Take.Recording.Read(c.From+from, c.From+to, func(index int, o *stream.Observation) {
+		m, slice := c.Motions[index-c.From], &out[index-c.From-from]
 		if *slice = empty; m.Count() == 0 {
 			return
 		}

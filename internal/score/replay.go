@@ -69,11 +69,11 @@ func (r *Replay) judge(source footage.Clip, classifier model.Classifier) (Clip, 
 	}
 	pieces, evidence := source.Pieces(), make([]float64, len(clip.Evidence))
 	for _, piece := range pieces {
-		slices, err := piece.Slices(&r.Bundle.Vocabularies, false)
+		slices, err := piece.Slices(&r.Bundle.Vocabularies, piece.Lead, len(piece.Motions), false)
 		if err != nil {
 			return clip, err
 		}
-		whole.ScoreClip(slices[piece.Lead:], evidence)
+		whole.ScoreClip(slices, evidence)
 		floats.AddScaled(clip.Evidence, 1/float64(len(pieces)), evidence)
 	}
 	return clip, nil

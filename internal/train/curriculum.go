@@ -97,7 +97,10 @@ func (c *curriculum) vocabularies(ctx context.Context, s Settings) (*model.Vocab
 func (c *curriculum) set(vs *model.Vocabularies, seed uint64) *model.Set {
 	set := &model.Set{
 		Shape: vs.Shape(), Classes: len(c.labels), Folds: len(c.folds), Seed: seed,
-		Load: func(clip int, mirrored bool) ([]model.Slice, error) { return c.clips[clip].Slices(vs, mirrored) },
+		Trajectories: func(clip int) []int { return c.clips[clip].Trajectories() },
+		Load: func(clip, from, to int, mirrored bool) ([]model.Slice, error) {
+			return c.clips[clip].Slices(vs, from, to, mirrored)
+		},
 	}
 	for i, clip := range c.clips {
 		set.Clips = append(set.Clips, model.Clip{

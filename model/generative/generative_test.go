@@ -58,8 +58,8 @@ func TestTheTransitionSpaceSeesOrder(t *testing.T) {
 func TestValidationChoosesAConcavePowerAgainstBurstsOfOneWord(t *testing.T) {
 	s, set := generative.Default(), modeltest.Words(modeltest.Small())
 	load := set.Load
-	set.Load = func(clip int, mirrored bool) ([]model.Slice, error) {
-		loaded, err := load(clip, mirrored)
+	set.Load = func(clip, from, to int, mirrored bool) ([]model.Slice, error) {
+		loaded, err := load(clip, from, to, mirrored)
 		for i := range loaded {
 			loaded[i].Counts[clip%7] += float32(loaded[i].Trajectories)
 			loaded[i].Trajectories *= 2

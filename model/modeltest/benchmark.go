@@ -32,10 +32,7 @@ func BenchmarkScore(b *testing.B, method model.Method) {
 	b.Helper()
 	set := Words(Medium())
 	scorer, evidence := Learn(b, method, set).Classifier.NewScorer(), make([]float64, set.Classes)
-	clip, err := set.Load(0, false)
-	if err != nil {
-		b.Fatal(err)
-	}
+	clip := Slices(b, set, 0)
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		scorer.Push(&clip[i%len(clip)])

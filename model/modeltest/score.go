@@ -45,10 +45,7 @@ func Score(tb testing.TB, c model.Classifier, set *model.Set) Result {
 	var live, whole, windows, novelties float64
 	scorer := c.NewScorer()
 	for i, clip := range set.Clips {
-		loaded, err := set.Load(i, false)
-		if err != nil {
-			tb.Fatal(err)
-		}
+		loaded := Slices(tb, set, i)
 		evidence, sum, still := make([]float64, set.Classes), make([]float64, set.Classes), model.WindowSlices
 		scorer.Reset()
 		for t := range loaded {

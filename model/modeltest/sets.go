@@ -4,6 +4,7 @@ package modeltest
 
 import (
 	"math/rand/v2"
+	"testing"
 
 	"github.com/kinetrace/kinetrace/model"
 )
@@ -63,18 +64,35 @@ func newSet(size Size, theme func(class, phase int) int) *model.Set {
 	for i := range size.Classes * size.ClipsPerClass {
 		set.Clips = append(set.Clips, model.Clip{Class: i / size.ClipsPerClass, Fold: i % size.Folds, Lead: size.Lead, Length: size.Length})
 	}
-	set.Load = func(index int, _ bool) ([]model.Slice, error) {
+	draw := func(index int) []model.Slice {
 		clip, random := set.Clips[index], rand.New(rand.NewPCG(size.Seed, uint64(index)))
-		slices := make([]model.Slice, clip.Lead+clip.Length)
+		slices := make([]model.Slice, clip.End())
 		for i := range slices {
 			slices[i] = set.Shape.NewSlice()
 			if t := i - clip.Lead; t == 0 || t > 0 && random.Float64() >= size.Gaps {
 				fill(&slices[i], size.Words, theme(clip.Class, t*phases/clip.Length), random)
 			}
 		}
-		return slices, nil
+		return slices
+	}
+	set.Load = func(clip, from, to int, _ bool) ([]model.Slice, error) { return draw(clip)[from:to], nil }
+	set.Trajectories = func(clip int) (counts []int) {
+		for _, s := range draw(clip) {
+			counts = append(counts, s.Trajectories)
+		}
+		return counts
 	}
 	return set
+}
+
+// Slices returns all slices of a clip, its lead included.
+func Slices(tb testing.TB, set *model.Set, clip int) []model.Slice {
+	tb.Helper()
+	slices, err := set.Load(clip, 0, set.Clips[clip].End(), false)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return slices
 }
 
 // fill draws the words of one slice.

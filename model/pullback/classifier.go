@@ -97,14 +97,14 @@ type scorer struct {
 func (s *scorer) Score(evidence []float64) float64 {
 	c := s.classifier
 	s.rolling.Refit()
-	s.embed(s.vector)
+	shown := s.vector[:len(s.vector)/2]
+	s.embed(shown, s.vector[len(shown):])
 	// Minus half the squared distance to class k's unit point is the image's
 	// coordinate k, but for a term that all classes share.
 	kernel.Dots(s.image, s.vector, c.Map, len(s.vector))
 	for k, coordinate := range s.image {
 		evidence[k] = float64(coordinate + c.Offsets[k])
 	}
-	shown := s.vector[:len(s.vector)/2]
 	kernel.Dots(s.nearness, shown, c.Prototypes, len(shown))
 	// Being like one class does not make a window a known case of another.
 	nearest, best := farthest, floats.MaxIdx(evidence)

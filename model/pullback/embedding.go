@@ -59,7 +59,11 @@ func newEmbedder(e Embedding) *embedder {
 	// Observations have about unit length. The variance is small enough for
 	// slices of different motion to fall to different states.
 	options := hmm.Options{States: e.States, Variance: 0.1, Steps: 4, Tolerance: 0.01, Pseudocount: 0.5}
-	return &embedder{Embedding: e, rolling: hmm.NewRolling(options, e.Horizon, e.dim()), factors: make([]float32, slices.Max(e.Words)), weights: make([]float32, slices.Max(e.Words)), counts: make([]float64, e.Horizon), scratch: make([]float32, e.dim())}
+	words := slices.Max(e.Words)
+	return &embedder{
+		Embedding: e, rolling: hmm.NewRolling(options, e.Horizon, e.dim()), scratch: make([]float32, e.dim()),
+		factors: make([]float32, words), weights: make([]float32, words), counts: make([]float64, e.Horizon),
+	}
 }
 
 // Push adds the newest slice.
@@ -89,12 +93,12 @@ func (e *embedder) trajectories() float64 { return floats.Sum(e.counts[:e.rollin
 // Reset forgets the past.
 func (e *embedder) Reset() { e.rolling.Reset() }
 
-// embed maps the last refit to dst. The first half is the sum of the power-mapped
+// embed maps the last refit to a vector. The first half is the sum of the power-mapped
 // state means, each weighted by its occupancy, power-mapped again to length 1.
 // The second weights them by each state's net inflow under the transitions.
-func (e *embedder) embed(dst []float32) {
-	clear(dst)
-	shown, order := dst[:len(e.scratch)], dst[len(e.scratch):]
+func (e *embedder) embed(shown, order []float32) {
+	clear(shown)
+	clear(order)
 	p := e.rolling.Posterior()
 	for s, occupancy := range p.Occupancy {
 		if occupancy < 0.01 {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kinetrace/kinetrace/kernel"
 	"github.com/kinetrace/kinetrace/model"
 )
 
@@ -56,57 +55,71 @@ func quotas(set *model.Set, budget int) []int {
 	return quota
 }
 
-// embedAll returns about budget windows under each embedding and, if asked, as
-// many mirror images after them.
-func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embeddings []Embedding) ([]*examples, error) {
-	type job struct {
-		example
-		first, count int // among the windows
-	}
-	var jobs []job
-	var windows []example
+// pick is the windows that are taken from a clip, or from its mirror image.
+type pick struct {
+	clip     int
+	mirrored bool
+	// ends has the last slice of each window, and first is the index of the first among all windows.
+	ends  []int
+	first int
+}
+
+// pickWindows returns about budget windows and, if asked, as many mirror images after them.
+func pickWindows(set *model.Set, budget int, mirror bool) (picks []pick, windows []example) {
 	for _, mirrored := range []bool{false, true} {
 		for i, count := range quotas(set, budget) {
-			if count > 0 && (mirror || !mirrored) {
-				w := example{i, set.Clips[i].Class, set.Clips[i].Fold, mirrored, 0}
-				jobs, windows = append(jobs, job{w, len(windows), count}), append(windows, slices.Repeat([]example{w}, count)...)
+			if count == 0 || mirrored && !mirror {
+				continue
+			}
+			clip, trajectories := set.Clips[i], set.Trajectories(i)
+			ends := spread(trajectories, clip.Lead, count, mirrored)
+			picks = append(picks, pick{i, mirrored, ends, len(windows)})
+			for _, end := range ends {
+				motion := 1
+				for _, n := range trajectories[max(0, end+1-model.WindowSlices) : end+1] {
+					motion += n
+				}
+				windows = append(windows, example{i, clip.Class, clip.Fold, mirrored, float64(motion)})
 			}
 		}
 	}
-	dim, all := embeddings[0].dim(), make([]*examples, len(embeddings))
+	return picks, windows
+}
+
+// start is the slice from which an HMM of this horizon has settled by the first window.
+func (p pick) start(horizon int) int { return max(0, p.ends[0]-2*horizon) }
+
+// embedAll returns the windows of [pickWindows] under each embedding.
+func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embeddings []Embedding) ([]*examples, error) {
+	picks, windows := pickWindows(set, budget, mirror)
+	dim, all, longest := embeddings[0].dim(), make([]*examples, len(embeddings)), 0
 	for k, e := range embeddings {
 		all[k] = &examples{e, windows, make([]float32, len(windows)*dim), make([]float32, len(windows)*dim)}
+		longest = max(longest, e.Horizon)
 	}
 	// A job takes a run of clips, so that embedders are made only a few times.
-	const run = 16
-	return all, model.Parallel(ctx, (len(jobs)+run-1)/run, func(r int) error {
-		vector, embedders := make([]float32, 2*dim), make([]*embedder, len(embeddings))
+	const runClips = 8
+	runs := slices.Collect(slices.Chunk(picks, runClips))
+	return all, model.Parallel(ctx, len(runs), func(r int) error {
+		embedders := make([]*embedder, len(embeddings))
 		for k, e := range embeddings {
 			embedders[k] = newEmbedder(e)
 		}
-		for _, j := range jobs[r*run : min((r+1)*run, len(jobs))] {
-			clip, err := set.Load(j.clip, j.mirrored)
+		for _, p := range runs[r] {
+			from := p.start(longest)
+			clip, err := set.Load(p.clip, from, slices.Max(p.ends)+1, p.mirrored)
 			if err != nil {
 				return err
 			}
-			ends := spread(clip, set.Clips[j.clip].Lead, j.count, j.mirrored)
-			for k, end := range ends {
-				trajectories := 1
-				for _, s := range clip[max(0, end+1-model.WindowSlices) : end+1] {
-					trajectories += s.Trajectories
-				}
-				windows[j.first+k].motion = float64(trajectories)
-			}
 			for k, e := range embedders {
 				e.Reset()
-				for t, next := max(0, ends[0]-2*e.Horizon), 0; next < len(ends); t++ {
-					e.Push(&clip[t])
-					e.rolling.Refit()
-					for ; next < len(ends) && ends[next] == t; next++ {
-						e.embed(vector)
-						copy(all[k].shown[(j.first+next)*dim:], vector[:dim])
-						copy(all[k].order[(j.first+next)*dim:], vector[dim:])
+				t := p.start(e.Horizon)
+				for i, end := range p.ends {
+					for ; t <= end; t++ {
+						e.Push(&clip[t-from])
+						e.rolling.Refit()
 					}
+					e.embed(all[k].shown[(p.first+i)*dim:][:dim], all[k].order[(p.first+i)*dim:][:dim])
 				}
 			}
 		}
@@ -116,15 +129,15 @@ func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embe
 
 // spread picks the last slices of n windows evenly from a clip's own moving
 // slices. The picks for a mirror image lie between the others.
-func spread(clip []model.Slice, lead, n int, mirrored bool) []int {
+func spread(trajectories []int, lead, n int, mirrored bool) []int {
 	var moving []int
-	for t := lead; t < len(clip); t++ {
-		if clip[t].Trajectories > 0 {
+	for t := lead; t < len(trajectories); t++ {
+		if trajectories[t] > 0 {
 			moving = append(moving, t)
 		}
 	}
 	if moving == nil {
-		moving = []int{len(clip) - 1}
+		moving = []int{len(trajectories) - 1}
 	}
 	ends, quarters := make([]int, n), 1
 	if mirrored {
@@ -134,20 +147,4 @@ func spread(clip []model.Slice, lead, n int, mirrored bool) []int {
 		ends[i] = moving[(4*i+quarters)*len(moving)/(4*n)]
 	}
 	return ends
-}
-
-// gram returns the dot products of the rows of x: only those at and below the diagonal.
-func gram(ctx context.Context, x []float32, dim int) ([]float32, error) {
-	const band = 96
-	n := len(x) / dim
-	products := make([]float32, n*n)
-	return products, model.Parallel(ctx, (n+band-1)/band, func(b int) error {
-		first, last := b*band, min((b+1)*band, n)
-		part := make([]float32, (last-first)*last)
-		kernel.Dots(part, x[first*dim:last*dim], x[:last*dim], dim)
-		for i := first; i < last; i++ {
-			copy(products[i*n:], part[(i-first)*last:][:last])
-		}
-		return nil
-	})
 }

@@ -18,7 +18,7 @@ func (r *regression) prototypes(rows []int, random *rand.Rand) [][]float32 {
 	// few windows would be mostly their noise.
 	const inAll, leastEach, leastWindows = 32, 2, 8
 	dim, k := r.embedding.dim(), min(max(inAll/r.classes, leastEach), 1+len(rows)/leastWindows)
-	var points []float32
+	points := make([]float32, 0, len(rows)*dim)
 	for _, i := range rows {
 		points = append(points, r.shown[i*dim:][:dim]...)
 	}

@@ -27,11 +27,7 @@ func unseen() modeltest.Size {
 
 func load(t *testing.T, set *model.Set, clip int) []model.Slice {
 	t.Helper()
-	all, err := set.Load(clip, false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all[set.Clips[clip].Lead:]
+	return modeltest.Slices(t, set, clip)[set.Clips[clip].Lead:]
 }
 
 // judge gives a scorer some slices as a camera would, and returns the last evidence.

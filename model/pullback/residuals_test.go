@@ -26,8 +26,8 @@ func residualSlice(s model.Slice) model.Slice {
 func residualSet(set *model.Set) *model.Set {
 	with := *set
 	with.Shape = residualShape(set.Shape)
-	with.Load = func(clip int, mirrored bool) ([]model.Slice, error) {
-		all, err := set.Load(clip, mirrored)
+	with.Load = func(clip, from, to int, mirrored bool) ([]model.Slice, error) {
+		all, err := set.Load(clip, from, to, mirrored)
 		for i := range all {
 			all[i] = residualSlice(all[i])
 		}

@@ -32,13 +32,36 @@ type options struct {
 // intercept is the square of a constant feature, which gives each class an offset.
 const intercept = 1
 
-func newRegression(ctx context.Context, x *examples, classes int) (*regression, error) {
-	shown, err := gram(ctx, x.shown, x.embedding.dim())
-	if err != nil {
-		return nil, err
+// newRegressions returns one for each embedding, of the windows of [pickWindows].
+func newRegressions(ctx context.Context, set *model.Set, budget int, mirror bool, embeddings ...Embedding) ([]*regression, error) {
+	all, err := embedAll(ctx, set, budget, mirror, embeddings)
+	regressions := make([]*regression, len(all))
+	for i := 0; err == nil && i < len(all); i++ {
+		regressions[i], err = newRegression(ctx, all[i], set.Classes)
 	}
-	order, err := gram(ctx, x.order, x.embedding.dim())
-	return &regression{x, classes, shown, order}, err
+	return regressions, err
+}
+
+// newRegression takes the dot products of the examples: only those at and below the diagonal.
+func newRegression(ctx context.Context, x *examples, classes int) (*regression, error) {
+	const bandRows = 96
+	n, dim := len(x.windows), x.embedding.dim()
+	r, bands := &regression{x, classes, make([]float32, n*n), make([]float32, n*n)}, (n+bandRows-1)/bandRows
+	// The longest bands come first, so that the cores end together.
+	return r, model.Parallel(ctx, 2*bands, func(job int) error {
+		vectors, dots := x.shown, r.shownDots
+		if job%2 == 1 {
+			vectors, dots = x.order, r.orderDots
+		}
+		first := (bands - 1 - job/2) * bandRows
+		last := min(first+bandRows, n)
+		band := make([]float32, (last-first)*last)
+		kernel.Dots(band, vectors[first*dim:last*dim], vectors[:last*dim], dim)
+		for i := first; i < last; i++ {
+			copy(dots[i*n:], band[(i-first)*last:][:last])
+		}
+		return nil
+	})
 }
 
 func (r *regression) dot(i, j int, o options) float64 {

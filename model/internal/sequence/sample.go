@@ -74,11 +74,11 @@ func (s Sample) Split(fold int) (outside, inside []int) {
 // Each calls use, on all cores, with each clip's position and its sequence, without its lead.
 func (s Sample) Each(ctx context.Context, o Observer, use func(i int, observations hmm.Sequence)) error {
 	return model.Parallel(ctx, len(s.Clips), func(i int) error {
-		loaded, err := s.set.Load(s.indices[i], false)
+		loaded, err := s.set.Load(s.indices[i], s.Clips[i].Lead, s.Clips[i].End(), false)
 		if err != nil {
 			return fmt.Errorf("load clip %d: %w", s.indices[i], err)
 		}
-		use(i, o.Clip(loaded[s.Clips[i].Lead:]))
+		use(i, o.Clip(loaded))
 		return nil
 	})
 }
