@@ -97,20 +97,13 @@ func (c *Classifier) Check(shape model.Shape, classes int) error {
 // NewScorer implements [model.Classifier]. The scorer fits an HMM to the latest
 // observations exactly as training does to a clip.
 func (c *Classifier) NewScorer() model.Scorer {
-	return &scorer{c.Observer.NewRecent(), c.newJudge()}
+	return c.Observer.NewScorer(c.newJudge().score)
 }
 
 // ScoreClip implements [model.ClipScorer].
 func (c *Classifier) ScoreClip(clip []model.Slice, evidence []float64) {
 	c.newJudge().score(c.Observer.Clip(clip), evidence)
 }
-
-type scorer struct {
-	*sequence.Recent
-	judge *judge
-}
-
-func (s *scorer) Score(evidence []float64) float64 { return s.judge.score(s.Sequence(), evidence) }
 
 // judge is a classifier with the workspace that scoring needs.
 type judge struct {

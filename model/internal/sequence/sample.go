@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -102,20 +101,4 @@ func Spread(vectors [][]float32) float64 {
 		sum += float64(kernel.SquaredDistance(x, mean))
 	}
 	return sum / float64(len(vectors))
-}
-
-// RankUntaught replaces each -Inf, the mark of a class that a classifier saw no
-// clip of, by finite evidence below that of all other classes.
-func RankUntaught(evidence []float64) {
-	lowest := math.Inf(1)
-	for _, e := range evidence {
-		if !math.IsInf(e, -1) {
-			lowest = min(lowest, e)
-		}
-	}
-	for class, e := range evidence {
-		if math.IsInf(e, -1) {
-			evidence[class] = lowest - 1
-		}
-	}
 }
