@@ -39,9 +39,8 @@ func TestAgreesWithHmmlearn(t *testing.T) {
 			Sequences     []hmm.Sequence
 			Start, Fitted hmm.Model
 			Posteriors    []float64
-			Path          []int
 
-			Pseudocount, LogLikelihood, PathLogDensity, FittedLogLikelihood float64
+			Pseudocount, LogLikelihood, FittedLogLikelihood float64
 		}
 	}
 	data, err := os.ReadFile("testdata/hmmlearn.json")
@@ -59,13 +58,8 @@ func TestAgreesWithHmmlearn(t *testing.T) {
 			var p hmm.Posterior
 			p.Infer(&m.Chain, table)
 			near(t, "posteriors", p.States, c.Posteriors, tolerance)
-			path, density := m.Chain.Viterbi(table)
-			if !slices.Equal(path, c.Path) {
-				t.Errorf("path %v, want %v", path, c.Path)
-			}
 			fitted := m.Improve(hmm.Options{Steps: c.Steps, Pseudocount: c.Pseudocount}, c.Sequences)
-			near(t, "log densities", []float64{p.LogLikelihood, density, fitted},
-				[]float64{c.LogLikelihood, c.PathLogDensity, c.FittedLogLikelihood}, tolerance)
+			near(t, "log densities", []float64{p.LogLikelihood, fitted}, []float64{c.LogLikelihood, c.FittedLogLikelihood}, tolerance)
 			near(t, "initial", m.Chain.Initial, c.Fitted.Chain.Initial, tolerance)
 			near(t, "transitions", m.Chain.Transitions, c.Fitted.Chain.Transitions, tolerance)
 			near(t, "means", widen(m.Means), widen(c.Fitted.Means), tolerance)

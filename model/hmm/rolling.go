@@ -90,9 +90,6 @@ func (r *Rolling) Observation(t int) []float32 {
 	return r.ring[row*r.dim : (row+1)*r.dim]
 }
 
-// Dot returns the inner product of two observations.
-func (r *Rolling) Dot(s, t int) float64 { return r.gram.row(s)[t] }
-
 // Posterior returns the state posteriors, the occupancy, the expected
 // transition counts and the log-likelihood.
 func (r *Rolling) Posterior() *Posterior { return &r.kept.posterior }

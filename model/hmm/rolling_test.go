@@ -47,7 +47,6 @@ func TestRollingAgreesWithInferenceOnVectors(t *testing.T) {
 			}
 			for i, x := range recent {
 				near(t, "observation", widen(r.Observation(i)), widen(x), 0)
-				near(t, "dot", []float64{r.Dot(0, i)}, []float64{floats.Dot(widen(recent[0]), widen(x))}, 1e-5)
 				near(t, "weights", []float64{floats.Sum(r.Weights(i % o.States))}, []float64{1}, 1e-9)
 			}
 			m := writtenOut(r, o, dim)
