@@ -10,14 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kinetrace/kinetrace/model/hmm"
+	"github.com/kinetrace/kinetrace/model/modeltest"
 )
-
-func near(t rapid.TB, what string, got []float32, want []float64, tolerance float64) {
-	t.Helper()
-	if !slices.EqualFunc(got, want, func(g float32, w float64) bool { return math.Abs(float64(g)-w) <= tolerance }) {
-		t.Fatalf("%s: got %v, want %v", what, got, want)
-	}
-}
 
 func twoStates(variance float64) hmm.Model {
 	chain := hmm.Chain{Initial: []float64{0.3, 0.7}, Transitions: []float64{0.8, 0.2, 0.4, 0.6}}
@@ -38,7 +32,7 @@ func TestTheEmbeddingsOfACertainPath(t *testing.T) {
 		Transition:   {2.0 / 3, 1.0 / 3, 0, 0},
 		Marginalized: {2.7 / 4, 0.3 / 4, 0.2 / 4, 0.8 / 4},
 	} {
-		near(t, string(e), embedded(e, twoStates(1e-4)), want, 1e-6)
+		modeltest.Near(t, string(e), modeltest.Widen(embedded(e, twoStates(1e-4))), want, 1e-6)
 	}
 }
 
@@ -60,7 +54,7 @@ func TestTheFisherScoreIsTheGradientOfTheLogLikelihood(t *testing.T) {
 	for i := range want {
 		want[i] = (at(i, step) - at(i, -step)) / (2 * step)
 	}
-	near(t, "score", embedded(Fisher, twoStates(variance)), want, 1e-4)
+	modeltest.Near(t, "score", modeltest.Widen(embedded(Fisher, twoStates(variance))), want, 1e-4)
 }
 
 func TestTheMapsOnAnExample(t *testing.T) {
@@ -68,7 +62,7 @@ func TestTheMapsOnAnExample(t *testing.T) {
 		g := []float32{-0.4, 0, 0, 0, 0, 0, 0, 0.4} // 4 units
 		n := newNormalizer(kind, 0.5, g, 2)
 		n.apply(g, g)
-		near(t, string(kind), g, []float64{-f, 0, 0, 0, 0, 0, 0, f}, 1e-6)
+		modeltest.Near(t, string(kind), modeltest.Widen(g), []float64{-f, 0, 0, 0, 0, 0, 0, f}, 1e-6)
 	}
 }
 
@@ -91,8 +85,8 @@ func TestStandardisationGivesMeanZeroAndVarianceOne(t *testing.T) {
 	for row := range slices.Chunk(rows, 2) {
 		n.apply(row, row)
 		varying = append(varying, float64(row[0]))
-		near(t, "a constant coordinate", row[1:], []float64{0}, 1e-6)
+		modeltest.Near(t, "a constant coordinate", modeltest.Widen(row[1:]), []float64{0}, 1e-6)
 	}
 	mean, variance := stat.PopMeanVariance(varying, nil)
-	near(t, "mean and variance", []float32{0, 1}, []float64{mean, variance}, 1e-6)
+	modeltest.Near(t, "mean and variance", []float64{mean, variance}, []float64{0, 1}, 1e-6)
 }

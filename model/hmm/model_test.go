@@ -11,15 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kinetrace/kinetrace/model/hmm"
+	"github.com/kinetrace/kinetrace/model/modeltest"
 )
-
-func widen(x []float32) []float64 {
-	wide := make([]float64, len(x))
-	for i, v := range x {
-		wide[i] = float64(v)
-	}
-	return wide
-}
 
 func noise(random *rand.Rand, length, dim int) hmm.Sequence {
 	s := make(hmm.Sequence, length)
@@ -57,12 +50,12 @@ func TestAgreesWithHmmlearn(t *testing.T) {
 			table := m.LogDensities(nil, c.Sequences[0])
 			var p hmm.Posterior
 			p.Infer(&m.Chain, table)
-			near(t, "posteriors", p.States, c.Posteriors, tolerance)
+			modeltest.Near(t, "posteriors", p.States, c.Posteriors, tolerance)
 			fitted := m.Improve(hmm.Options{Steps: c.Steps, Pseudocount: c.Pseudocount}, c.Sequences)
-			near(t, "log densities", []float64{p.LogLikelihood, fitted}, []float64{c.LogLikelihood, c.FittedLogLikelihood}, tolerance)
-			near(t, "initial", m.Chain.Initial, c.Fitted.Chain.Initial, tolerance)
-			near(t, "transitions", m.Chain.Transitions, c.Fitted.Chain.Transitions, tolerance)
-			near(t, "means", widen(m.Means), widen(c.Fitted.Means), tolerance)
+			modeltest.Near(t, "log densities", []float64{p.LogLikelihood, fitted}, []float64{c.LogLikelihood, c.FittedLogLikelihood}, tolerance)
+			modeltest.Near(t, "initial", m.Chain.Initial, c.Fitted.Chain.Initial, tolerance)
+			modeltest.Near(t, "transitions", m.Chain.Transitions, c.Fitted.Chain.Transitions, tolerance)
+			modeltest.Near(t, "means", modeltest.Widen(m.Means), modeltest.Widen(c.Fitted.Means), tolerance)
 		})
 	}
 }
@@ -97,7 +90,7 @@ func TestFitFindsACycle(t *testing.T) {
 	for i := range 3 {
 		for j, got := range m.Chain.Row(i) {
 			want := []float64{0.75, 0.25, 0}[(axis(j)-axis(i)+3)%3]
-			near(t, "transition", []float64{got}, []float64{want}, 0.01)
+			modeltest.Near(t, "transition", []float64{got}, []float64{want}, 0.01)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kinetrace/kinetrace/model/hmm"
+	"github.com/kinetrace/kinetrace/model/modeltest"
 )
 
 // drawChain draws a chain in which some probabilities are 0.
@@ -51,13 +52,6 @@ func allPaths(n, length int) [][]int {
 	return paths
 }
 
-func near(t rapid.TB, what string, got, want []float64, tolerance float64) {
-	t.Helper()
-	if floats.HasNaN(got) || !floats.EqualApprox(got, want, tolerance) {
-		t.Fatalf("%s: got %v, want %v", what, got, want)
-	}
-}
-
 func TestInferenceAgreesWithEnumeratingAllPaths(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n, length := rapid.IntRange(1, 4).Draw(t, "states"), rapid.IntRange(1, 5).Draw(t, "length")
@@ -85,11 +79,11 @@ func TestInferenceAgreesWithEnumeratingAllPaths(t *testing.T) {
 
 		var p hmm.Posterior
 		p.Infer(&chain, table)
-		near(t, "log-likelihood", []float64{p.LogLikelihood}, []float64{total}, 1e-9)
-		near(t, "states", p.States, states, 1e-9)
-		near(t, "starts", p.Starts, states[:n], 1e-9)
-		near(t, "occupancy", p.Occupancy, occupancy, 1e-9)
-		near(t, "transitions", p.Transitions, transitions, 1e-9)
+		modeltest.Near(t, "log-likelihood", []float64{p.LogLikelihood}, []float64{total}, 1e-9)
+		modeltest.Near(t, "states", p.States, states, 1e-9)
+		modeltest.Near(t, "starts", p.Starts, states[:n], 1e-9)
+		modeltest.Near(t, "occupancy", p.Occupancy, occupancy, 1e-9)
+		modeltest.Near(t, "transitions", p.Transitions, transitions, 1e-9)
 	})
 }
 
@@ -102,9 +96,9 @@ func TestPosteriorsStayDistributionsWhateverTheDensities(t *testing.T) {
 		var p hmm.Posterior
 		p.Infer(&chain, table)
 		for row := range slices.Chunk(p.States, n) {
-			near(t, "sum of a posterior", []float64{floats.Sum(row)}, []float64{1}, 1e-9)
+			modeltest.Near(t, "sum of a posterior", []float64{floats.Sum(row)}, []float64{1}, 1e-9)
 		}
-		near(t, "transitions", []float64{floats.Sum(p.Transitions)}, []float64{float64(max(length-1, 0))}, 1e-9)
+		modeltest.Near(t, "transitions", []float64{floats.Sum(p.Transitions)}, []float64{float64(max(length-1, 0))}, 1e-9)
 		if math.IsNaN(p.LogLikelihood) {
 			t.Fatal("the log-likelihood is NaN")
 		}
@@ -115,7 +109,7 @@ func TestAnImpossibleObservationHasLikelihoodZero(t *testing.T) {
 	chain, never := hmm.NewChain(2), math.Inf(-1)
 	var p hmm.Posterior
 	p.Infer(&chain, []float64{0, never, never, never})
-	near(t, "states", p.States, []float64{1, 0, 0.5, 0.5}, 1e-12)
+	modeltest.Near(t, "states", p.States, []float64{1, 0, 0.5, 0.5}, 1e-12)
 	if p.LogLikelihood != never {
 		t.Errorf("log-likelihood %g, want -Inf", p.LogLikelihood)
 	}

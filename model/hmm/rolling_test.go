@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kinetrace/kinetrace/model/hmm"
+	"github.com/kinetrace/kinetrace/model/modeltest"
 )
 
 var rollingOptions = hmm.Options{States: 3, Variance: 1, Steps: 3, Tolerance: 1e-2, Pseudocount: 0.1}
@@ -46,16 +47,16 @@ func TestRollingAgreesWithInferenceOnVectors(t *testing.T) {
 				t.Fatalf("%d observations, want %d", r.Len(), len(recent))
 			}
 			for i, x := range recent {
-				near(t, "observation", widen(r.Observation(i)), widen(x), 0)
-				near(t, "weights", []float64{floats.Sum(r.Weights(i % o.States))}, []float64{1}, 1e-9)
+				modeltest.Near(t, "observation", modeltest.Widen(r.Observation(i)), modeltest.Widen(x), 0)
+				modeltest.Near(t, "weights", []float64{floats.Sum(r.Weights(i % o.States))}, []float64{1}, 1e-9)
 			}
 			m := writtenOut(r, o, dim)
 			var want hmm.Posterior
 			want.Infer(&m.Chain, m.LogDensities(nil, recent))
 			got := r.Posterior()
-			near(t, "log-likelihood", []float64{got.LogLikelihood}, []float64{want.LogLikelihood}, 1e-4)
-			near(t, "states", got.States, want.States, 1e-4)
-			near(t, "transitions", got.Transitions, want.Transitions, 1e-4)
+			modeltest.Near(t, "log-likelihood", []float64{got.LogLikelihood}, []float64{want.LogLikelihood}, 1e-4)
+			modeltest.Near(t, "states", got.States, want.States, 1e-4)
+			modeltest.Near(t, "transitions", got.Transitions, want.Transitions, 1e-4)
 		}
 	})
 }
@@ -70,7 +71,7 @@ func TestTheLastModelIsKeptWhereAnEvenSplitIsWorse(t *testing.T) {
 		fresh.Push(x)
 	}
 	fresh.Refit()
-	near(t, "transitions", followed.Chain().Transitions, []float64{0, 1, 1, 0}, 1e-3)
+	modeltest.Near(t, "transitions", followed.Chain().Transitions, []float64{0, 1, 1, 0}, 1e-3)
 	if got, cold := followed.Posterior().LogLikelihood, fresh.Posterior().LogLikelihood; got < cold+10 {
 		t.Errorf("log-likelihood %g, and %g without the last model", got, cold)
 	}
@@ -83,9 +84,9 @@ func TestRollingFollowsAChangeOfScene(t *testing.T) {
 		r.Push([]float32{x})
 		r.Refit()
 	}
-	means := widen(writtenOut(r, o, 1).Means)
+	means := modeltest.Widen(writtenOut(r, o, 1).Means)
 	slices.Sort(means)
-	near(t, "means", means, []float64{10, 20, 30}, 1e-5)
+	modeltest.Near(t, "means", means, []float64{10, 20, 30}, 1e-5)
 }
 
 func TestRollingAllocatesNothing(t *testing.T) {

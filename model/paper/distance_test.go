@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/kinetrace/kinetrace/model/modeltest"
 )
 
 var distances = []Distance{Frobenius, KullbackLeibler, Bhattacharyya}
@@ -32,7 +34,7 @@ func TestTheDistancesOnAnExample(t *testing.T) {
 		KullbackLeibler: (divergences/2 + 25) / 2,
 		Bhattacharyya:   25.0 / 4 / 2,
 	} {
-		near(t, string(d), between(d, 2, a, b), []float64{want}, 1e-9)
+		modeltest.Near(t, string(d), between(d, 2, a, b), []float64{want}, 1e-9)
 	}
 }
 
@@ -51,9 +53,9 @@ func TestDistancesAreSymmetricAndIgnoreTheNumberingOfStates(t *testing.T) {
 			"pullback": func(p Prototype) Prototype { return f.apply(p.canonical(n), atlas) },
 		} {
 			want := between(d, n, image(a), image(b))
-			near(t, name+", swapped", between(d, n, image(b), image(a)), want, 1e-9)
-			near(t, name+", renumbered", between(d, n, image(renumbered), image(b)), want, 1e-9)
-			near(t, name+", to itself", between(d, n, image(renumbered), image(a)), []float64{0}, 1e-9)
+			modeltest.Near(t, name+", swapped", between(d, n, image(b), image(a)), want, 1e-9)
+			modeltest.Near(t, name+", renumbered", between(d, n, image(renumbered), image(b)), want, 1e-9)
+			modeltest.Near(t, name+", to itself", between(d, n, image(renumbered), image(a)), []float64{0}, 1e-9)
 		}
 	})
 }
@@ -69,6 +71,6 @@ func TestTheFactoredGridEqualsEachPointAlone(t *testing.T) {
 		for point := range g.size() {
 			want = append(want, between(d, 3, g.at(point).apply(a, atlas), g.at(point).apply(b, atlas))...)
 		}
-		near(t, "distances", newRuler(d, 3, 0.5).measure(g.images(a, atlas, d), g.images(b, atlas, d)), want, 0)
+		modeltest.Near(t, "distances", newRuler(d, 3, 0.5).measure(g.images(a, atlas, d), g.images(b, atlas, d)), want, 0)
 	})
 }

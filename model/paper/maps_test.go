@@ -10,6 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
+
+	"github.com/kinetrace/kinetrace/model/modeltest"
 )
 
 var stretches = rapid.SampledFrom([]Stretch{Linear, Nonlinear})
@@ -23,13 +25,6 @@ func drawSimplex(t *rapid.T, n, least int) []float64 {
 	p[rapid.IntRange(0, n-1).Draw(t, "vertex")]++
 	floats.Scale(1/floats.Sum(p), p)
 	return p
-}
-
-func near(t rapid.TB, what string, got, want []float64, tolerance float64) {
-	t.Helper()
-	if floats.HasNaN(got) || !floats.EqualApprox(got, want, tolerance) {
-		t.Fatalf("%s: got %v, want %v", what, got, want)
-	}
 }
 
 func stretched(s Stretch, p, weights []float64) []float64 {
@@ -57,17 +52,17 @@ func unstretched(s Stretch, q, weights []float64) []float64 {
 
 func TestTheSimplexStretchOnAnExample(t *testing.T) {
 	p, weights := []float64{0.25, 0.75}, []float64{0.75, 0.25}
-	near(t, "linear", stretched(Linear, p, weights), []float64{0.5, 0.5}, 1e-12)
+	modeltest.Near(t, "linear", stretched(Linear, p, weights), []float64{0.5, 0.5}, 1e-12)
 	odds := 0.75 * 0.125 / (0.25 * math.Sqrt(0.75))
-	near(t, "nonlinear", stretched(Nonlinear, p, weights), []float64{odds / (1 + odds), 1 / (1 + odds)}, 1e-12)
+	modeltest.Near(t, "nonlinear", stretched(Nonlinear, p, weights), []float64{odds / (1 + odds), 1 / (1 + odds)}, 1e-12)
 }
 
 func TestTheSimplexStretchIsAnAutomorphism(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, n := stretches.Draw(t, "stretch"), rapid.IntRange(2, maxStates).Draw(t, "n")
 		p, weights := drawSimplex(t, n, 0), drawSimplex(t, n, 1)
-		near(t, "at the neutral weights", stretched(s, p, neutralWeights(n)), p, 1e-12)
-		near(t, "there and back", unstretched(s, stretched(s, p, weights), weights), p, 1e-6)
+		modeltest.Near(t, "at the neutral weights", stretched(s, p, neutralWeights(n)), p, 1e-12)
+		modeltest.Near(t, "there and back", unstretched(s, stretched(s, p, weights), weights), p, 1e-6)
 		if q := stretched(s, p, drawSimplex(t, n, 0)); floats.Min(q) < 0 || !(math.Abs(floats.Sum(q)-1) < 1e-12) {
 			t.Fatalf("%v is off the simplex", q)
 		}
@@ -76,7 +71,7 @@ func TestTheSimplexStretchIsAnAutomorphism(t *testing.T) {
 
 func TestOnlyTheChosenColumnsAreStretched(t *testing.T) {
 	f := Automorphism{Stretch: Linear, Weights: []float64{0.2, 0.8}, Columns: 1}
-	near(t, "transitions", f.transitions([]float64{0.5, 0.5, 0.5, 0.5}), []float64{0.2, 0.8, 0.5, 0.5}, 1e-12)
+	modeltest.Near(t, "transitions", f.transitions([]float64{0.5, 0.5, 0.5, 0.5}), []float64{0.2, 0.8, 0.5, 0.5}, 1e-12)
 }
 
 func TestTheGramianIsThatOfThePulledBackFisherMetric(t *testing.T) {
@@ -92,7 +87,7 @@ func TestTheGramianIsThatOfThePulledBackFisherMetric(t *testing.T) {
 		}, p[:n-1], &fd.JacobianSettings{Formula: fd.Central})
 		var metric mat.Dense
 		metric.Mul(jacobian.T(), jacobian)
-		near(t, "log Gramian", []float64{s.logGramian(p, weights)}, []float64{math.Log(mat.Det(&metric))}, 1e-4)
+		modeltest.Near(t, "log Gramian", []float64{s.logGramian(p, weights)}, []float64{math.Log(mat.Det(&metric))}, 1e-4)
 	})
 }
 
@@ -107,22 +102,14 @@ func TestTheDensityStretchOnAnExample(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	near(t, "depths", []float64{atlas[0].Depth, atlas[1].Depth, atlas[2].Depth}, []float64{2, 2, 0}, 1e-3)
+	modeltest.Near(t, "depths", []float64{atlas[0].Depth, atlas[1].Depth, atlas[2].Depth}, []float64{2, 2, 0}, 1e-3)
 	edge := math.Exp(-2)
 	even := math.Sqrt(-2 * math.Log(0.5*edge+0.5)) // μ = 1/2, so the stretched μ is the parameter
 	for parameter, want := range map[float64]float64{0: 0, 0.8: -math.Sqrt(-2 * math.Log(0.8*edge+0.2)), 1: -2} {
 		y := []float32{float32(-even)}
 		atlas.stretch(y, Linear, parameter)
-		near(t, "image", widen(y), []float64{want}, 1e-6)
+		modeltest.Near(t, "image", modeltest.Widen(y), []float64{want}, 1e-6)
 	}
-}
-
-func widen(x []float32) []float64 {
-	wide := make([]float64, len(x))
-	for i, v := range x {
-		wide[i] = float64(v)
-	}
-	return wide
 }
 
 // blobs returns points around three centres, and the mixture fitted to them.
@@ -146,12 +133,12 @@ func TestTheMixtureFindsMeansAndCovariances(t *testing.T) {
 	slices.SortFunc(mixture, func(a, b gaussian) int { return slices.Compare(a.Mean, b.Mean) })
 	for i, g := range mixture {
 		k := float64(i)
-		near(t, "mean", g.Mean, []float64{1.5 * k, k * k / 2}, 0.06)
+		modeltest.Near(t, "mean", g.Mean, []float64{1.5 * k, k * k / 2}, 0.06)
 		var covariance mat.Dense
 		if err := covariance.Inverse(mat.NewDense(2, 2, g.Precision)); err != nil {
 			t.Fatal(err)
 		}
-		near(t, "covariance", covariance.RawMatrix().Data, []float64{0.09, 0.03, 0.03, 0.01*(1+k)*(1+k) + 0.01}, 0.02)
+		modeltest.Near(t, "covariance", covariance.RawMatrix().Data, []float64{0.09, 0.03, 0.03, 0.01*(1+k)*(1+k) + 0.01}, 0.02)
 	}
 }
 
@@ -173,7 +160,7 @@ func TestARegionEndsAtTheHighestRivalDensity(t *testing.T) {
 		}
 	}
 	for k, g := range mixture {
-		near(t, "depth", []float64{atlas[k].Depth}, []float64{g.logPeak - rival[k]}, 0.01)
+		modeltest.Near(t, "depth", []float64{atlas[k].Depth}, []float64{g.logPeak - rival[k]}, 0.01)
 	}
 }
 
@@ -194,17 +181,17 @@ func TestTheDensityStretchIsAnAutomorphism(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s, y := stretches.Draw(t, "stretch"), rapid.SampledFrom(points).Draw(t, "point")
 		parameter := rapid.Float64Range(0.1, 0.9).Draw(t, "parameter")
-		near(t, "at the neutral parameter", widen(image(y, s, neutralDensity)), widen(y), 1e-6)
-		near(t, "there and back", widen(image(image(y, Linear, parameter), Linear, 1-parameter)), widen(y), 1e-4)
+		modeltest.Near(t, "at the neutral parameter", modeltest.Widen(image(y, s, neutralDensity)), modeltest.Widen(y), 1e-6)
+		modeltest.Near(t, "there and back", modeltest.Widen(image(image(y, Linear, parameter), Linear, 1-parameter)), modeltest.Widen(y), 1e-4)
 		k, moved := region(y), image(y, s, parameter)
 		if k < 0 {
-			near(t, "outside the regions", widen(moved), widen(y), 0)
+			modeltest.Near(t, "outside the regions", modeltest.Widen(moved), modeltest.Widen(y), 0)
 			return
 		}
 		// A map that keeps each half-line from the mean, and the order on it, is invertible.
 		mean := atlas[k].Mean
-		from, to := floats.SubTo(make([]float64, 2), widen(y), mean), floats.SubTo(make([]float64, 2), widen(moved), mean)
-		near(t, "direction", []float64{floats.Dot(from, to)}, []float64{floats.Norm(from, 2) * floats.Norm(to, 2)}, 1e-6)
+		from, to := floats.SubTo(make([]float64, 2), modeltest.Widen(y), mean), floats.SubTo(make([]float64, 2), modeltest.Widen(moved), mean)
+		modeltest.Near(t, "direction", []float64{floats.Dot(from, to)}, []float64{floats.Norm(from, 2) * floats.Norm(to, 2)}, 1e-6)
 		inner := image([]float32{float32(mean[0] + 0.9*from[0]), float32(mean[1] + 0.9*from[1])}, s, parameter)
 		if region(moved) != k || drop(atlas[k], inner) >= drop(atlas[k], moved) {
 			t.Fatalf("%v went to %v, out of its region or past %v", y, moved, inner)

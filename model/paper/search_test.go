@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/kinetrace/kinetrace/model/modeltest"
 )
 
 func TestTheGridIsThePapersAndBeginsWithTheIdentity(t *testing.T) {
@@ -88,7 +90,7 @@ func TestInverseVolumeRecoversTheWeightsThatDrewTheClips(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	near(t, "weights", f.Weights, want, 0.04)
+	modeltest.Near(t, "weights", f.Weights, want, 0.04)
 }
 
 func TestMatchingRewardsEqualGramiansWithinAClass(t *testing.T) {
@@ -96,7 +98,7 @@ func TestMatchingRewardsEqualGramiansWithinAClass(t *testing.T) {
 	clips := []Prototype{{Class: 0, Transitions: even}, {Class: 0, Transitions: even}, {Class: 1, Transitions: uneven}}
 	f := Automorphism{Stretch: Linear, Weights: neutralWeights(2), Columns: 2}
 	const gap = 1.0216512475 // log(0.25/0.09), since det g = 1/∏p
-	near(t, "loss", []float64{matchingLoss(clips, allPairs(clips))(f)}, []float64{-2 * gap}, 1e-9)
+	modeltest.Near(t, "loss", []float64{matchingLoss(clips, allPairs(clips))(f)}, []float64{-2 * gap}, 1e-9)
 	clips[1].Class = 1
-	near(t, "loss", []float64{matchingLoss(clips, allPairs(clips))(f)}, []float64{0}, 1e-9)
+	modeltest.Near(t, "loss", []float64{matchingLoss(clips, allPairs(clips))(f)}, []float64{0}, 1e-9)
 }
