@@ -13,6 +13,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/destination"
 	"github.com/kinetrace/kinetrace/internal/evaluate"
 	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/report"
@@ -42,7 +43,7 @@ func evalCommand() *cobra.Command {
 			if *reportPath == "" {
 				return cli.Usagef("--report needs the name of a file")
 			}
-			if err := report.CheckDestination(*reportPath); err != nil {
+			if err := destination.ForPage(*reportPath); err != nil {
 				return err
 			}
 		}

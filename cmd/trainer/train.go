@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/destination"
 	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/summary"
 	"github.com/kinetrace/kinetrace/internal/train"
@@ -29,7 +30,7 @@ func trainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := bundle.CheckDestination(*output); err != nil {
+		if err := destination.ForBundle(*output); err != nil {
 			return err
 		}
 		set, err := trainable(args[0])

@@ -4,12 +4,15 @@
 package report
 
 import (
+	"bytes"
 	"context"
 	"embed"
 	"fmt"
 	"html/template"
 	"io"
 	"slices"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/evaluate"
@@ -83,6 +86,19 @@ func Write(ctx context.Context, w io.Writer, title string, e *evaluate.Evaluatio
 		return err
 	}
 	return layout.Execute(w, p)
+}
+
+// Save is [Write] to a file. The path holds the old file or the new one, whole,
+// whatever happens.
+func Save(ctx context.Context, path, title string, e *evaluate.Evaluation) error {
+	var html bytes.Buffer
+	if err := Write(ctx, &html, title, e); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(path, html.Bytes(), 0o644); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
 }
 
 // video is a replay with its events.

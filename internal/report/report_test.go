@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/destination"
 	"github.com/kinetrace/kinetrace/internal/evaluate"
 	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/score"
@@ -175,7 +176,7 @@ func TestAThumbnailIsUprightAndInColour(t *testing.T) {
 
 func TestAnInterruptedSaveKeepsTheOldPage(t *testing.T) {
 	path, e := filepath.Join(t.TempDir(), "report.html"), evaluation(replays(2, bundleOf("wave"), "wave", "wave"))
-	if err := errors.Join(CheckDestination(path), Save(t.Context(), path, "first", e), CheckDestination(path)); err != nil {
+	if err := errors.Join(Save(t.Context(), path, "first", e), destination.ForPage(path)); err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

@@ -182,21 +182,6 @@ func TestAReaderSeesOnlyWholeBundlesWhileOneIsSaved(t *testing.T) {
 	}
 }
 
-func TestADestinationMustBeWritableAndHoldNothingElse(t *testing.T) {
-	dir := t.TempDir()
-	write(t, filepath.Join(dir, "old"), encode(t, small(t, "pullback")))
-	write(t, filepath.Join(dir, "damaged"), []byte(magic))
-	write(t, filepath.Join(dir, "labels.csv"), []byte("path,label\n"))
-	for name, allowed := range map[string]bool{"new": true, "old": true, "damaged": true, "labels.csv": false, ".": false, "missing/new": false} {
-		if err := bundle.CheckDestination(filepath.Join(dir, name)); (err == nil) != allowed {
-			t.Errorf("%s: %v", name, err)
-		}
-	}
-	if files, _ := os.ReadDir(dir); len(files) != 3 {
-		t.Errorf("the checks leave %v", files)
-	}
-}
-
 func TestHostileSizesCostMemoryOnlyInProportionToTheFile(t *testing.T) {
 	const items = 1 << 20
 	// list is a CBOR body with a list of nulls, which claims a length, under some keys.

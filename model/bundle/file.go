@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/google/renameio/v2"
@@ -125,21 +124,4 @@ func (b *Bundle) Save(path string) error {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
-}
-
-// CheckDestination reports, before the work of training, a path that cannot be
-// written, or that holds a file which is no bundle and would be lost.
-func CheckDestination(path string) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("cannot write %s: it is a folder or a device; name a file", path)
-	} else if err == nil && info.Size() > 0 {
-		if _, err := Load(path); errors.Is(err, ErrNotBundle) {
-			return fmt.Errorf("will not replace %w", err)
-		}
-	}
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)))
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	return pending.Cleanup()
 }
