@@ -146,10 +146,10 @@ func (b *builder) finish() (*Set, error) {
 	}
 	slices.Sort(set.Labels)
 	if len(repeated) > 0 {
-		b.notes = append(b.notes, "clips that are given twice count once: "+examples(repeated))
+		b.notes = append(b.notes, "clips that are given twice count once: "+Few(repeated))
 	}
 	if set.Grouped && len(ungrouped) > 0 {
-		b.notes = append(b.notes, "videos without a group are each a group of their own: "+examples(ungrouped))
+		b.notes = append(b.notes, "videos without a group are each a group of their own: "+Few(ungrouped))
 	}
 	set.Notes = b.notes
 	return set, nil

@@ -95,7 +95,7 @@ func (l *listing) manifest() (string, error) {
 	}
 	if all := append(defaults, others...); len(all) > 0 {
 		return "", fmt.Errorf("%s holds manifests (%s); give the one to read, such as %s, or move them away to label by sub-folder",
-			l.root, examples(all), l.path(all[0]))
+			l.root, Few(all), l.path(all[0]))
 	}
 	return "", nil
 }
@@ -129,7 +129,7 @@ func (l *listing) readManifest(manifest string) (*Set, error) {
 		return listed[l.path(name)] || !hasExtension(name, videoExtensions)
 	})
 	if len(unlisted) > 0 {
-		set.Notes = append(set.Notes, fmt.Sprintf("videos that %s does not list are left out: %s", set.Source, examples(unlisted)))
+		set.Notes = append(set.Notes, fmt.Sprintf("videos that %s does not list are left out: %s", set.Source, Few(unlisted)))
 	}
 	return set, nil
 }
@@ -157,7 +157,7 @@ func (l *listing) readLabelFolders() (*Set, error) {
 		}
 	}
 	if len(skipped) > 0 {
-		b.notes = append(b.notes, "files that are not video are left out: "+examples(skipped))
+		b.notes = append(b.notes, "files that are not video are left out: "+Few(skipped))
 	}
 	return b.finish()
 }

@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/kinetrace/kinetrace/stream/message"
 )
 
 // trim removes the spaces and invisible marks that pasting leaves around text.
@@ -37,7 +39,7 @@ func cleanLabel(label string) (string, error) {
 	switch key := nameKey(label); key {
 	case "":
 		return "", fmt.Errorf("the label is empty; name the action, or write %s", Background)
-	case "idle", "unknown":
+	case message.Idle, message.Unknown:
 		return "", fmt.Errorf("the label %q is reserved for the recognizer's own use; choose another, or %s for what must raise no event", label, Background)
 	case Background:
 		return Background, nil
@@ -66,4 +68,19 @@ func (s spellings) add(kind, name, place string) error {
 			kind, name, first.name, first.place)
 	}
 	return nil
+}
+
+// Label returns a label that a user typed as a data set would read it. One that
+// differs from a known label only in its spelling becomes that label.
+func Label(typed string, known []string) (string, error) {
+	label, err := cleanLabel(typed)
+	if err != nil {
+		return "", err
+	}
+	for _, other := range known {
+		if nameKey(other) == nameKey(label) {
+			return other, nil
+		}
+	}
+	return label, nil
 }

@@ -46,9 +46,9 @@ func cause(err error) error {
 	return err
 }
 
-// examples names the first few of many things.
-func examples(names []string) string {
-	const shown = 3
+// Few names the first few of many things, and counts the rest.
+func Few(names []string) string {
+	const shown = 5
 	if len(names) <= shown {
 		return strings.Join(names, ", ")
 	}

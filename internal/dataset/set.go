@@ -3,14 +3,17 @@ package dataset
 import (
 	"fmt"
 	"os"
+
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/message"
 )
 
 // Background labels motion that must raise no event.
-const Background = "background"
+const Background = message.Background
 
 // Limits of a data set. Past them, [Load] refuses it.
 const (
-	MaxLabels        = 256
+	MaxLabels        = bundle.MaxLabels
 	MaxRows          = 200_000 // of a manifest; for a folder, files and sub-folders
 	MaxManifestBytes = 32 << 20
 	MaxNameBytes     = 200 // of a label or a group

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/footage"
@@ -42,7 +41,7 @@ func Test(ctx context.Context, f *footage.Footage, b *bundle.Bundle) (*Evaluatio
 	}
 	untaught := slices.DeleteFunc(footage.Labels(f.Takes), func(l string) bool { return slices.Contains(b.Labels, l) || l == dataset.Background })
 	if len(untaught) > 0 {
-		e.Notes = append(e.Notes, "the bundle was not taught "+strings.Join(untaught, ", ")+": their clips count as wrong, and should be unknown")
+		e.Notes = append(e.Notes, "the bundle was not taught "+dataset.Few(untaught)+": their clips count as wrong, and should be unknown")
 	}
 	e.measure()
 	return e, nil
@@ -73,7 +72,7 @@ func CrossValidate(ctx context.Context, f *footage.Footage, plan Plan, progress 
 		e.Notes = append(e.Notes, "the data has no groups, so it is split by video: that flatters if one person or scene is in several; add a group column")
 	}
 	if confined := footage.Confined(f.Takes); len(confined) > 0 {
-		e.Notes = append(e.Notes, "all clips of "+strings.Join(confined, ", ")+" are in one video or group, so they are never taught when they are tested")
+		e.Notes = append(e.Notes, "all clips of "+dataset.Few(confined)+" are in one video or group, so they are never taught when they are tested")
 	}
 	for fold := range count {
 		var taught []footage.Take

@@ -96,7 +96,7 @@ func (r *Replay) WindowsOf(clip *footage.Clip) []*stream.Window {
 // Label returns the label of a row's clip, with no rejection.
 func (r *Replay) Label(row int) string {
 	if r.Clips[row].Evidence == nil {
-		return message.Background
+		return dataset.Background
 	}
 	return r.Bundle.Labels[floats.MaxIdx(r.Clips[row].Evidence)]
 }

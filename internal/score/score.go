@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -105,7 +106,7 @@ func MatchEvents(replays []*Replay) (Events, map[string]Events) {
 	for _, r := range replays {
 		seconds += r.Take.End - r.Take.Start
 		for _, row := range r.Take.Rows {
-			if t := tallies[row.Label]; row.Label != message.Background {
+			if t := tallies[row.Label]; row.Label != dataset.Background {
 				t.rows++
 				tallies[row.Label] = t
 			}
@@ -185,7 +186,7 @@ func Measure(replays []*Replay) *Result {
 func (r *Replay) Probability(row int, label string) float64 {
 	class, evidence := slices.Index(r.Bundle.Labels, label), r.Clips[row].Evidence
 	switch {
-	case evidence == nil && label == message.Background:
+	case evidence == nil && label == dataset.Background:
 		return 1
 	case evidence == nil || class < 0:
 		return 0

@@ -8,10 +8,10 @@ import (
 	"text/tabwriter"
 
 	"github.com/kinetrace/kinetrace/internal/compare"
+	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/score"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream/message"
 )
 
 func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
@@ -22,7 +22,7 @@ func Result(w io.Writer, r *score.Result) error {
 	fmt.Fprintln(t, "label\tclips\taccuracy\tunknown windows\tevents found\tmissed\tfalse")
 	for _, l := range r.Labels {
 		fmt.Fprintf(t, "%s\t%d\t%s\t%.0f%%\t", l.Name, l.Clips, share(l.Correct, l.Clips), 100*l.UnknownShare)
-		if l.Name == message.Background {
+		if l.Name == dataset.Background {
 			fmt.Fprintln(t, "-\t-\t-")
 		} else {
 			fmt.Fprintf(t, "%d\t%d\t%d\n", l.Events.Matched, l.Events.Missed, l.Events.False)

@@ -104,7 +104,7 @@ func uncoveredNotes(replays []*score.Replay) []string {
 		notes = append(notes, fmt.Sprintf("no row covers %.0f s of the %.0f s of video, which counts as background", uncovered, total))
 	}
 	if len(suspects) > 0 {
-		notes = append(notes, "a row is probably missing where background looks like a taught label: "+firstOf(suspects))
+		notes = append(notes, "a row is probably missing where background looks like a taught label: "+dataset.Few(suspects))
 	}
 	return notes
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/footage"
@@ -47,25 +46,16 @@ func (l lesson) curriculum(actors bool) (*curriculum, error) {
 	for _, label := range footage.Labels(l.takes) {
 		if label != dataset.Background && !slices.Contains(c.labels, label) {
 			return nil, fmt.Errorf("label %q: %w in any of its clips (%s); check their ranges, and that each lasts a second or more",
-				label, errNoMotion, firstOf(still))
+				label, errNoMotion, dataset.Few(still))
 		}
 	}
 	if len(c.folds) < 2 {
 		return nil, fmt.Errorf("%w in all but one clip, so nothing can be validated; add clips", errNoMotion)
 	}
 	if len(still) > 0 {
-		c.notes = append(c.notes, fmt.Sprintf("nothing moves in %d clips, which teach nothing: %s", len(still), firstOf(still)))
+		c.notes = append(c.notes, fmt.Sprintf("nothing moves in %d clips, which teach nothing: %s", len(still), dataset.Few(still)))
 	}
 	return c, nil
-}
-
-// firstOf lists a few places.
-func firstOf(places []string) string {
-	const few = 5
-	if len(places) > few {
-		return strings.Join(places[:few], ", ") + fmt.Sprintf(" and %d more", len(places)-few)
-	}
-	return strings.Join(places, ", ")
 }
 
 // vocabularies learns from a sample that is spread evenly over the clips.

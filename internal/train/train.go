@@ -8,8 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/score"
 	"github.com/kinetrace/kinetrace/model"
@@ -87,7 +87,7 @@ func validatable(takes []footage.Take) ([]footage.Take, []string) {
 		}
 	}
 	return cut, []string{fmt.Sprintf("all clips of %s are in one video or group, so validation splits it, which flatters; add clips of other people or days",
-		strings.Join(confined, ", "))}
+		dataset.Few(confined))}
 }
 
 // lesson is footage in folds.
