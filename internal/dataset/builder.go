@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"syscall"
 )
 
 // overlapSeconds is how far rows of different labels may overlap: a frame at
@@ -17,27 +18,31 @@ const overlapSeconds = 0.05
 // builder gathers the clips of either form of data into a Set, and applies the
 // rules that the forms share.
 type builder struct {
-	source  string
-	videos  []*draft
-	byStamp map[stamp][]*draft
-	labels  spellings
-	groups  spellings
-	notes   []string
-	bad     problems
+	source string
+	videos []*draft
+	byFile map[fileID]*draft
+	labels spellings
+	groups spellings
+	notes  []string
+	bad    problems
 }
 
 // draft is a video whose rows are still being gathered.
 type draft struct {
 	Video
-	info       fs.FileInfo
 	groupPlace string
 }
 
-// stamp is equal for all links to one file, and for few other files.
-type stamp struct{ size, modified int64 }
+// fileID is equal for all links to one file.
+type fileID struct{ device, inode uint64 }
+
+func idOf(info fs.FileInfo) fileID {
+	stat := info.Sys().(*syscall.Stat_t)
+	return fileID{uint64(stat.Dev), stat.Ino} //nolint:unconvert // a device's number is signed on macOS
+}
 
 func newBuilder(source string) *builder {
-	return &builder{source: source, byStamp: map[stamp][]*draft{}, labels: spellings{}, groups: spellings{}}
+	return &builder{source: source, byFile: map[fileID]*draft{}, labels: spellings{}, groups: spellings{}}
 }
 
 // add takes one clip, or records what is wrong with it.
@@ -72,18 +77,13 @@ func (b *builder) video(path, name string) (*draft, error) {
 	case info.Size() == 0:
 		return nil, fmt.Errorf("the video %q is empty (0 bytes); copy it again, or remove it", name)
 	}
-	key := stamp{info.Size(), info.ModTime().UnixNano()}
-	for _, video := range b.byStamp[key] {
-		if os.SameFile(video.info, info) {
-			if name < video.Name { // whichever row comes first
-				video.Path, video.Name = path, name
-			}
-			return video, nil
-		}
+	video := b.byFile[idOf(info)]
+	if video == nil {
+		video = &draft{Video: Video{Path: path, Name: name}}
+		b.byFile[idOf(info)], b.videos = video, append(b.videos, video)
+	} else if name < video.Name { // whichever row comes first
+		video.Path, video.Name = path, name
 	}
-	video := &draft{Video: Video{Path: path, Name: name}, info: info}
-	b.byStamp[key] = append(b.byStamp[key], video)
-	b.videos = append(b.videos, video)
 	return video, nil
 }
 
