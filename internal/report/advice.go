@@ -138,10 +138,8 @@ func falseEvents(r *score.Result) string {
 func uncoveredEvents(videos []video) string {
 	var places []string
 	for _, v := range videos {
-		for _, e := range v.events {
-			if e.Row < 0 && e.Confidence >= goodShare && v.rowAt(e) < 0 {
-				places = append(places, v.Take.Name+" at "+clock(e.Start))
-			}
+		for _, e := range v.Unlabelled() {
+			places = append(places, v.Take.Name+" at "+clock(e.Start))
 		}
 	}
 	if places == nil {

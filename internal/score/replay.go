@@ -3,8 +3,6 @@
 package score
 
 import (
-	"sort"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
@@ -12,8 +10,6 @@ import (
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
-	"github.com/kinetrace/kinetrace/stream/message"
-	"github.com/kinetrace/kinetrace/vision"
 )
 
 // Replay is what a classifier made of a take.
@@ -99,61 +95,4 @@ func (r *Replay) Label(row int) string {
 		return dataset.Background
 	}
 	return r.Bundle.Labels[floats.MaxIdx(r.Clips[row].Evidence)]
-}
-
-// Event is an event as a subscriber would see it, and its match in the truth.
-type Event struct {
-	Label      string
-	Start, End float64
-	Confidence float64
-	// Box is where it started.
-	Box vision.Region
-	// Row is the index of the row that it matches, or -1 if it is false.
-	Row int
-}
-
-// graceSeconds is how long after a row's end an event may still start.
-const graceSeconds = 1
-
-// Events returns the take's events in the order of their starts, matched with its rows.
-func (r *Replay) Events() []Event {
-	var events []Event
-	open, offset := map[*stream.Event]int{}, 0.0
-	tell := func(t message.Type, e *stream.Event) {
-		switch t {
-		case message.Start:
-			open[e], events = len(events), append(events, Event{Label: e.Label, Start: offset, Box: e.Box, Row: -1})
-		case message.End:
-			events[open[e]].End, events[open[e]].Confidence = offset, e.Confidence
-			delete(open, e)
-		}
-	}
-	detector := stream.NewDetector(r.Bundle, nil)
-	for i := range r.Windows {
-		offset = r.Windows[i].Offset
-		detector.Push(&r.Windows[i], tell)
-	}
-	offset = max(offset, r.Take.End)
-	detector.End(tell)
-
-	match(events, r.Take.Rows)
-	return events
-}
-
-// match gives each event the first free row of its label that it overlaps. Both
-// are sorted by their starts.
-func match(events []Event, rows []dataset.Row) {
-	taken, first := make([]bool, len(rows)), 0
-	for i := range events {
-		e := &events[i]
-		for first < len(rows) && (taken[first] || rows[first].End+graceSeconds < e.Start) {
-			first++
-		}
-		last := sort.Search(len(rows), func(k int) bool { return rows[k].Start > e.End })
-		for k := first; k < last && e.Row < 0; k++ {
-			if !taken[k] && rows[k].Label == e.Label && e.Start <= rows[k].End+graceSeconds && footage.Inside(&rows[k], e.Box) {
-				e.Row, taken[k] = k, true
-			}
-		}
-	}
 }

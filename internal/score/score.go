@@ -62,70 +62,11 @@ type Label struct {
 	Events           Events  `json:"events"`
 }
 
-// Events is the result of matching events with rows. A ratio of nothing is 0.
-type Events struct {
-	Precision    float64 `json:"precision"`
-	Recall       float64 `json:"recall"`
-	F1           float64 `json:"f1"`
-	MedianDelay  float64 `json:"median_delay"`
-	FalsePerHour float64 `json:"false_per_hour"`
-	Matched      int     `json:"matched"`
-	False        int     `json:"false"`
-	Missed       int     `json:"missed"`
-}
-
 func ratio[T int | float64](part, whole T) float64 {
 	if whole == 0 {
 		return 0
 	}
 	return float64(part) / float64(whole)
-}
-
-// eventTally collects what [Events] is computed from.
-type eventTally struct {
-	rows, raised int
-	delays       []float64
-}
-
-func (t eventTally) result(seconds float64) Events {
-	matched := len(t.delays)
-	e := Events{
-		Precision: ratio(matched, t.raised), Recall: ratio(matched, t.rows), F1: ratio(2*matched, t.raised+t.rows),
-		Matched: matched, False: t.raised - matched, Missed: t.rows - matched,
-	}
-	e.FalsePerHour = ratio(float64(e.False), seconds/3600)
-	if slices.Sort(t.delays); matched > 0 {
-		e.MedianDelay = (t.delays[(matched-1)/2] + t.delays[matched/2]) / 2
-	}
-	return e
-}
-
-// MatchEvents returns the result of all events, and of each label's.
-func MatchEvents(replays []*Replay) (Events, map[string]Events) {
-	tallies, seconds := map[string]eventTally{}, 0.0
-	for _, r := range replays {
-		seconds += r.Take.End - r.Take.Start
-		for _, row := range r.Take.Rows {
-			if t := tallies[row.Label]; row.Label != dataset.Background {
-				t.rows++
-				tallies[row.Label] = t
-			}
-		}
-		for _, e := range r.Events() {
-			t := tallies[e.Label]
-			if t.raised++; e.Row >= 0 {
-				t.delays = append(t.delays, e.Start-r.Take.Rows[e.Row].Start)
-			}
-			tallies[e.Label] = t
-		}
-	}
-	var all eventTally
-	each := map[string]Events{}
-	for label, t := range tallies {
-		all = eventTally{all.rows + t.rows, all.raised + t.raised, append(all.delays, t.delays...)}
-		each[label] = t.result(seconds)
-	}
-	return all.result(seconds), each
 }
 
 // Measure scores some replays, which may be of different bundles.

@@ -24,7 +24,8 @@ func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
 	var novelties []float64
 	clips, farthest := 0, 0.0
 	for _, r := range replays {
-		add := func(label string, clip score.Clip) {
+		for i, clip := range r.Clips {
+			label := r.Take.Rows[i].Label
 			clips++
 			for _, w := range clip.Windows {
 				s := model.Scored{Clip: clips, Class: slices.Index(b.Labels, label), Evidence: w.Evidence}
@@ -36,9 +37,6 @@ func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
 					taught, novelties = append(taught, s), append(novelties, w.Novelty)
 				}
 			}
-		}
-		for i, clip := range r.Clips {
-			add(r.Take.Rows[i].Label, clip)
 		}
 	}
 	if len(all) == 0 {
@@ -92,11 +90,8 @@ func uncoveredNotes(replays []*score.Replay) []string {
 	for _, r := range replays {
 		_, seconds := r.Take.Uncovered(r.Bundle.Actors)
 		total, uncovered = total+r.Take.End-r.Take.Start, uncovered+seconds
-		for _, e := range r.Events() {
-			const sure = 0.8
-			if e.Confidence > sure && !slices.ContainsFunc(r.Take.Rows, func(row dataset.Row) bool { return row.Start < e.End && e.Start < row.End+1 }) {
-				suspects = append(suspects, fmt.Sprintf("%s at %.1f s (%s)", r.Take.Name, e.Start, e.Label))
-			}
+		for _, e := range r.Unlabelled() {
+			suspects = append(suspects, fmt.Sprintf("%s at %.1f s (%s)", r.Take.Name, e.Start, e.Label))
 		}
 	}
 	var notes []string
