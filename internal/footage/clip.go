@@ -25,9 +25,9 @@ type Clip struct {
 	// Row is the row's index in the take, or -1 for what the rows leave uncovered.
 	Row int
 	// From is the index of the first slice in the recording. Motions has the
-	// clip's share of that slice and of each after it.
+	// clip's share of that slice and of each after it. They belong to the recording.
 	From    int
-	Motions []stream.Motion
+	Motions []*stream.Motion
 	// Lead counts the motions before the clip's own.
 	Lead int
 }
@@ -81,17 +81,20 @@ func (t *Take) totals(from, to int, actors bool, wanted func(stream.Motion) bool
 	return totals
 }
 
+// nobody is a clip's share of a slice in which its actor is not followed.
+var nobody = stream.Motion{Actor: -1}
+
 func (t *Take) clip(label string, row, from, to int, actors bool, rank map[int]int) Clip {
 	c := Clip{Take: t, Label: label, Row: row, From: max(t.From, from-leadSlices)}
-	c.Lead = from - c.From
-	for _, s := range t.Recording.Slices[c.From:to] {
-		best := stream.Motion{Actor: -1}
-		for _, m := range s.Subjects(actors) {
+	c.Lead, c.Motions = from-c.From, make([]*stream.Motion, to-c.From)
+	for i := range c.Motions {
+		best, subjects := &nobody, t.Recording.Slices[c.From+i].Subjects(actors)
+		for k, m := range subjects {
 			if rank[m.Actor] > rank[best.Actor] {
-				best = m
+				best = &subjects[k]
 			}
 		}
-		c.Motions = append(c.Motions, best)
+		c.Motions[i] = best
 	}
 	return c
 }
