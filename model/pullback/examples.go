@@ -2,6 +2,7 @@ package pullback
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -89,10 +90,17 @@ func pickWindows(set *model.Set, budget int, mirror bool) (picks []pick, windows
 // start is the slice from which an HMM of this horizon has settled by the first window.
 func (p pick) start(horizon int) int { return max(0, p.ends[0]-2*horizon) }
 
+// maxVectorBytes bounds the memory of the examples. With the default vocabulary they take at most 0.25 GiB.
+const maxVectorBytes = 4 << 30
+
 // embedAll returns the windows of [pickWindows] under each embedding.
 func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embeddings []Embedding) ([]*examples, error) {
 	picks, windows := pickWindows(set, budget, mirror)
 	dim, all, longest := embeddings[0].dim(), make([]*examples, len(embeddings)), 0
+	if size := int64(len(embeddings)*len(windows)) * int64(dim) * 2 * 4; size > maxVectorBytes {
+		return nil, fmt.Errorf("learning would take %.1f GiB of vectors, over the limit of %d: use fewer words or components",
+			float64(size)/(1<<30), maxVectorBytes>>30)
+	}
 	for k, e := range embeddings {
 		all[k] = &examples{e, windows, make([]float32, len(windows)*dim), make([]float32, len(windows)*dim)}
 		longest = max(longest, e.Horizon)

@@ -160,6 +160,14 @@ func TestABadSettingIsNamed(t *testing.T) {
 	}
 }
 
+func TestAVocabularyTooLargeToLearnOnIsRefused(t *testing.T) {
+	set := modeltest.Words(modeltest.Medium())
+	set.Shape = model.Shape{Words: slices.Repeat([]int{1024}, 5), Residual: slices.Repeat([]int{104}, 5)}
+	if _, err := pullback.Default().Learn(t.Context(), set); err == nil || !strings.Contains(err.Error(), "use fewer words") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func BenchmarkLearn(b *testing.B) { modeltest.BenchmarkLearn(b, pullback.Default()) }
 
 func BenchmarkScore(b *testing.B) { modeltest.BenchmarkScore(b, pullback.Default()) }
