@@ -199,6 +199,7 @@ func TestHostileSizesCostMemoryOnlyInProportionToTheFile(t *testing.T) {
 		"choices":                list(items, "training", "choices"),
 		"prototypes":             list(items, "method", "paper", "prototypes"),
 		"numbers":                list(items, "method", "pullback", "classes"),
+		"doubles":                list(items, "method", "generative", "normalizer", "means"),
 		"nesting":                bytes.Repeat([]byte{0x81}, items),
 	} {
 		data := seal(bundle.Version, body)
@@ -206,7 +207,7 @@ func TestHostileSizesCostMemoryOnlyInProportionToTheFile(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := bundle.Decode(data)
 		runtime.ReadMemStats(&after)
-		if times := int(after.TotalAlloc-before.TotalAlloc) / len(data); !errors.Is(err, bundle.ErrDamaged) || times > 10 {
+		if times := int(after.TotalAlloc-before.TotalAlloc) / len(data); !errors.Is(err, bundle.ErrDamaged) || times > 1 {
 			t.Errorf("%s: %d times the file's size is allocated, with the error %v", name, times, err)
 		}
 	}

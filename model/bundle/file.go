@@ -91,26 +91,42 @@ func Load(path string) (*Bundle, error) {
 		return nil, fmt.Errorf("cannot read the bundle: %w", err)
 	}
 	defer f.Close()
+	var data bytes.Buffer
 	// The start alone refuses most files that are something else.
-	data, err := io.ReadAll(io.LimitReader(f, int64(len(magic))))
-	if err == nil && string(data) == magic {
-		all := bytes.NewBuffer(data)
-		_, err = all.ReadFrom(io.LimitReader(f, MaxBytes))
-		data = all.Bytes()
+	if _, err = data.ReadFrom(io.LimitReader(f, int64(len(magic)))); err == nil && data.String() == magic {
+		err = readRest(&data, f)
 	}
 	switch {
+	case errors.Is(err, errTooLarge):
+		return nil, fmt.Errorf("%s: %w", path, err)
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the bundle: %w", err)
-	case len(data) == 0:
+	case data.Len() == 0:
 		return nil, fmt.Errorf("%s: %w: the file is empty", path, ErrNotBundle)
-	case len(data) > MaxBytes:
-		return nil, fmt.Errorf("%s: a bundle may have at most %d MB", path, MaxBytes>>20)
 	}
-	b, err := Decode(data)
+	b, err := Decode(data.Bytes())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return b, nil
+}
+
+var errTooLarge = fmt.Errorf("a bundle may have at most %d MB", MaxBytes>>20)
+
+// readRest appends what is left of a file. Only a pipe is read before it is found too large.
+func readRest(data *bytes.Buffer, f *os.File) error {
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() > MaxBytes {
+		return errTooLarge
+	}
+	data.Grow(int(info.Size()) + bytes.MinRead)
+	if _, err = data.ReadFrom(io.LimitReader(f, MaxBytes)); data.Len() > MaxBytes {
+		return errTooLarge
+	}
+	return err
 }
 
 // Save writes a bundle. The path holds the old file or the new one, whole,
