@@ -20,7 +20,7 @@ import (
 type regression struct {
 	*examples
 	classes              int
-	shownDots, orderDots []float32
+	shownDots, orderDots []float32 // lower triangles, row after row
 }
 
 // options are the choices that need no new vectors.
@@ -42,11 +42,11 @@ func newRegressions(ctx context.Context, set *model.Set, budget int, mirror bool
 	return regressions, err
 }
 
-// newRegression takes the dot products of the examples: only those at and below the diagonal.
+// newRegression takes the dot products of the examples.
 func newRegression(ctx context.Context, x *examples, classes int) (*regression, error) {
 	const bandRows = 96
 	n, dim := len(x.windows), x.embedding.dim()
-	r, bands := &regression{x, classes, make([]float32, n*n), make([]float32, n*n)}, (n+bandRows-1)/bandRows
+	r, bands := &regression{x, classes, make([]float32, triangle(n)), make([]float32, triangle(n))}, (n+bandRows-1)/bandRows
 	// The longest bands come first, so that the cores end together.
 	return r, model.Parallel(ctx, 2*bands, func(job int) error {
 		vectors, dots := x.shown, r.shownDots
@@ -58,14 +58,17 @@ func newRegression(ctx context.Context, x *examples, classes int) (*regression, 
 		band := make([]float32, (last-first)*last)
 		kernel.Dots(band, vectors[first*dim:last*dim], vectors[:last*dim], dim)
 		for i := first; i < last; i++ {
-			copy(dots[i*n:], band[(i-first)*last:][:last])
+			copy(dots[triangle(i):], band[(i-first)*last:][:i+1])
 		}
 		return nil
 	})
 }
 
+// triangle counts the values at and below the diagonal in the first rows of a matrix.
+func triangle(rows int) int { return rows * (rows + 1) / 2 }
+
 func (r *regression) dot(i, j int, o options) float64 {
-	at := max(i, j)*len(r.windows) + min(i, j)
+	at := triangle(max(i, j)) + min(i, j)
 	return float64(r.shownDots[at]) + o.order*o.order*float64(r.orderDots[at]) + intercept
 }
 
