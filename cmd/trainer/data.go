@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -43,9 +44,19 @@ func (d *dataFlags) settings() (train.Settings, error) {
 	return s, err
 }
 
-// trainable reads DATA, which must be enough to learn from.
-func trainable(path string) (*dataset.Set, error) {
+// load reads DATA. Beside any bad rows it lists the videos that cannot be
+// decoded, so that one run shows all that is to be mended.
+func load(ctx context.Context, path string) (*dataset.Set, error) {
 	set, err := dataset.Load(path)
+	if bad, ok := errors.AsType[*dataset.RowsError](err); ok {
+		return nil, errors.Join(err, footage.Probe(ctx, bad.Videos))
+	}
+	return set, err
+}
+
+// trainable reads DATA, which must be enough to learn from.
+func trainable(ctx context.Context, path string) (*dataset.Set, error) {
+	set, err := load(ctx, path)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
-	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/destination"
 	"github.com/kinetrace/kinetrace/internal/evaluate"
 	"github.com/kinetrace/kinetrace/internal/footage"
@@ -78,7 +77,7 @@ func testBundle(ctx context.Context, data *dataFlags, path, bundlePath string, s
 	if err != nil {
 		return err
 	}
-	set, err := dataset.Load(path)
+	set, err := load(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -96,7 +95,7 @@ func crossValidate(ctx context.Context, data *dataFlags, path string, folds int,
 	if err != nil {
 		return err
 	}
-	set, err := trainable(path)
+	set, err := trainable(ctx, path)
 	if err != nil {
 		return err
 	}

@@ -136,7 +136,7 @@ func (b *builder) finish() (*Set, error) {
 		set.Videos = append(set.Videos, video.Video)
 	}
 	if err := b.bad.err(b.source); err != nil {
-		return nil, err
+		return nil, &RowsError{err, slices.DeleteFunc(set.Videos, func(v Video) bool { return len(v.Rows) == 0 })}
 	}
 	if len(set.Videos) == 0 {
 		return nil, fmt.Errorf("%s has no clips; give a manifest one row a clip, or a folder one sub-folder of videos a label", b.source)

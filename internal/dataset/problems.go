@@ -10,6 +10,13 @@ import (
 // maxListed bounds a list of problems to about a screenful.
 const maxListed = 30
 
+// RowsError is the error of [Load] for a set with bad rows or files.
+type RowsError struct {
+	error
+	// Videos are the files that were found. Some may prove unreadable as well.
+	Videos []Video
+}
+
 // problems collects what is wrong with a data set, so that one run shows it all.
 type problems struct {
 	listed []string

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
 // Take is a video, or a stretch of one, with its rows. It is never split across folds.
@@ -63,8 +64,8 @@ func Load(ctx context.Context, set *dataset.Set, f model.Features, cache Cache, 
 		}
 		if err == nil {
 			all.Takes[i], problems[i] = newTake(video, r)
-		} else if problems[i] = err; video.Rows[0].Place != video.Path {
-			problems[i] = fmt.Errorf("%s: %w", video.Rows[0].Place, err)
+		} else {
+			problems[i] = atFirstRow(video, err)
 		}
 		return nil
 	})
@@ -78,6 +79,39 @@ func Load(ctx context.Context, set *dataset.Set, f model.Features, cache Cache, 
 		}
 	}
 	return all, nil
+}
+
+// Probe lists the videos that cannot be decoded, going by their first pictures.
+func Probe(ctx context.Context, videos []dataset.Video) error {
+	problems := make([]error, len(videos))
+	// An interruption only cuts the list short.
+	_ = model.Parallel(ctx, len(videos), func(i int) error {
+		if err := probe(videos[i].Path); err != nil {
+			problems[i] = atFirstRow(videos[i], err)
+		}
+		return nil
+	})
+	return errors.Join(problems...)
+}
+
+func probe(path string) error {
+	video, err := capture.OpenFile(path)
+	if err != nil {
+		return err
+	}
+	defer video.Close()
+	if _, err := video.Next(); err != nil {
+		return fmt.Errorf("%s: %w", path, capture.ErrNotVideo)
+	}
+	return nil
+}
+
+// atFirstRow adds to an error that names a video where a manifest lists it.
+func atFirstRow(video dataset.Video, err error) error {
+	if place := video.Rows[0].Place; place != video.Path {
+		return fmt.Errorf("%s: %w", place, err)
+	}
+	return err
 }
 
 func newTake(video dataset.Video, r *Recording) (Take, error) {
