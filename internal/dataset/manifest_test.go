@@ -102,6 +102,7 @@ func spreadsheetForms(t testing.TB) map[string]string {
 		"clean":              clean,
 		"byte-order mark":    "\ufeff" + clean,
 		"UTF-16 with tabs":   utf16,
+		"tabs":               replace(",", "\t"),
 		"CRLF":               replace("\n", "\r\n"),
 		"CR":                 replace("\n", "\r"),
 		"decimal commas":     replace(".mp4", ".mp4", ",", ";", ".", ","),
