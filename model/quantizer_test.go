@@ -37,10 +37,10 @@ func learn(t *testing.T, s model.VocabularySettings) *model.Vocabularies {
 	for i := range uint64(10 * kinds) {
 		sample.Add(trajectories(i%kinds, 40, random), 1, 30)
 	}
-	return learnFrom(t, s, &sample)
+	return learnFrom(t, s, sample)
 }
 
-func learnFrom(t *testing.T, s model.VocabularySettings, sample *model.Sample) *model.Vocabularies {
+func learnFrom(t *testing.T, s model.VocabularySettings, sample model.Sample) *model.Vocabularies {
 	t.Helper()
 	vs, err := s.Learn(t.Context(), sample, features.Descriptors(), 1)
 	if err == nil {
@@ -144,12 +144,12 @@ func TestVocabulariesDoNotDependOnTheThreadCount(t *testing.T) {
 
 func TestOneTrajectoryIsEnoughToLearnFromAndNoneIsNot(t *testing.T) {
 	var sample model.Sample
-	if _, err := model.DefaultVocabulary().Learn(t.Context(), &sample, features.Descriptors(), 1); err == nil {
+	if _, err := model.DefaultVocabulary().Learn(t.Context(), sample, features.Descriptors(), 1); err == nil {
 		t.Error("an empty sample gives vocabularies")
 	}
 	one := trajectories(0, 1, rand.New(rand.NewPCG(2, 0)))
 	sample.Add(one, 1, 10)
-	if s := quantize(learnFrom(t, model.DefaultVocabulary(), &sample), one); !(kernel.Dot(s.Residuals, s.Residuals) < 1e-3) {
+	if s := quantize(learnFrom(t, model.DefaultVocabulary(), sample), one); !(kernel.Dot(s.Residuals, s.Residuals) < 1e-3) {
 		t.Errorf("the only trajectory is not a word: its residuals are %v", s.Residuals)
 	}
 }

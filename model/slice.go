@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 const (
 	// FrameRate is the rate, in frames a second, at which frames are counted.
 	FrameRate = 25
@@ -62,4 +64,9 @@ func (s *Slice) Clear() {
 		clear(s.Counts)
 		clear(s.Residuals)
 	}
+}
+
+// Clone returns a copy that shares nothing.
+func (s *Slice) Clone() Slice {
+	return Slice{s.Trajectories, slices.Clone(s.Counts), slices.Clone(s.Residuals)}
 }

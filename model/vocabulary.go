@@ -62,11 +62,9 @@ func (s VocabularySettings) Check() error {
 	)
 }
 
-// Sample holds the trajectories from which vocabularies are learned. Its zero
-// value is empty.
-type Sample struct {
-	rows [][]float32 // each a trajectory's bytes, and then its context
-}
+// Sample holds the trajectories from which vocabularies are learned: for each,
+// its bytes and then its context.
+type Sample [][]float32
 
 // Add copies up to n, evenly spread, of one slice's trajectories.
 func (s *Sample) Add(trajectories []Trajectory, aspect float64, n int) {
@@ -76,13 +74,13 @@ func (s *Sample) Add(trajectories []Trajectory, aspect float64, n int) {
 		t := &trajectories[(2*k+1)*len(trajectories)/(2*n)]
 		row := make([]float32, len(t.Descriptor), len(t.Descriptor)+contextLength)
 		kernel.Widen(row, t.Descriptor)
-		s.rows = append(s.rows, around.appendContext(row, t))
+		*s = append(*s, around.appendContext(row, t))
 	}
 }
 
 // Learn returns the vocabularies of a sample whose descriptors have these lengths.
-func (s VocabularySettings) Learn(ctx context.Context, sample *Sample, lengths []int, seed uint64) (*Vocabularies, error) {
-	if len(sample.rows) == 0 {
+func (s VocabularySettings) Learn(ctx context.Context, sample Sample, lengths []int, seed uint64) (*Vocabularies, error) {
+	if len(sample) == 0 {
 		return nil, errors.New("nothing moves in any clip")
 	}
 	vs := &Vocabularies{Each: make([]Vocabulary, len(s.Descriptors)), Residuals: s.Residuals}
@@ -95,11 +93,11 @@ func (s VocabularySettings) Learn(ctx context.Context, sample *Sample, lengths [
 		v.Length = lengths[part]
 		if s.Components == 0 {
 			v.keepAsItIs()
-		} else if err := v.whiten(sample.rows, s.Components, part == 0); err != nil {
+		} else if err := v.whiten(sample, s.Components, part == 0); err != nil {
 			return err
 		}
-		points := make([]float32, len(sample.rows)*v.dim())
-		for r, row := range sample.rows {
+		points := make([]float32, len(sample)*v.dim())
+		for r, row := range sample {
 			v.project(points[r*v.dim():][:v.dim()], row[v.First:], row[len(row)-contextLength:])
 		}
 		random := rand.New(rand.NewPCG(seed, uint64(part)))

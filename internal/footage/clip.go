@@ -165,21 +165,17 @@ func (c *Clip) Trajectories() []int {
 	return counts
 }
 
-// Slices quantizes the clip's motions from and up to these indexes, optionally
-// as seen in a mirror.
-func (c *Clip) Slices(vs *model.Vocabularies, from, to int, mirrored bool) ([]model.Slice, error) {
-	quantizer, shape, out := model.NewQuantizer(vs), vs.Shape(), make([]model.Slice, to-from)
-	empty := shape.NewSlice()
-	return out, c.Take.Recording.Read(c.From+from, c.From+to, func(index int, o *stream.Observation) {
-		m, slice := c.Motions[index-c.From], &out[index-c.From-from]
-		if *slice = empty; m.Count() == 0 {
-			return
-		}
+// Read quantizes the clip's motions from and up to these indexes, optionally as
+// seen in a mirror. Visit must not keep a slice.
+func (c *Clip) Read(vs *model.Vocabularies, from, to int, mirrored bool, visit func(*model.Slice)) error {
+	quantizer, slice := model.NewQuantizer(vs), vs.Shape().NewSlice()
+	return c.Take.Recording.Read(c.From+from, c.From+to, func(index int, o *stream.Observation) {
+		m := c.Motions[index-c.From]
 		trajectories := o.Trajectories[m.From:m.To]
 		for i := 0; mirrored && i < len(trajectories); i++ {
 			(*vision.Trajectory)(&trajectories[i]).Mirror()
 		}
-		*slice = shape.NewSlice()
-		quantizer.Quantize(slice, trajectories, o.Aspect)
+		quantizer.Quantize(&slice, trajectories, o.Aspect)
+		visit(&slice)
 	})
 }

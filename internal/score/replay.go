@@ -65,7 +65,8 @@ func (r *Replay) judge(source footage.Clip, classifier model.Classifier) (Clip, 
 	}
 	pieces, evidence := source.Pieces(), make([]float64, len(clip.Evidence))
 	for _, piece := range pieces {
-		slices, err := piece.Slices(&r.Bundle.Vocabularies, piece.Lead, len(piece.Motions), false)
+		var slices []model.Slice
+		err := piece.Read(&r.Bundle.Vocabularies, piece.Lead, len(piece.Motions), false, func(s *model.Slice) { slices = append(slices, s.Clone()) })
 		if err != nil {
 			return clip, err
 		}

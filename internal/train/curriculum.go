@@ -62,34 +62,35 @@ func (l lesson) curriculum(actors bool) (*curriculum, error) {
 func (c *curriculum) vocabularies(ctx context.Context, s Settings) (*model.Vocabularies, error) {
 	// A few slices of a clip show its variety, and keep the reading short.
 	const slicesInAll = 2000
-	var sample model.Sample
 	apart := 1 + len(c.clips)/slicesInAll
 	each := max(1, slicesInAll*apart/len(c.clips))
-	for i := 0; i < len(c.clips); i += apart {
-		clip := &c.clips[i]
+	samples := make([]model.Sample, (len(c.clips)+apart-1)/apart)
+	err := model.Parallel(ctx, len(samples), func(i int) (err error) {
+		clip := &c.clips[i*apart]
 		own := len(clip.Motions) - clip.Lead
 		picks := min(each, own)
-		for k := range picks {
+		for k := 0; err == nil && k < picks; k++ {
 			at := clip.Lead + (2*k+1)*own/(2*picks)
-			err := clip.Take.Recording.Read(clip.From+at, clip.From+at+1, func(_ int, o *stream.Observation) {
+			err = clip.Take.Recording.Read(clip.From+at, clip.From+at+1, func(_ int, o *stream.Observation) {
 				m := clip.Motions[at]
-				sample.Add(o.Trajectories[m.From:m.To], o.Aspect, 1+model.SampleTrajectories*apart/(len(c.clips)*picks))
+				samples[i].Add(o.Trajectories[m.From:m.To], o.Aspect, 1+model.SampleTrajectories*apart/(len(c.clips)*picks))
 			})
-			if err != nil {
-				return nil, err
-			}
 		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
 	s.Vocabulary.Residuals = s.Vocabulary.Residuals && s.Method == "pullback"
-	return s.Vocabulary.Learn(ctx, &sample, s.Features.Descriptors(), s.Seed)
+	return s.Vocabulary.Learn(ctx, slices.Concat(samples...), s.Features.Descriptors(), s.Seed)
 }
 
 func (c *curriculum) set(vs *model.Vocabularies, seed uint64) *model.Set {
 	set := &model.Set{
 		Shape: vs.Shape(), Classes: len(c.labels), Folds: len(c.folds), Seed: seed,
 		Trajectories: func(clip int) []int { return c.clips[clip].Trajectories() },
-		Load: func(clip, from, to int, mirrored bool) ([]model.Slice, error) {
-			return c.clips[clip].Slices(vs, from, to, mirrored)
+		Read: func(clip, from, to int, mirrored bool, visit func(*model.Slice)) error {
+			return c.clips[clip].Read(vs, from, to, mirrored, visit)
 		},
 	}
 	for i, clip := range c.clips {

@@ -57,14 +57,13 @@ func TestTheTransitionSpaceSeesOrder(t *testing.T) {
 
 func TestValidationChoosesAConcavePowerAgainstBurstsOfOneWord(t *testing.T) {
 	s, set := generative.Default(), modeltest.Words(modeltest.Small())
-	load := set.Load
-	set.Load = func(clip, from, to int, mirrored bool) ([]model.Slice, error) {
-		loaded, err := load(clip, from, to, mirrored)
-		for i := range loaded {
-			loaded[i].Counts[clip%7] += float32(loaded[i].Trajectories)
-			loaded[i].Trajectories *= 2
-		}
-		return loaded, err
+	read := set.Read
+	set.Read = func(clip, from, to int, mirrored bool, visit func(*model.Slice)) error {
+		return read(clip, from, to, mirrored, func(s *model.Slice) {
+			s.Counts[clip%7] += float32(s.Trajectories)
+			s.Trajectories *= 2
+			visit(s)
+		})
 	}
 	s.Rhos, s.Costs = []float64{3, 0.5}, []float64{10, 0.001}
 	want := []model.Choice{{Name: "cost", Value: "10"}, {Name: "rho", Value: "0.5"}}

@@ -48,7 +48,7 @@ func Contract(t *testing.T, method model.Method) {
 		if _, err := method.Learn(ctx, set); !errors.Is(err, context.Canceled) {
 			t.Errorf("after a cancellation: %v", err)
 		}
-		set.Load = func(int, int, int, bool) ([]model.Slice, error) { return nil, unreadable }
+		set.Read = func(int, int, int, bool, func(*model.Slice)) error { return unreadable }
 		if _, err := method.Learn(t.Context(), set); !errors.Is(err, unreadable) {
 			t.Errorf("with an unreadable clip: %v", err)
 		}

@@ -75,7 +75,12 @@ func newSet(size Size, theme func(class, phase int) int) *model.Set {
 		}
 		return slices
 	}
-	set.Load = func(clip, from, to int, _ bool) ([]model.Slice, error) { return draw(clip)[from:to], nil }
+	set.Read = func(clip, from, to int, _ bool, visit func(*model.Slice)) error {
+		for _, s := range draw(clip)[from:to] {
+			visit(&s)
+		}
+		return nil
+	}
 	set.Trajectories = func(clip int) (counts []int) {
 		for _, s := range draw(clip) {
 			counts = append(counts, s.Trajectories)
@@ -88,7 +93,8 @@ func newSet(size Size, theme func(class, phase int) int) *model.Set {
 // Slices returns all slices of a clip, its lead included.
 func Slices(tb testing.TB, set *model.Set, clip int) []model.Slice {
 	tb.Helper()
-	slices, err := set.Load(clip, 0, set.Clips[clip].End(), false)
+	var slices []model.Slice
+	err := set.Read(clip, 0, set.Clips[clip].End(), false, func(s *model.Slice) { slices = append(slices, s.Clone()) })
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -114,21 +114,26 @@ func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embe
 			embedders[k] = newEmbedder(e)
 		}
 		for _, p := range runs[r] {
-			from := p.start(longest)
-			clip, err := set.Load(p.clip, from, slices.Max(p.ends)+1, p.mirrored)
-			if err != nil {
-				return err
-			}
-			for k, e := range embedders {
+			for _, e := range embedders {
 				e.Reset()
-				t := p.start(e.Horizon)
-				for i, end := range p.ends {
-					for ; t <= end; t++ {
-						e.Push(&clip[t-from])
+			}
+			t := p.start(longest)
+			err := set.Read(p.clip, t, slices.Max(p.ends)+1, p.mirrored, func(s *model.Slice) {
+				for k, e := range embedders {
+					if t >= p.start(e.Horizon) {
+						e.Push(s)
 						e.rolling.Refit()
 					}
-					e.embed(all[k].shown[(p.first+i)*dim:][:dim], all[k].order[(p.first+i)*dim:][:dim])
+					for i, end := range p.ends {
+						if at := (p.first + i) * dim; end == t {
+							e.embed(all[k].shown[at:][:dim], all[k].order[at:][:dim])
+						}
+					}
 				}
+				t++
+			})
+			if err != nil {
+				return err
 			}
 		}
 		return nil

@@ -26,12 +26,8 @@ func residualSlice(s model.Slice) model.Slice {
 func residualSet(set *model.Set) *model.Set {
 	with := *set
 	with.Shape = residualShape(set.Shape)
-	with.Load = func(clip, from, to int, mirrored bool) ([]model.Slice, error) {
-		all, err := set.Load(clip, from, to, mirrored)
-		for i := range all {
-			all[i] = residualSlice(all[i])
-		}
-		return all, err
+	with.Read = func(clip, from, to int, mirrored bool, visit func(*model.Slice)) error {
+		return set.Read(clip, from, to, mirrored, func(s *model.Slice) { visit(new(residualSlice(*s))) })
 	}
 	return &with
 }

@@ -46,12 +46,17 @@ func (o Observer) checkLengths() error {
 
 // Clip returns the sequence of a whole clip.
 func (o Observer) Clip(slices []model.Slice) hmm.Sequence {
-	o.HorizonSlices = max(len(slices), 1)
-	recent := o.NewRecent()
+	whole := o.newWhole(len(slices))
 	for i := range slices {
-		recent.Push(&slices[i])
+		whole.Push(&slices[i])
 	}
-	return recent.Sequence()
+	return whole.Sequence()
+}
+
+// newWhole returns a Recent that forgets nothing of a clip of this many slices.
+func (o Observer) newWhole(slices int) *Recent {
+	o.HorizonSlices = max(slices, 1)
+	return o.NewRecent()
 }
 
 // Recent holds the latest observations of a stream. It provides Push and Reset

@@ -73,11 +73,12 @@ func (s Sample) Split(fold int) (outside, inside []int) {
 // Each calls use, on all cores, with each clip's position and its sequence, without its lead.
 func (s Sample) Each(ctx context.Context, o Observer, use func(i int, observations hmm.Sequence)) error {
 	return model.Parallel(ctx, len(s.Clips), func(i int) error {
-		loaded, err := s.set.Load(s.indices[i], s.Clips[i].Lead, s.Clips[i].End(), false)
-		if err != nil {
-			return fmt.Errorf("load clip %d: %w", s.indices[i], err)
+		clip := s.Clips[i]
+		whole := o.newWhole(clip.Length)
+		if err := s.set.Read(s.indices[i], clip.Lead, clip.End(), false, whole.Push); err != nil {
+			return fmt.Errorf("read clip %d: %w", s.indices[i], err)
 		}
-		use(i, o.Clip(loaded))
+		use(i, whole.Sequence())
 		return nil
 	})
 }
