@@ -12,7 +12,7 @@ import (
 // at any thread count.
 func Parallel(ctx context.Context, n int, job func(i int) error) error {
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(min(runtime.GOMAXPROCS(0), runtime.NumCPU()))
 	for i := 0; i < n && running.Err() == nil; i++ {
 		group.Go(func() error { return job(i) })
 	}

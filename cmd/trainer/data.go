@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -90,5 +91,11 @@ func (d *dataFlags) withFootage(ctx context.Context, set *dataset.Set, features 
 func decode(ctx context.Context, set *dataset.Set, features model.Features, cache footage.Cache) (*footage.Footage, error) {
 	progress, done := cli.Progress(fmt.Sprintf("Reading %d videos", len(set.Videos)))
 	defer done()
+	// Unless one of its processors is idle, Go's scheduler takes that of each call
+	// of the decoder away and wakes a thread for it, which costs a tenth of the
+	// time when no core is spare. There is still only one job for each core.
+	if cores := runtime.NumCPU(); runtime.GOMAXPROCS(0) == cores {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2 * cores))
+	}
 	return footage.Load(ctx, set, features, cache, progress)
 }
