@@ -1,4 +1,4 @@
-# The method of Cuzzolin and Sapienza, "Learning pullback HMM distances", with
+# The method of Cuzzolin and Sapienza, "Learning pullback HMM manifolds", with
 # the settings of its experiments. train.yaml describes each key.
 #
 #     trainer eval DATA --config configs/paper.yaml

@@ -26,7 +26,8 @@ features:
 vocabulary:
   # The descriptors that get a vocabulary each.
   descriptors: [shape, hog, hof, mbhx, mbhy]
-  # The size of each vocabulary, from 2 to 1024.
+  # The size of each vocabulary, from 2 to 1024. Memory grows with words times
+  # components, and the method pullback refuses what needs over 4 GiB of vectors.
   words: 48
   # Runs of k-means, of which the best is kept.
   starts: 1
