@@ -60,6 +60,40 @@ func (c *Chain) Check() error {
 	return nil
 }
 
+// Viterbi returns the likeliest path of states, and the log of its joint
+// density with the observations. Of equal paths it prefers the lower states.
+func (c *Chain) Viterbi(logDensities []float64) (path []int, logDensity float64) {
+	n := c.States()
+	path = make([]int, len(logDensities)/n)
+	if len(path) == 0 {
+		return path, 0
+	}
+	best, next, from := make([]float64, n), make([]float64, n), make([]int, len(logDensities))
+	for t := range path {
+		for j := range n {
+			score := math.Inf(-1)
+			if t == 0 {
+				score = math.Log(max(c.Initial[j], MinProbability))
+			}
+			for i := 0; t > 0 && i < n; i++ {
+				if s := best[i] + math.Log(max(c.Transitions[i*n+j], MinProbability)); s > score {
+					score, from[t*n+j] = s, i
+				}
+			}
+			if next[j] = score + logDensities[t*n+j]; math.IsNaN(next[j]) {
+				next[j] = math.Inf(-1)
+			}
+		}
+		best, next = next, best
+	}
+	state := floats.MaxIdx(best)
+	logDensity = best[state]
+	for t := len(path) - 1; t >= 0; t-- {
+		path[t], state = state, from[t*n+state]
+	}
+	return path, logDensity
+}
+
 func isDistribution(p []float64) bool {
 	return floats.Min(p) >= 0 && math.Abs(floats.Sum(p)-1) <= sumTolerance
 }

@@ -47,8 +47,8 @@ func (m *Model) Check(states, dim int) error {
 // LogPeak is the log density of an observation that equals its state's mean.
 func (m *Model) LogPeak() float64 { return newGaussian(m.Dim(), m.Variance).peak }
 
-// LogDensities returns the table that [Posterior.Infer] takes, in the storage
-// of dst if that suffices.
+// LogDensities returns the table that [Posterior.Infer] and [Chain.Viterbi]
+// take, in the storage of dst if that suffices.
 func (m *Model) LogDensities(dst []float64, observations Sequence) []float64 {
 	n, g := m.Chain.States(), newGaussian(m.Dim(), m.Variance)
 	dst = resize(dst, len(observations)*n)

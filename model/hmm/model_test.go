@@ -32,8 +32,9 @@ func TestAgreesWithHmmlearn(t *testing.T) {
 			Sequences     []hmm.Sequence
 			Start, Fitted hmm.Model
 			Posteriors    []float64
+			Path          []int
 
-			Pseudocount, LogLikelihood, FittedLogLikelihood float64
+			Pseudocount, LogLikelihood, PathLogDensity, FittedLogLikelihood float64
 		}
 	}
 	data, err := os.ReadFile("testdata/hmmlearn.json")
@@ -51,8 +52,13 @@ func TestAgreesWithHmmlearn(t *testing.T) {
 			var p hmm.Posterior
 			p.Infer(&m.Chain, table)
 			modeltest.Near(t, "posteriors", p.States, c.Posteriors, tolerance)
+			path, density := m.Chain.Viterbi(table)
+			if !slices.Equal(path, c.Path) {
+				t.Errorf("path %v, want %v", path, c.Path)
+			}
 			fitted := m.Improve(hmm.Options{Steps: c.Steps, Pseudocount: c.Pseudocount}, c.Sequences)
-			modeltest.Near(t, "log densities", []float64{p.LogLikelihood, fitted}, []float64{c.LogLikelihood, c.FittedLogLikelihood}, tolerance)
+			modeltest.Near(t, "log densities", []float64{p.LogLikelihood, density, fitted},
+				[]float64{c.LogLikelihood, c.PathLogDensity, c.FittedLogLikelihood}, tolerance)
 			modeltest.Near(t, "initial", m.Chain.Initial, c.Fitted.Chain.Initial, tolerance)
 			modeltest.Near(t, "transitions", m.Chain.Transitions, c.Fitted.Chain.Transitions, tolerance)
 			modeltest.Near(t, "means", modeltest.Widen(m.Means), modeltest.Widen(c.Fitted.Means), tolerance)

@@ -84,6 +84,9 @@ func TestInferenceAgreesWithEnumeratingAllPaths(t *testing.T) {
 		modeltest.Near(t, "starts", p.Starts, states[:n], 1e-9)
 		modeltest.Near(t, "occupancy", p.Occupancy, occupancy, 1e-9)
 		modeltest.Near(t, "transitions", p.Transitions, transitions, 1e-9)
+		path, density := chain.Viterbi(table)
+		best := floats.Max(joint)
+		modeltest.Near(t, "best path", []float64{density, pathLogDensity(&chain, table, path)}, []float64{best, best}, 1e-9)
 	})
 }
 
@@ -99,8 +102,8 @@ func TestPosteriorsStayDistributionsWhateverTheDensities(t *testing.T) {
 			modeltest.Near(t, "sum of a posterior", []float64{floats.Sum(row)}, []float64{1}, 1e-9)
 		}
 		modeltest.Near(t, "transitions", []float64{floats.Sum(p.Transitions)}, []float64{float64(max(length-1, 0))}, 1e-9)
-		if math.IsNaN(p.LogLikelihood) {
-			t.Fatal("the log-likelihood is NaN")
+		if path, density := chain.Viterbi(table); len(path) != length || math.IsNaN(density) || math.IsNaN(p.LogLikelihood) {
+			t.Fatalf("path %v of log density %g, log-likelihood %g", path, density, p.LogLikelihood)
 		}
 	})
 }

@@ -25,10 +25,12 @@ def case(name, states, dim, lengths, variance, pseudocount, seed, steps=5):
     model.covars_ = np.full((states, dim), variance)
     sequences = [(model.sample(n, random_state=seed + n)[0] + 0.2).round(2) for n in lengths]
     first, joined = sequences[0], np.concatenate(sequences)
+    path_density, path = model.decode(first)
     result = {
         "Name": name, "Steps": steps, "Pseudocount": pseudocount,
         "Sequences": [s.tolist() for s in sequences], "Start": describe(model, variance),
         "LogLikelihood": model.score(first), "Posteriors": model.predict_proba(first).ravel().tolist(),
+        "Path": path.tolist(), "PathLogDensity": path_density,
     }
     model.fit(joined, lengths)
     return result | {"Fitted": describe(model, variance), "FittedLogLikelihood": model.score(joined, lengths)}
