@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -29,7 +30,7 @@ func TestAFleetsCamerasAndBundleChangeWithOneCommand(t *testing.T) {
 		}
 		return out + log
 	}
-	door, hall := entry("door", camera, "timeout: 1m"), entry("\"hall\\e[2J\"", camera, "timeout: 1m")
+	door, hall := entry("door", camera, "timeout: 1m"), entry("\"hall\\e[2J\"", camera, "timeout: 1m", "bundle: "+a.bundle)
 	write()
 	contains(t, run(1, "fleet", "status"), `no such fleet as "site"`)
 	contains(t, run(2, "fleet", "apply"), "lists the fleet's cameras")
@@ -57,9 +58,15 @@ func TestAFleetsCamerasAndBundleChangeWithOneCommand(t *testing.T) {
 		})
 	}
 	write(door, hall)
+	run(0, "fleet", "apply")
+	if out := run(0, "fleet", "apply", "--bundle", second); strings.Contains(out, "Changed") {
+		t.Errorf("a camera that names the top bundle's file was not taken to have its own:\n%s", out)
+	}
+	run(0, "fleet", "rollback")
+	run(0, "fleet", "apply")
 	contains(t, run(0, "fleet", "apply", "--bundle", second), fmt.Sprintf("is %s, in place of %s", b.ID, first), "room for only 1 of the 2 cameras")
 	awaitBundle(b.ID)
-	contains(t, run(0, "fleet", "status"), "hall\uFFFD[2J", "unwatched", "Before it: "+first)
+	contains(t, run(0, "fleet", "status"), "hall\uFFFD[2J", first+"  unwatched", "Before it: "+first)
 	if n := r.metric("kinetrace_fleet_unplaced_cameras"); n != 1 {
 		t.Errorf("%v cameras are unplaced", n)
 	}
@@ -75,7 +82,7 @@ func TestAFleetsCamerasAndBundleChangeWithOneCommand(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(s.path, append(text[:len(text)-len("}\n")], "-2}\n"...), 0o600))
 	contains(t, run(1, "fleet", "apply"), "another key", "--new-key")
-	contains(t, run(1, "fleet", "apply", "--new-key"), "runs what it ran before")
+	contains(t, run(1, "fleet", "apply", "--new-key"), "keeps what it had")
 	r.awaitEvent("door")
 	r.stop()
 }

@@ -130,6 +130,9 @@ func cameras(ctx context.Context, admin *fleet.Admin, c *config.Recognizer) (wan
 	if err != nil {
 		return wanted, err
 	}
+	if common != nil {
+		common = new(*common) // which tells it from the same file, named by a camera
+	}
 	if wanted.Each, err = c.Cameras(common, load); err != nil {
 		return wanted, err
 	}
@@ -168,11 +171,11 @@ func confirm(ctx context.Context, w io.Writer, admin *fleet.Admin, order fleet.O
 	var problems []error
 	for _, node := range status.Nodes {
 		switch {
+		case node.Owes(order):
+			problems = append(problems, fmt.Errorf("the change was made, but node %q has not answered", node.Node))
 		case node.Silent():
-		case node.Orders < order.Revision:
-			problems = append(problems, fmt.Errorf("node %q has not answered yet", node.Node))
 		case node.Problem != "":
-			problems = append(problems, fmt.Errorf("node %q runs what it ran before: %s", node.Node, printer.Plain(node.Problem)))
+			problems = append(problems, fmt.Errorf("node %q could not load all of it, and keeps what it had for the rest: %s", node.Node, printer.Plain(node.Problem)))
 		default:
 			following++
 		}

@@ -62,7 +62,7 @@ func (r *relay) add(m *message.Message, entry outbox.Entry) error {
 func (r *relay) run(ctx context.Context, js jetstream.JetStream) error {
 	defer r.storing.Store(false)
 	var way *route
-	return serve(ctx, js, r.wake, r.closing, func() (err error) {
+	return serve(ctx, js.Conn().ConnectedClusterName() != "", r.wake, r.closing, func() (err error) {
 		// A route without a stream is checked each time: JetStream may have come up.
 		if way == nil || way.stream == nil {
 			if way, err = r.findRoute(ctx, js); err != nil {

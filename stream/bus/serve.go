@@ -4,17 +4,15 @@ import (
 	"context"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 // serve calls work now and after each ring, and again after a pause when it
 // fails. It returns nil once a call that began after closing has succeeded, or
-// the error of ctx. In a cluster it also returns the error of work that keeps
-// failing, since this server may be cut off from the others.
-func serve(ctx context.Context, js jetstream.JetStream, bell wait.Bell, closing <-chan struct{}, work func() error, failed func(error)) error {
+// the error of ctx. If it may leave, it also returns the error of work that keeps
+// failing: a server of a cluster may be cut off from the others.
+func serve(ctx context.Context, mayLeave bool, bell wait.Bell, closing <-chan struct{}, work func() error, failed func(error)) error {
 	var backoff wait.Backoff
 	trying := time.Now()
 	for last := false; ctx.Err() == nil; {
@@ -22,7 +20,7 @@ func serve(ctx context.Context, js jetstream.JetStream, bell wait.Bell, closing 
 			if ctx.Err() == nil {
 				failed(err)
 			}
-			if js.Conn().ConnectedClusterName() != "" && time.Since(trying) >= link.ReplyTimeout {
+			if mayLeave && time.Since(trying) >= link.ReplyTimeout {
 				return err
 			}
 			backoff.Wait(ctx)

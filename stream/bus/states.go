@@ -74,7 +74,8 @@ func (s *states) note(m *message.Message) {
 
 func (s *states) run(ctx context.Context, js jetstream.JetStream) error {
 	var bucket jetstream.KeyValue
-	return serve(ctx, js, s.wake, s.closing, func() (err error) {
+	// Alone, a recognizer can do without the bucket. A fleet's status is read from it.
+	return serve(ctx, s.options.Leases != nil, s.wake, s.closing, func() (err error) {
 		if bucket == nil {
 			if bucket, err = s.ensureBucket(ctx, js); errors.Is(err, link.ErrNoJetStream) {
 				return nil

@@ -33,23 +33,25 @@ func Dial(ctx context.Context, o Options) (*Admin, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	js, err := link.Dialer{Options: o.NATS}.DialJetStream(ctx)
+	s, err := dialStore(ctx, o)
 	if errors.Is(err, link.ErrNoJetStream) {
 		err = fmt.Errorf("%w, which a fleet needs: start it with --jetstream", err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &Admin{store{o, js}, time.Now}, nil
+	return &Admin{s, time.Now}, nil
 }
 
 // Close closes the connection.
-func (a *Admin) Close() { a.js.Conn().Close() }
+func (a *Admin) Close() { a.close() }
 
 // Order is an accepted change of the orders.
 type Order struct {
 	// Revision is what to give to Admin.Await.
 	Revision uint64
+	// Made is when.
+	Made time.Time
 	// Bundle is the id of the fleet's bundle now, and Before that before the change. Either may be empty.
 	Bundle, Before string
 }
@@ -81,8 +83,11 @@ func (a *Admin) Rehearse(ctx context.Context) (cameras int, err error) {
 	return len(d.names), d.problem
 }
 
-// Publish makes b the bundle of all cameras that name none.
+// Publish makes b the bundle of all cameras that name none. Its errors include ErrNoFleet.
 func (a *Admin) Publish(ctx context.Context, b *bundle.Bundle) (Order, error) {
+	if _, err := a.survey(ctx); err != nil { // or a mistyped name would get a store
+		return Order{}, err
+	}
 	id, err := a.putBundle(ctx, b)
 	if err != nil {
 		return Order{}, err
@@ -101,9 +106,6 @@ func (o *orders) push(id string) {
 
 // RollBack returns to the bundle before the one in use.
 func (a *Admin) RollBack(ctx context.Context) (Order, error) {
-	if _, err := a.survey(ctx); err != nil {
-		return Order{}, err
-	}
 	return a.change(ctx, func(o *orders) error {
 		if len(o.Bundles) < 2 {
 			return errors.New("the fleet has no earlier bundle to roll back to")
@@ -113,11 +115,8 @@ func (a *Admin) RollBack(ctx context.Context) (Order, error) {
 	})
 }
 
-// change edits the orders, again if somebody else was quicker. It founds the fleet if there is none.
+// change edits the orders, again if somebody else was quicker.
 func (a *Admin) change(ctx context.Context, edit func(*orders) error) (Order, error) {
-	if _, err := persist(ctx, func() (jetstream.KeyValue, error) { return a.ensureBucket(ctx) }); err != nil {
-		return Order{}, err
-	}
 	for backoff := (wait.Backoff{}); ; backoff.Wait(ctx) {
 		v, err := a.survey(ctx)
 		if err != nil {
@@ -127,10 +126,11 @@ func (a *Admin) change(ctx context.Context, edit func(*orders) error) (Order, er
 		if err := edit(&next); err != nil {
 			return Order{}, err
 		}
+		made := time.Now()
 		revision, err := write(ctx, a.store, ordersKey, next, v.orders.revision)
 		if err == nil {
-			a.tidy(ctx, next)
-			return Order{revision, next.bundle(), v.orders.value.bundle()}, nil
+			a.tidy(ctx, next, func(o *jetstream.ObjectInfo) bool { return a.now().Sub(o.ModTime) > litterAge })
+			return Order{revision, made, next.bundle(), v.orders.value.bundle()}, nil
 		}
 		if !errors.Is(err, errOvertaken) {
 			return Order{}, fmt.Errorf("the change may not have been made; see 'recognizer fleet status': %w", err)
@@ -138,8 +138,9 @@ func (a *Admin) change(ctx context.Context, edit func(*orders) error) (Order, er
 	}
 }
 
-// tidy deletes old objects that the orders do not name. What it fails to delete waits for the next change.
-func (a *Admin) tidy(ctx context.Context, o orders) {
+// tidy deletes the objects that are unwanted and that the orders do not name. What
+// it fails to delete waits for the next change.
+func (a *Admin) tidy(ctx context.Context, o orders, unwanted func(*jetstream.ObjectInfo) bool) {
 	ctx, cancel := context.WithTimeout(ctx, link.ReplyTimeout)
 	defer cancel()
 	listings, rosterErr := a.getRoster(ctx, o.Roster)
@@ -156,7 +157,7 @@ func (a *Admin) tidy(ctx context.Context, o orders) {
 	}
 	all, _ := objects.List(ctx)
 	for _, object := range all {
-		if !named[object.Name] && a.now().Sub(object.ModTime) > litterAge {
+		if !named[object.Name] && unwanted(object) {
 			_ = objects.Delete(ctx, object.Name)
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/natstest"
@@ -22,6 +24,15 @@ func (h *host) awaitBundles(ids ...string) {
 		running := h.running()
 		return len(running) == len(ids) && slices.EqualFunc(cameras(len(ids)), ids, func(c camera.Camera, id string) bool { return running[c.Name].Bundle.ID == id })
 	})
+}
+
+// objects counts those whose names have a prefix.
+func (s *site) objects(prefix string) int {
+	store, err := s.admin.js.ObjectStore(s.t.Context(), s.options.bucket())
+	must(s.t, err)
+	all, err := store.List(s.t.Context())
+	must(s.t, err)
+	return len(slices.DeleteFunc(all, func(o *jetstream.ObjectInfo) bool { return !strings.HasPrefix(o.Name, prefix) }))
 }
 
 func TestACameraReachesItsNodeWholeAndItsPasswordReachesNoServer(t *testing.T) {
@@ -119,6 +130,9 @@ func TestTheKeyChangesOnlyOnPurposeAndNodeByNode(t *testing.T) {
 	if problems := s.answers(s.apply(Cameras{Each: cameras(5), NewKey: true}).Order); len(problems) != 2 {
 		t.Errorf("the nodes with the old key answer %q", problems)
 	}
+	if rosters := s.objects(rosterPrefix); rosters != 1 {
+		t.Errorf("%d rosters are stored, so some under the old key", rosters)
+	}
 	s.await(map[string]int{"a": 2, "b": 2})
 	a.stop()
 	s.join("a", 10, newKey)
@@ -146,12 +160,9 @@ func TestChangesAtOneMomentAllCountAndOnlyWhatIsNamedIsKept(t *testing.T) {
 	must(t, err)
 	status, err := s.admin.Status(t.Context())
 	must(t, err)
-	objects, err := s.admin.js.ObjectStore(t.Context(), s.options.bucket())
-	must(t, err)
-	kept, err := objects.List(t.Context())
-	must(t, err)
-	if _, err := s.admin.Rehearse(t.Context()); err != nil || len(status.Bundles) != KeptBundles || len(kept) != KeptBundles+2 {
-		t.Errorf("there are %d bundles and %d objects, which load with %v", len(status.Bundles), len(kept), err)
+	kept := s.objects("")
+	if _, err := s.admin.Rehearse(t.Context()); err != nil || len(status.Bundles) != KeptBundles || kept != KeptBundles+2 {
+		t.Errorf("there are %d bundles and %d objects, which load with %v", len(status.Bundles), kept, err)
 	}
 }
 

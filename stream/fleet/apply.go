@@ -10,6 +10,9 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
@@ -32,10 +35,13 @@ type Applied struct {
 	Added, Changed, Removed []string
 }
 
-// Apply replaces the fleet's cameras. Its errors include ErrWrongKey.
+// Apply replaces the fleet's cameras, and founds the fleet if there is none. Its errors include ErrWrongKey.
 func (a *Admin) Apply(ctx context.Context, c Cameras) (Applied, error) {
 	seal, err := newSeal(a.options.Settings)
 	if err = cmp.Or(err, c.check()); err != nil {
+		return Applied{}, err
+	}
+	if _, err := persist(ctx, func() (jetstream.KeyValue, error) { return a.ensureBucket(ctx) }); err != nil {
 		return Applied{}, err
 	}
 	ids := map[*bundle.Bundle]string{nil: ""}
@@ -57,7 +63,7 @@ func (a *Admin) Apply(ctx context.Context, c Cameras) (Applied, error) {
 	slices.SortFunc(next, func(a, b listing) int { return cmp.Compare(a.Name, b.Name) })
 	name := rosterPrefix + rand.Text()
 	data, err := json.Marshal(next)
-	if err = cmp.Or(err, store(c.Bundle), a.put(ctx, name, data)); err != nil {
+	if err = cmp.Or(err, store(c.Bundle)); err != nil {
 		return Applied{}, err
 	}
 
@@ -76,9 +82,11 @@ func (a *Admin) Apply(ctx context.Context, c Cameras) (Applied, error) {
 			return errors.New("a camera names no bundle, and the fleet has none")
 		}
 		o.Roster = name
-		return nil
+		return a.put(ctx, name, data)
 	})
-	done.Order = order
+	if done.Order = order; err == nil && c.NewKey { // the old one may have leaked
+		a.tidy(ctx, orders{Roster: name}, func(o *jetstream.ObjectInfo) bool { return strings.HasPrefix(o.Name, rosterPrefix) })
+	}
 	return done, err
 }
 

@@ -42,24 +42,24 @@ func (d *duty) camera(name string) camera.Camera {
 }
 
 // follow loads the orders if they are new, or could not be followed some time ago.
-func (n *Node) follow(ctx context.Context, s store) error {
+func (n *Node) follow(ctx context.Context) error {
 	n.mu.Lock()
 	whole, wanted, old := n.view.whole, n.view.orders, n.duty
 	n.mu.Unlock()
 	if !whole || !old.loaded.IsZero() && old.revision == wanted.revision && (old.problem == nil || time.Since(old.loaded) < reloadInterval) {
 		return nil
 	}
-	d := old.next(ctx, s, n.seal, wanted)
+	d := n.load(ctx, old, wanted)
 	var backoff wait.Backoff
 	for attempt := 1; attempt < loadAttempts && d.problem != nil && old.problem == nil; attempt++ {
 		backoff.Wait(ctx)
-		d = old.next(ctx, s, n.seal, wanted)
+		d = n.load(ctx, old, wanted)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if d.problem != nil {
-		n.log.Error("cannot follow the fleet's orders, so what ran before keeps running", "error", d.problem)
+		n.log.Error("cannot load all of the fleet's orders, so what ran before stands in for the rest", "error", d.problem)
 	} else if len(d.names) == 0 {
 		n.log.Info("the fleet has no cameras: add them with 'recognizer fleet apply'")
 	} else {
@@ -69,6 +69,18 @@ func (n *Node) follow(ctx context.Context, s store) error {
 	defer n.mu.Unlock()
 	n.duty = d
 	return nil
+}
+
+// load has a connection of its own, so that no heartbeat waits behind a bundle.
+func (n *Node) load(ctx context.Context, old *duty, wanted known[orders]) *duty {
+	s, err := dialStore(ctx, n.options)
+	if err != nil {
+		failed := *old
+		failed.revision, failed.loaded, failed.problem, failed.outdated = wanted.revision, time.Now(), err, wanted.value.Roster != old.roster
+		return &failed
+	}
+	defer s.close()
+	return old.next(ctx, s, n.seal, wanted)
 }
 
 // next returns the duty under new orders. What cannot be loaded stays as it was.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
-	"golang.org/x/time/rate"
 
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
@@ -35,21 +34,21 @@ type Host interface {
 
 // Node is one recognizer's part in a fleet. It is safe for concurrent use.
 //
-// One goroutine tends the cameras and never waits for the network. On each
-// connection, others watch the bucket, beat, load the orders, move leases and sweep.
+// One goroutine tends the cameras and never waits for the network, and one loads the
+// orders. On each connection, others watch the bucket, beat, move leases and sweep.
 type Node struct {
-	options    Options
-	log        *slog.Logger
-	seal       seal
-	complaints rate.Sometimes
+	options Options
+	log     *slog.Logger
+	seal    seal
 
-	mu      sync.Mutex
-	founded time.Time // when the bucket that view copies was created
-	view    *view
-	term    *term
-	duty    *duty
-	plan    plan
-	leaving bool
+	mu         sync.Mutex
+	founded    time.Time // when the bucket that view copies was created
+	view       *view
+	term       *term
+	duty       *duty
+	plan       plan
+	leaving    bool
+	complained map[string]time.Time // of each loop
 }
 
 // Stats is a snapshot for metrics and readiness checks.
@@ -72,7 +71,7 @@ func NewNode(o Options) (*Node, error) {
 		return nil, err
 	}
 	return &Node{
-		options: o, log: link.OrDiscard(o.Logger), seal: seal, complaints: rate.Sometimes{First: 3, Interval: complaintInterval},
+		options: o, log: link.OrDiscard(o.Logger), seal: seal, complained: map[string]time.Time{},
 		view: newView(), term: newTerm(rand.Text(), 1), duty: &duty{},
 	}, nil
 }
@@ -105,6 +104,7 @@ func (n *Node) Run(ctx context.Context, host Host) {
 			return n.session(ctx, conn, host)
 		})
 	})
+	linking.Go(func() { n.repeat(ctx, "load the fleet's orders", func() error { return n.follow(ctx) }) })
 	n.repeat(ctx, "run the node's cameras", func() error { return n.tend(host) })
 	n.leave(connected, host)
 }
@@ -113,9 +113,18 @@ func (n *Node) Run(ctx context.Context, host Host) {
 func (n *Node) repeat(ctx context.Context, what string, step func() error) {
 	for ; ctx.Err() == nil; wait.Sleep(ctx, tick) {
 		if err := step(); err != nil && ctx.Err() == nil {
-			n.complaints.Do(func() { n.log.Warn("cannot "+what+" for now", "error", err) })
+			n.complain(what, err)
 			wait.Sleep(ctx, 2*tick)
 		}
+	}
+}
+
+func (n *Node) complain(what string, err error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if time.Since(n.complained[what]) >= complaintInterval {
+		n.complained[what] = time.Now()
+		n.log.Warn("cannot "+what+" for now", "error", err)
 	}
 }
 
@@ -142,7 +151,6 @@ func (n *Node) session(ctx context.Context, conn *link.Conn, host Host) error {
 	for what, step := range map[string]func() error{
 		"watch the fleet":              func() error { return n.watch(ctx, s, heard) },
 		"write this node's heartbeat":  func() error { return n.beat(ctx, s, host, heard) },
-		"load the fleet's orders":      func() error { return n.follow(ctx, s) },
 		"move leases":                  func() error { return n.move(ctx, s) },
 		"end the events of lost nodes": func() error { return n.sweep(ctx, s) },
 	} {
@@ -163,7 +171,8 @@ func (n *Node) watch(ctx context.Context, s store, heard func()) error {
 		return err
 	}
 	n.mu.Lock()
-	if !n.founded.IsZero() && !n.founded.Equal(info.Created) { // so revisions count from 1 again
+	// In another bucket, revisions count from 1 again. The servers of a cluster can differ a little on when one was made.
+	if apart := info.Created.Sub(n.founded).Abs(); !n.founded.IsZero() && apart > 0 && (apart > link.ReplyTimeout || info.State.LastSeq < n.term.revision) {
 		n.log.Error("the fleet's bucket was lost, and its cameras with it: apply them again")
 		n.view, n.duty, n.plan, n.term.over = newView(), &duty{}, plan{}, true
 	}

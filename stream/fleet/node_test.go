@@ -3,6 +3,7 @@ package fleet
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
@@ -73,6 +74,42 @@ func TestANodeThatIsCutOffStopsBeforeAnotherStarts(t *testing.T) {
 	}
 	proxy.Sever(false)
 	s.await(map[string]int{"a": 2, "b": 2})
+}
+
+func TestABundleThatIsSlowToComeAndIsCutOffCostsNoLease(t *testing.T) {
+	s, server := setUp(t)
+	proxy := natstest.NewProxy(t, server.Address())
+	first, second := newBundle(t, 1), newBundle(t, 2)
+	s.apply(Cameras{Each: cameras(1), Bundle: first})
+	a := s.join("a", 10, func(o *Options) { o.NATS.URL = proxy.URL() })
+	a.awaitBundles(first.ID)
+	proxy.BytesPerSecond.Store(150 << 10)
+	_, err := s.admin.Publish(t.Context(), second)
+	must(t, err)
+	time.Sleep(2 * time.Second)
+	proxy.Cut()
+	a.awaitBundles(second.ID)
+	if s.starts != 1 {
+		t.Errorf("the camera was started %d times", s.starts)
+	}
+}
+
+func TestANodeThatGoesSilentOwesItsAnswer(t *testing.T) {
+	s, server := setUp(t)
+	proxy := natstest.NewProxy(t, server.Address())
+	s.apply(Cameras{Each: cameras(1), Bundle: newBundle(t, 1)})
+	s.join("a", 10, func(o *Options) { o.NATS.URL = proxy.URL() })
+	s.await(map[string]int{"a": 1})
+	second := newBundle(t, 2)
+	proxy.Sever(true)
+	order, err := s.admin.Publish(t.Context(), second)
+	must(t, err)
+	status, err := s.admin.Await(t.Context(), order)
+	must(t, err)
+	if node := status.Nodes[0]; !node.Silent() || !node.Owes(order) || node.Owes(Order{Revision: order.Revision, Made: time.Now().Add(time.Minute)}) {
+		t.Errorf("the node is %+v", node)
+	}
+	proxy.Sever(false)
 }
 
 func TestLeasesOutlastARestartOfTheServer(t *testing.T) {

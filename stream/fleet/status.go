@@ -42,6 +42,11 @@ type NodeStatus struct {
 // Silent reports whether the node has missed several heartbeats.
 func (n NodeStatus) Silent() bool { return n.Age > steadyTime.Seconds() }
 
+// Owes reports whether the node was there when an order was made, and has not answered it.
+func (n NodeStatus) Owes(o Order) bool {
+	return n.Orders < o.Revision && n.Age < (time.Since(o.Made)+steadyTime).Seconds()
+}
+
 // CameraStatus is a camera, and its lease if a node has it.
 type CameraStatus struct {
 	Camera string `json:"camera"`
@@ -66,7 +71,8 @@ func (a *Admin) survey(ctx context.Context) (snapshot, error) {
 func (a *Admin) surveyUntil(ctx context.Context, done func(*view) bool) (snapshot, error) {
 	bucket, err := a.bucket(ctx)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		err = fmt.Errorf("%w as %q at %s, under the prefix %s", ErrNoFleet, a.options.Name, a.options.NATS, a.options.NATS.SubjectPrefix())
+		err = fmt.Errorf("%w as %q at %s, under the prefix %s; its first node, or 'recognizer fleet apply', founds it",
+			ErrNoFleet, a.options.Name, a.options.NATS, a.options.NATS.SubjectPrefix())
 	}
 	if err != nil {
 		return snapshot{}, err

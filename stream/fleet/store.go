@@ -27,6 +27,14 @@ type store struct {
 	js      jetstream.JetStream
 }
 
+// dialStore makes a connection for objects.
+func dialStore(ctx context.Context, o Options) (store, error) {
+	js, err := link.Dialer{Options: o.NATS, Bulk: true}.DialJetStream(ctx)
+	return store{o, js}, err
+}
+
+func (s store) close() { s.js.Conn().Close() }
+
 // persist repeats a step while JetStream lacks a leader for it: for a moment after
 // a bucket was made, and for some seconds after a server was lost.
 func persist[T any](ctx context.Context, step func() (T, error)) (T, error) {
@@ -101,7 +109,7 @@ func watch(ctx context.Context, bucket jetstream.KeyValue, take func(jetstream.K
 	const patience = 4 * beatInterval
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(patience, func() { cancel(errSilent) })
+	silence := time.AfterFunc(link.ConsumerTimeout, func() { cancel(errSilent) })
 	defer silence.Stop()
 	watcher, err := bucket.WatchAll(ctx)
 	if err != nil {
@@ -174,7 +182,25 @@ func (s store) getOnce(ctx context.Context, name string) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, transferTime(info.Size))
 	defer cancel()
-	return objects.GetBytes(ctx, name)
+	// The client's read heeds only the deadline: neither a cancel nor the end of its connection.
+	type result struct {
+		data []byte
+		err  error
+	}
+	got, closed := make(chan result, 1), s.js.Conn().StatusChanged(nats.CLOSED)
+	defer s.js.Conn().RemoveStatusListener(closed)
+	go func() {
+		data, err := objects.GetBytes(ctx, name)
+		got <- result{data, err}
+	}()
+	select {
+	case r := <-got:
+		return r.data, r.err
+	case <-closed:
+		return nil, nats.ErrConnectionClosed
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // putBundle stores a bundle under its id.

@@ -20,8 +20,9 @@ const (
 	// dialTimeout bounds the attempt on each server.
 	dialTimeout = 2 * time.Second
 	// A link is dead after missedPings unanswered pings: within 6 s.
-	pingInterval = 2 * time.Second
-	missedPings  = 2
+	pingInterval     = 2 * time.Second
+	missedPings      = 2
+	bulkPingInterval = 30 * time.Second
 
 	// LoopbackRetry is how often a closed loopback port is tried. It is short
 	// so that a waiting subscriber catches a run that lasts a fraction of a second.
@@ -48,6 +49,8 @@ type Dialer struct {
 	Logger *slog.Logger
 	// InProcess, if set, is a server in this process to use in place of the network.
 	InProcess nats.InProcessConnProvider
+	// Bulk is for large transfers, behind which a ping may wait long on a slow link.
+	Bulk bool
 	// FailOnRefusal makes Keep give up on a login that is refused and has never worked.
 	FailOnRefusal bool
 }
@@ -89,6 +92,9 @@ func (d Dialer) dial(turn int) (*Conn, error) {
 			OrDiscard(d.Logger).Warn("NATS reported a problem", "error", err)
 		}),
 	)
+	if d.Bulk {
+		options = append(options, nats.PingInterval(bulkPingInterval), nats.FlusherTimeout(2*bulkPingInterval))
+	}
 	if d.InProcess != nil {
 		// A pipe cannot die silently, so it needs no frequent pings.
 		options = append(options, nats.InProcessServer(d.InProcess), nats.PingInterval(time.Hour), nats.Timeout(time.Minute), nats.FlusherTimeout(time.Minute))

@@ -86,15 +86,21 @@ func Overtaken(err error) bool {
 	return Refused(err, jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant)
 }
 
-// followHeartbeat is how often the server says that a follower's consumer is
-// alive. In a cluster it lives on one server, which need not be the connection's.
-const followHeartbeat = time.Second
+// In a cluster, a consumer lives on one server, which need not be the connection's.
+const (
+	// ConsumerTimeout bounds the making of one, since it may be placed on a server that has just died.
+	ConsumerTimeout = 1500 * time.Millisecond
+	// followHeartbeat is how often the server says that it is alive.
+	followHeartbeat = time.Second
+)
 
 // Follow passes on a stream's messages, in order and each with its sequence,
 // until ctx ends or the stream cannot be read.
 func Follow(ctx context.Context, stream jetstream.Stream, config jetstream.OrderedConsumerConfig, take func(jetstream.Msg, uint64)) error {
 	config.InactiveThreshold, config.MaxResetAttempts = time.Minute, 1
-	consumer, err := stream.OrderedConsumer(ctx, config)
+	making, cancel := context.WithTimeout(ctx, ConsumerTimeout)
+	defer cancel()
+	consumer, err := stream.OrderedConsumer(making, config)
 	if err != nil {
 		return err
 	}

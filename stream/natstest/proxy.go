@@ -5,12 +5,15 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // Proxy is a link to a server that can lose data without a sign.
 type Proxy struct {
 	// LoseRequests and LoseReplies discard what goes to and comes from the server.
 	LoseRequests, LoseReplies atomic.Bool
+	// BytesPerSecond, unless it is 0, slows each direction of each connection.
+	BytesPerSecond atomic.Int64
 
 	listener net.Listener
 	mu       sync.Mutex
@@ -69,16 +72,19 @@ func (p *Proxy) accept(target string) {
 		p.mu.Lock()
 		p.conns = append(p.conns, client, server)
 		p.mu.Unlock()
-		go forward(server, client, &p.LoseRequests)
-		go forward(client, server, &p.LoseReplies)
+		go p.forward(server, client, &p.LoseRequests)
+		go p.forward(client, server, &p.LoseReplies)
 	}
 }
 
-func forward(to, from net.Conn, lose *atomic.Bool) {
+func (p *Proxy) forward(to, from net.Conn, lose *atomic.Bool) {
 	defer func() { _ = to.Close() }()
 	buffer := make([]byte, 32<<10)
 	for {
 		n, err := from.Read(buffer)
+		if rate := p.BytesPerSecond.Load(); rate > 0 {
+			time.Sleep(time.Duration(n) * time.Second / time.Duration(rate))
+		}
 		if err == nil && !lose.Load() {
 			_, err = to.Write(buffer[:n])
 		}
