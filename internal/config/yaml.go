@@ -24,6 +24,8 @@ const (
 	MaxBytes = 4 << 20
 	// maxKeys is the most in one section, which may have one for each label.
 	maxKeys = 1000
+	// listedErrors is how many of the decoder's are shown.
+	listedErrors = 30
 	// maxItems is the most in one list, which may be of cameras.
 	maxItems = fleet.MaxCameras
 )
@@ -52,7 +54,7 @@ var (
 	// What follows a colon in a key, and an anchor's name, may be a mistyped password.
 	unknownKey = regexp.MustCompile(`(?s)field ([^:=]*).* not found in type .*`)
 	// pasted matches a line that is indented or fenced as text from a web page is.
-	pasted     = regexp.MustCompile("(?m)^ *([\t\u00a0][ \t\u00a0]*[^\\s#]|```)")
+	pasted     = regexp.MustCompile("(?m)^ *([\t\u00a0][ \t\u00a0]*[^\\s#]|```|(- )?\\w+:\u00a0)")
 	anchorName = regexp.MustCompile(`unknown anchor '.*' referenced`)
 	wrongType  = regexp.MustCompile("cannot unmarshal !!(\\w+)( `.*`)? into (.*)")
 )
@@ -62,7 +64,7 @@ func parse[T any](path string, data []byte, dst *T) (*document, error) {
 		return nil, fmt.Errorf("%s: a config may have at most %d MB", path, MaxBytes>>20)
 	}
 	if at := pasted.FindIndex(data); at != nil {
-		return nil, fmt.Errorf("%s line %d: it begins with a tab, a no-break space or a ``` fence, which YAML does not take; indent with spaces",
+		return nil, fmt.Errorf("%s line %d: it begins with a tab or a ``` fence, or has a no-break space, which YAML does not take; use plain spaces",
 			path, 1+bytes.Count(data[:at[0]], []byte("\n")))
 	}
 	d := &document{path: path}
@@ -70,15 +72,16 @@ func parse[T any](path string, data []byte, dst *T) (*document, error) {
 		text := anchorName.ReplaceAllString(err.Error(), "a value that begins with * must be in quotes, or name an anchor")
 		return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(text, "yaml: "))
 	}
+	data = d.lowerKeys(data)
 	if err := d.checkSizes(&d.root); err != nil {
 		return nil, err
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(d.lowerKeys(data)))
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	err := decoder.Decode(dst)
 	if wrong := new(yaml.TypeError); errors.As(err, &wrong) {
 		var problems []error
-		for _, text := range wrong.Errors {
+		for _, text := range wrong.Errors[:min(len(wrong.Errors), listedErrors)] {
 			text = unknownKey.ReplaceAllString(text, `unknown key "$1"; check its spelling, and that it is indented under its section`)
 			problems = append(problems, fmt.Errorf("%s %s", path, wrongType.ReplaceAllString(text, "the $1$2 is not what this key takes ($3)")))
 		}
@@ -93,7 +96,8 @@ func parse[T any](path string, data []byte, dst *T) (*document, error) {
 	return d, nil
 }
 
-// checkSizes comes before the decoder, whose search for repeated keys takes the square of their number.
+// checkSizes comes before the decoder, which compares each key of a section with
+// every other, and makes an error of each pair that is the same.
 func (d *document) checkSizes(node *yaml.Node) error {
 	if node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys {
 		return fmt.Errorf("%s line %d: a section may have at most %d keys", d.path, node.Line, maxKeys)
@@ -101,7 +105,15 @@ func (d *document) checkSizes(node *yaml.Node) error {
 	if len(node.Content) > maxItems {
 		return fmt.Errorf("%s line %d: the list has %d items, and the limit is %d", d.path, node.Line, len(node.Content), maxItems)
 	}
-	for _, child := range node.Content {
+	lines := map[string]int{} // of each key
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 {
+			if first, repeated := lines[child.Value]; repeated {
+				key, _, _ := strings.Cut(child.Value, ":") // the rest may be a mistyped password
+				return fmt.Errorf("%s line %d: mapping key %q already defined at line %d", d.path, child.Line, key, first)
+			}
+			lines[child.Value] = child.Line
+		}
 		if err := d.checkSizes(child); err != nil {
 			return err
 		}
