@@ -42,7 +42,7 @@ func learn(t *testing.T, s model.VocabularySettings) *model.Vocabularies {
 
 func learnFrom(t *testing.T, s model.VocabularySettings, sample model.Sample) *model.Vocabularies {
 	t.Helper()
-	vs, err := s.Learn(t.Context(), sample, features.Descriptors(), 1)
+	vs, err := s.Learn(t.Context(), sample, features.Descriptors(), 100, 1)
 	if err == nil {
 		err = vs.Check(features.DescriptorLength())
 	}
@@ -144,7 +144,7 @@ func TestVocabulariesDoNotDependOnTheThreadCount(t *testing.T) {
 
 func TestOneTrajectoryIsEnoughToLearnFromAndNoneIsNot(t *testing.T) {
 	var sample model.Sample
-	if _, err := model.DefaultVocabulary().Learn(t.Context(), sample, features.Descriptors(), 1); err == nil {
+	if _, err := model.DefaultVocabulary().Learn(t.Context(), sample, features.Descriptors(), 100, 1); err == nil {
 		t.Error("an empty sample gives vocabularies")
 	}
 	one := trajectories(0, 1, rand.New(rand.NewPCG(2, 0)))

@@ -78,8 +78,9 @@ func (s *Sample) Add(trajectories []Trajectory, aspect float64, n int) {
 	}
 }
 
-// Learn returns the vocabularies of a sample whose descriptors have these lengths.
-func (s VocabularySettings) Learn(ctx context.Context, sample Sample, lengths []int, seed uint64) (*Vocabularies, error) {
+// Learn returns the vocabularies of a sample whose descriptors have these
+// lengths, and whose rarest label has so many clips.
+func (s VocabularySettings) Learn(ctx context.Context, sample Sample, lengths []int, fewestClips int, seed uint64) (*Vocabularies, error) {
 	if len(sample) == 0 {
 		return nil, errors.New("nothing moves in any clip")
 	}
@@ -106,6 +107,10 @@ func (s VocabularySettings) Learn(ctx context.Context, sample Sample, lengths []
 				v.Words, errs[i] = words, e
 			}
 		}
+		if share := pull(fewestClips); share > 0 && s.Residuals {
+			v.drawWords(points, share)
+			errs[i] = kmeans.Error(points, v.Words, v.dim())
+		}
 		return nil
 	})
 	vs.Error = minError
@@ -113,6 +118,28 @@ func (s VocabularySettings) Learn(ctx context.Context, sample Sample, lengths []
 		vs.Error += e
 	}
 	return vs, err
+}
+
+// pull is the share of the way by which words are drawn to the middle of their space.
+//
+// The residuals of a word at its points' mean add up to nothing. Where a few clips
+// of one label have a word to themselves, each clip's is then the opposite of the
+// others', and a held-out clip looks least like its own label. Off its mean, a
+// word's residual also says that the word was seen.
+func pull(clips int) float32 {
+	const enoughClips, strength, most = 12, 1.6, 0.5
+	return min(most, strength*(1/float32(clips)-1/float32(enoughClips)))
+}
+
+func (v *Vocabulary) drawWords(points []float32, share float32) {
+	middle := make([]float32, v.dim())
+	for point := range slices.Chunk(points, v.dim()) {
+		kernel.Axpy(middle, float32(v.dim())/float32(len(points)), point)
+	}
+	for word := range slices.Chunk(v.Words, v.dim()) {
+		kernel.Scale(word, 1-share, word)
+		kernel.Axpy(word, share, middle)
+	}
 }
 
 // allocate makes a space of at least this many dimensions, in whole vectors.

@@ -56,8 +56,9 @@ func Run(ctx context.Context, w io.Writer, o Options) error {
 	}
 	defer os.RemoveAll(dir)
 	fmt.Fprintf(w, "The scenes of this demo are rendered figures, not real video.\n\nTraining on %d clips each of %v.\n", clipsEach, actions)
-	b, err := teach(ctx, dir)
-	if err != nil {
+	progress, done := cli.Progress("Learning")
+	b, err := Teach(ctx, clipsEach, progress)
+	if done(); err != nil {
 		return err
 	}
 	show, path := scene.Show(append(actions, scene.Running, scene.Walking), showSeed, showSize), filepath.Join(dir, "show.y4m")
@@ -88,7 +89,13 @@ func Run(ctx context.Context, w io.Writer, o Options) error {
 	return play(ctx, w, c, page, o)
 }
 
-func teach(ctx context.Context, dir string) (*bundle.Bundle, error) {
+// Teach trains a bundle on so many rendered clips each of walking, running and waving.
+func Teach(ctx context.Context, clipsEach int, progress footage.Progress) (*bundle.Bundle, error) {
+	dir, err := os.MkdirTemp("", "kinetrace-lessons-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
 	clips, settings := filepath.Join(dir, "clips"), train.Default()
 	if err := scene.WriteSet(clips, actions, clipsEach, lessonSeed, size); err != nil {
 		return nil, err
@@ -97,8 +104,6 @@ func teach(ctx context.Context, dir string) (*bundle.Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	progress, done := cli.Progress("Learning")
-	defer done()
 	f, err := footage.Load(ctx, set, settings.Features, footage.Cache(filepath.Join(dir, "cache")), func(share float64) { progress(share / 2) })
 	if err != nil {
 		return nil, err

@@ -9,10 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
-	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/demo"
 	"github.com/kinetrace/kinetrace/internal/scene"
-	"github.com/kinetrace/kinetrace/internal/train"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
@@ -28,19 +26,6 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-}
-
-func teach(t *testing.T) *bundle.Bundle {
-	t.Helper()
-	clips, settings := t.TempDir(), train.Default()
-	must(t, scene.WriteSet(clips, actions, 16, 1, image.Pt(160, 120)))
-	set, err := dataset.Load(clips)
-	must(t, err)
-	f, err := footage.Load(t.Context(), set, settings.Features, footage.Cache(t.TempDir()), func(float64) {})
-	must(t, err)
-	trained, err := train.Train(t.Context(), f.Takes, settings, func(float64) {})
-	must(t, err)
-	return trained.Bundle
 }
 
 type event struct {
@@ -78,7 +63,8 @@ func TestTheSameSceneGivesTheSameEventsHoweverItWasSaved(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("some of the formats need FFmpeg to be tapped, which it is only on Linux")
 	}
-	b := teach(t)
+	b, err := demo.Teach(t.Context(), 16, func(float64) {})
+	must(t, err)
 	show, source := scene.Show(actions, 2, image.Pt(320, 240)), filepath.Join(t.TempDir(), "show.y4m")
 	show.FPS, show.Camera.Noise = capturetest.SourceRate, 0.5
 	must(t, show.WriteVideo(source))

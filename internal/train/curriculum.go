@@ -17,7 +17,9 @@ type curriculum struct {
 	clips  []footage.Clip
 	// foldOf has the lesson's fold of each clip, and folds those that have any.
 	foldOf, folds []int
-	notes         []string
+	// fewestClips is the number of moving rows of the rarest label, background aside.
+	fewestClips int
+	notes       []string
 }
 
 func (l lesson) curriculum(actors bool) (*curriculum, error) {
@@ -28,12 +30,17 @@ func (l lesson) curriculum(actors bool) (*curriculum, error) {
 		}
 	}
 	var still []string
+	moving := map[string]int{}
 	for i := range l.takes {
 		take := &l.takes[i]
 		for row := range take.Rows {
 			clip := take.RowClip(row, actors)
-			if add(i, clip); clip.Moving() == 0 && clip.Label != dataset.Background {
+			switch add(i, clip); {
+			case clip.Label == dataset.Background:
+			case clip.Moving() == 0:
 				still = append(still, take.Rows[row].Place)
+			default:
+				moving[clip.Label]++
 			}
 		}
 		uncovered, _ := take.Uncovered(actors)
@@ -51,6 +58,10 @@ func (l lesson) curriculum(actors bool) (*curriculum, error) {
 	}
 	if len(c.folds) < 2 {
 		return nil, fmt.Errorf("%w in all but one clip, so nothing can be validated; add clips", errNoMotion)
+	}
+	c.fewestClips = len(c.clips)
+	for _, clips := range moving {
+		c.fewestClips = min(c.fewestClips, clips)
 	}
 	if len(still) > 0 {
 		c.notes = append(c.notes, fmt.Sprintf("nothing moves in %d clips, which teach nothing: %s", len(still), dataset.Few(still)))
@@ -82,7 +93,7 @@ func (c *curriculum) vocabularies(ctx context.Context, s Settings) (*model.Vocab
 		return nil, err
 	}
 	s.Vocabulary.Residuals = s.Vocabulary.Residuals && s.Method == "pullback"
-	return s.Vocabulary.Learn(ctx, slices.Concat(samples...), s.Features.Descriptors(), s.Seed)
+	return s.Vocabulary.Learn(ctx, slices.Concat(samples...), s.Features.Descriptors(), c.fewestClips, s.Seed)
 }
 
 func (c *curriculum) set(vs *model.Vocabularies, seed uint64) *model.Set {

@@ -3,6 +3,9 @@ package train_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +14,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/footage/footagetest"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
 )
@@ -41,6 +45,34 @@ func wantNote(t *testing.T, trained *train.Trained, parts ...string) {
 		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(note, part) })
 	}) {
 		t.Errorf("none of the notes %q has %q", trained.Notes, parts)
+	}
+}
+
+// A user who teaches on the web page does each action three times in one place.
+func TestThreeTakesOfEachActionByOnePersonAreEnough(t *testing.T) {
+	actions, dir := []scene.Action{scene.Waving, scene.Jumping}, t.TempDir()
+	manifest := "path,label,start,end,group\n"
+	for _, action := range actions {
+		s := scene.Clip(action, 2, footagetest.Size)
+		s.Seconds, s.Camera.Shake, s.Camera.Zoom = 9, 0, 0
+		s.Performances = []scene.Performance{{Action: action, End: s.Seconds, Heading: 180, Figure: 1, Style: 1}}
+		if err := s.WriteVideo(filepath.Join(dir, action.Label()+".y4m")); err != nil {
+			t.Fatal(err)
+		}
+		for take := range 3 {
+			manifest += fmt.Sprintf("%s.y4m,%[1]s,%d,%d,\n", action.Label(), 3*take, 3*take+3)
+		}
+	}
+	if err := os.WriteFile(filepath.Join(dir, "labels.csv"), []byte(manifest), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	takes := footagetest.Load(t, dir, model.DefaultFeatures(), footage.Cache(t.TempDir())).Takes
+	for _, actors := range []string{"on", "off"} {
+		s := train.Default()
+		s.Actors = actors
+		if v := learn(t, takes, s).Validation; v.ClipAccuracy < 1 || v.WindowAccuracy < 0.95 {
+			t.Errorf("with actors %s, %.2f of held-out clips and %.2f of their windows are right", actors, v.ClipAccuracy, v.WindowAccuracy)
+		}
 	}
 }
 

@@ -42,11 +42,18 @@ func Fit(points []float32, dim, k int, random *rand.Rand) (centres []float32, me
 		// Early batches were assigned to poorer centres, and should count for less.
 		kernel.Scale(seen, 0.9, seen)
 	}
-	index, apart := NewIndex(centres, dim), 1+n/(seedPointsACentre*k)
+	return centres, Error(points, centres, dim)
+}
+
+// Error estimates the mean squared distance from a point to its nearest centre.
+func Error(points, centres []float32, dim int) (sum float64) {
+	n, k := len(points)/dim, len(centres)/dim
+	index, scores, apart := NewIndex(centres, dim), make([]float32, k), 1+n/(seedPointsACentre*k)
 	for i := 0; i < n; i += apart {
-		meanError += float64(kernel.SquaredDistance(point(i), centres[index.Nearest(point(i), scores)*dim:]))
+		point := points[i*dim:][:dim]
+		sum += float64(kernel.SquaredDistance(point, centres[index.Nearest(point, scores)*dim:]))
 	}
-	return centres, meanError / math.Ceil(float64(n)/float64(apart))
+	return sum / math.Ceil(float64(n)/float64(apart))
 }
 
 // seed picks each centre with a probability in proportion to the squared
