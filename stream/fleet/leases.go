@@ -26,7 +26,7 @@ func (n *Node) replan() {
 	}
 	before := n.plan.unplaced
 	n.plan = plan{changes: v.changes, duty: d, unplaced: before}
-	if d.outdated || d.revision != v.orders.revision || v.nodes[nodeKey(n.options.Node)].value.Capacity == 0 {
+	if d.roster != v.orders.value.Roster || v.nodes[nodeKey(n.options.Node)].value.Capacity == 0 {
 		return
 	}
 	shares := v.shares(d.names)

@@ -83,14 +83,20 @@ func TestABundleThatIsSlowToComeAndIsCutOffCostsNoLease(t *testing.T) {
 	s.apply(Cameras{Each: cameras(1), Bundle: first})
 	a := s.join("a", 10, func(o *Options) { o.NATS.URL = proxy.URL() })
 	a.awaitBundles(first.ID)
+	b := s.join("b", 10)
+	s.apply(Cameras{Each: cameras(2)})
+	s.await(map[string]int{"a": 1, "b": 1})
+	before := s.starts
 	proxy.BytesPerSecond.Store(150 << 10)
 	_, err := s.admin.Publish(t.Context(), second)
 	must(t, err)
+	b.stop()
+	a.awaitBundles(first.ID, first.ID) // it takes over while it is still loading
 	time.Sleep(2 * time.Second)
 	proxy.Cut()
-	a.awaitBundles(second.ID)
-	if s.starts != 1 {
-		t.Errorf("the camera was started %d times", s.starts)
+	a.awaitBundles(second.ID, second.ID)
+	if starts := s.starts - before; starts != 1 {
+		t.Errorf("one camera moved, and %d were started", starts)
 	}
 }
 

@@ -8,7 +8,7 @@ export function watch(signal) {
   const trails = h('input', { name: 'trails', onchange: () => wantTrails(trails.checked) });
   signal.addEventListener('abort', () => wantTrails(false));
   const grid = h('div.cameras');
-  const none = empty('No camera is running here', 'Add one under ', h('code', {}, 'cameras'), ' in the config.');
+  const none = empty('No camera is running here', 'Add one under ', h('code', {}, 'cameras'), ' in the config. In a fleet, then run ', h('code', {}, 'recognizer fleet apply'), '.');
   const tiles = new Map(); // from a name to what ends its tile
   const show = list(grid, name => name, name => {
     tiles.set(name, new AbortController());
