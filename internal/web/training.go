@@ -82,8 +82,7 @@ func (p *Page) postTraining(w http.ResponseWriter, _ *http.Request) error {
 
 func (p *Page) train(ctx context.Context) (string, error) {
 	active, seen := p.history.Active()
-	own := *active // Encode writes the id, and cameras share the bundle
-	current, err := own.Encode()
+	current, _, err := active.File()
 	if err != nil {
 		return "", err
 	}

@@ -42,20 +42,28 @@ var (
 
 // Encode returns the file of a bundle that passes its check, and sets its ID.
 func (b *Bundle) Encode() ([]byte, error) {
+	data, id, err := b.File()
+	if err == nil {
+		b.ID = id
+	}
+	return data, err
+}
+
+// File is Encode for a bundle that others are using: it returns the id, and changes nothing.
+func (b *Bundle) File() (data []byte, id string, err error) {
 	if err := b.Check(); err != nil {
-		return nil, fmt.Errorf("the bundle is unusable: %w", err)
+		return nil, "", fmt.Errorf("the bundle is unusable: %w", err)
 	}
 	body, err := encoding.Marshal(b)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	data := append(binary.BigEndian.AppendUint32([]byte(magic), Version), body...)
+	data = append(binary.BigEndian.AppendUint32([]byte(magic), Version), body...)
 	if len(data)+sha256.Size > MaxBytes {
-		return nil, fmt.Errorf("the bundle would be over the limit of %d MB: use fewer words or components", MaxBytes>>20)
+		return nil, "", fmt.Errorf("the bundle would be over the limit of %d MB: use fewer words or components", MaxBytes>>20)
 	}
 	sum := sha256.Sum256(data)
-	b.ID = hex.EncodeToString(sum[:idBytes])
-	return append(data, sum[:]...), nil
+	return append(data, sum[:]...), hex.EncodeToString(sum[:idBytes]), nil
 }
 
 // Decode returns the checked bundle in a file's bytes.

@@ -205,12 +205,11 @@ func (s store) getOnce(ctx context.Context, name string) ([]byte, error) {
 
 // putBundle stores a bundle under its id.
 func (s store) putBundle(ctx context.Context, b *bundle.Bundle) (id string, err error) {
-	own := *b // Encode writes the id
-	data, err := own.Encode()
+	data, id, err := b.File()
 	if err != nil {
 		return "", err
 	}
-	return own.ID, s.put(ctx, bundlePrefix+own.ID, data)
+	return id, s.put(ctx, bundlePrefix+id, data)
 }
 
 // getBundle returns a bundle that has passed all the checks that its file would.

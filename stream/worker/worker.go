@@ -175,8 +175,7 @@ func (w *Worker) sendOrders(ctx context.Context, p *process) {
 	for input := &w.input; ; input = nil {
 		o := order{Input: input, Preview: *w.preview.Load()}
 		if a := w.analysis.Load(); a != sent {
-			own := *a.Bundle // Encode writes the id, and cameras share the bundle
-			file, err := own.Encode()
+			file, _, err := a.Bundle.File()
 			if err != nil {
 				return
 			}
