@@ -48,10 +48,9 @@ func (a *Admin) Close() { a.close() }
 
 // Order is an accepted change of the orders.
 type Order struct {
-	// Revision is what to give to Admin.Await.
+	// Revision is that of the new orders, and Made is when they were written.
 	Revision uint64
-	// Made is when.
-	Made time.Time
+	Made     time.Time
 	// Bundle is the id of the fleet's bundle now, and Before that before the change. Either may be empty.
 	Bundle, Before string
 }
@@ -85,7 +84,8 @@ func (a *Admin) Rehearse(ctx context.Context) (cameras int, err error) {
 
 // Publish makes b the bundle of all cameras that name none. Its errors include ErrNoFleet.
 func (a *Admin) Publish(ctx context.Context, b *bundle.Bundle) (Order, error) {
-	if _, err := a.survey(ctx); err != nil { // or a mistyped name would get a store
+	// Without this, a mistyped name would get an object store.
+	if _, err := persist(ctx, func() (jetstream.KeyValue, error) { return a.find(ctx) }); err != nil {
 		return Order{}, err
 	}
 	id, err := a.putBundle(ctx, b)

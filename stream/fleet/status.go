@@ -67,13 +67,19 @@ func (a *Admin) survey(ctx context.Context) (snapshot, error) {
 	return persist(ctx, func() (snapshot, error) { return a.surveyUntil(ctx, func(*view) bool { return true }) })
 }
 
-// surveyUntil reads the whole bucket, and then its changes until done is true of it.
-func (a *Admin) surveyUntil(ctx context.Context, done func(*view) bool) (snapshot, error) {
+// find returns the fleet's bucket. Its errors include ErrNoFleet.
+func (a *Admin) find(ctx context.Context) (jetstream.KeyValue, error) {
 	bucket, err := a.bucket(ctx)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		err = fmt.Errorf("%w as %q at %s, under the prefix %s; its first node, or 'recognizer fleet apply', founds it",
 			ErrNoFleet, a.options.Name, a.options.NATS, a.options.NATS.SubjectPrefix())
 	}
+	return bucket, err
+}
+
+// surveyUntil reads the whole bucket, and then its changes until done is true of it.
+func (a *Admin) surveyUntil(ctx context.Context, done func(*view) bool) (snapshot, error) {
+	bucket, err := a.find(ctx)
 	if err != nil {
 		return snapshot{}, err
 	}
