@@ -13,6 +13,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/natstest"
 )
 
 var (
@@ -23,12 +24,7 @@ var (
 // leastAgreement is the share of windows that must have the same label.
 const leastAgreement = 0.98
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = natstest.Must
 
 // build is a folder with both programs.
 type build string

@@ -17,15 +17,11 @@ import (
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/natstest"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = natstest.Must
 
 func black(width, height int) brush {
 	return brush{&vision.Picture{Geometry: vision.Geometry{Width: width, Height: height, Channels: 3}, Stride: 3 * width, Pix: make([]byte, 3*width*height)}}

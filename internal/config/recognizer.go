@@ -43,8 +43,7 @@ type recognizerFile struct {
 // ReadRecognizer reads the recognizer's config, or gives the defaults if the path
 // is empty. It leaves the cameras to [Recognizer.Cameras] and the fleet's key to
 // [Recognizer.ReadFleetKey], so a subscriber needs neither secrets nor bundles.
-// Touch is told of each file that the
-// config depends on, before that is read.
+// Touch is told of each file that the config depends on, before that is read.
 func ReadRecognizer(path string, touch func(path string)) (*Recognizer, error) {
 	if path == "" {
 		return &Recognizer{touch: touch}, nil

@@ -16,17 +16,13 @@ import (
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/natstest"
 	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
 )
 
 var actions = []scene.Action{scene.Walking, scene.Running, scene.Waving}
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = natstest.Must
 
 type event struct {
 	label      string

@@ -17,14 +17,10 @@ import (
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/natstest"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = natstest.Must
 
 func embedded(t *testing.T) *bundle.Bundle {
 	t.Helper()
