@@ -101,7 +101,7 @@ func (o Options) holds(m *message.Message) bool {
 		return false
 	}
 	lease, held := o.Leases.Held(m.Camera)
-	return held && lease == m.Lease
+	return held && !lease.Lapsed && lease == m.Lease
 }
 
 // replicated calls create with the number of copies that a new stream or bucket gets.

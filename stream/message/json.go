@@ -49,6 +49,9 @@ type statusFields struct {
 	Lag     float64 `json:"lag,omitempty"`
 	Dropped int64   `json:"dropped,omitempty"`
 	Drift   *Drift  `json:"drift,omitempty"`
+
+	Blind       Blindness `json:"blind,omitempty"`
+	Undelivered string    `json:"undelivered,omitempty"`
 }
 
 // MarshalJSON writes exactly the fields that apply to m's type. Times are UTC,
@@ -70,7 +73,10 @@ func (m Message) MarshalJSON() ([]byte, error) {
 			b.Reason = m.Reason
 		}
 	case Status:
-		b.statusFields = &statusFields{State: m.State, Detail: m.Detail, FPS: thousandths(m.FPS), Lag: thousandths(m.Lag), Dropped: m.Dropped}
+		b.statusFields = &statusFields{
+			State: m.State, Detail: m.Detail, FPS: thousandths(m.FPS), Lag: thousandths(m.Lag), Dropped: m.Dropped,
+			Blind: m.Blind, Undelivered: m.Undelivered,
+		}
 		if m.Drift != nil {
 			b.Drift = &Drift{QuantizerError: fraction(m.Drift.QuantizerError), UnknownShare: fraction(m.Drift.UnknownShare)}
 		}

@@ -53,6 +53,18 @@ const (
 	Ended      State = "ended"
 )
 
+// Blindness says why a camera that is online cannot be analysed.
+type Blindness string
+
+// The causes of blindness. More may be added.
+const (
+	TooSlow    Blindness = "too_slow"   // too few frames a second to follow motion
+	TooSmall   Blindness = "too_small"  // too few pixels in the picture or in a zone
+	TooDark    Blindness = "too_dark"   // too little light or contrast
+	Overloaded Blindness = "overloaded" // the machine drops most frames
+	NoWindows  Blindness = "no_windows" // pictures arrive and give no windows, for another cause
+)
+
 // The reserved labels. None of them starts an event.
 const (
 	Idle       = "idle"       // nothing moves
@@ -85,6 +97,9 @@ type Lease struct {
 	Node  string `json:"node,omitempty"`
 	// Epoch is higher than that of every earlier lease of the camera.
 	Epoch uint64 `json:"epoch,omitempty"`
+	// Lapsed says that the node was out of touch with its fleet, so another may
+	// have decided for the camera at the same time, under a higher epoch.
+	Lapsed bool `json:"lapsed,omitempty"`
 }
 
 // TakeoverSeq is the Seq of an end that one node of a fleet writes for another.
@@ -131,6 +146,10 @@ type Message struct {
 	Lag     float64 `json:"lag"`     // seconds from capture to analysis
 	Dropped int64   `json:"dropped"` // frames dropped so far
 	Drift   *Drift  `json:"drift"`
+	// Blind is set while the camera is online and cannot be analysed. Detail then says more.
+	Blind Blindness `json:"blind"`
+	// Undelivered says why the camera's events are not reaching NATS or its stream.
+	Undelivered string `json:"undelivered"`
 }
 
 // NewID returns an event id. It holds 128 random bits, so it depends on no
