@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/fleet"
-	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
@@ -52,7 +52,7 @@ func Run(ctx context.Context, q recognizer.Request, w io.Writer) error {
 		b := plan.Bundles[path]
 		r.add("bundle "+path, fmt.Sprintf("id %s, labels %s", b.ID, strings.Join(b.Labels, ", ")), nil)
 	}
-	found, err := server(ctx, plan)
+	found, err := bus.Check(ctx, plan.NATS)
 	r.add("NATS", found, err)
 	for _, file := range plan.Files {
 		found, err := decode(file)
@@ -71,26 +71,6 @@ func Run(ctx context.Context, q recognizer.Request, w io.Writer) error {
 		return fmt.Errorf("%d of the checks failed", r.failed)
 	}
 	return nil
-}
-
-func server(ctx context.Context, plan *recognizer.Plan) (string, error) {
-	o := plan.NATS
-	if o.URL == "" {
-		return "a run starts its own server", nil
-	}
-	conn, err := link.Dialer{Options: o.Options}.Dial()
-	if err != nil {
-		return "", err
-	}
-	defer conn.Close()
-	js, err := conn.JetStream()
-	if err == nil && !o.CoreOnly {
-		err = link.CheckJetStream(ctx, js)
-	}
-	if o.CoreOnly || errors.Is(err, link.ErrNoJetStream) {
-		return o.String() + ", without JetStream: events are published, but not stored", nil
-	}
-	return o.String() + ", with JetStream", err
 }
 
 // member loads what a node would, without joining.

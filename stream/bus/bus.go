@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/kinetrace/kinetrace/stream/broker"
 	"github.com/kinetrace/kinetrace/stream/link"
@@ -45,6 +46,13 @@ type Stats struct {
 	OutboxBytes    int64
 	DroppedWindows uint64
 	RefusedEvents  uint64 // messages
+	// OldestWaiting is the age of the outbox's oldest message, or 0 if it is empty.
+	OldestWaiting time.Duration
+	// Undelivered is empty while all is well. Otherwise it says why events are
+	// late, refused or not stored, and names the setting at fault. It holds no secret.
+	Undelivered string
+	// SetAside counts the messages that were found damaged on disk.
+	SetAside uint64
 }
 
 // publisher is one of the two ways out.
@@ -133,6 +141,9 @@ func (b *Bus) Publish(m *message.Message) error {
 		if m.Lease, held = b.leases.Held(m.Camera); !held {
 			return ErrNotHeld
 		}
+	}
+	if m.Type == message.Status {
+		m.Undelivered = b.Stats().Undelivered
 	}
 	entry, err := b.encode(m)
 	if err != nil {

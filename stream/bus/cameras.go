@@ -174,11 +174,23 @@ func (c *cameras) recover() ([]*message.Message, error) {
 
 func (c *cameras) stats() Stats {
 	size, connected := c.outbox.Size(), c.connected.Load()
-	return Stats{
+	stats := Stats{
 		Connected: connected, Storing: connected && c.events.storing.Load(), Refusing: c.outbox.Full(),
 		OutboxDepth: size.Messages, OutboxBytes: size.Bytes,
 		DroppedWindows: c.dropped.Load(), RefusedEvents: c.refused.Load(),
 	}
+	if front, err := c.outbox.Front(1); err == nil && len(front) > 0 {
+		if m, err := message.Decode(front[0].Body); err == nil {
+			stats.OldestWaiting = max(0, time.Since(m.Time))
+		}
+	}
+	switch {
+	case stats.Refusing:
+		stats.Undelivered = outbox.ErrFull.Error()
+	case stats.OldestWaiting > link.ReplyTimeout:
+		stats.Undelivered = "NATS does not take events, so they wait in the outbox"
+	}
+	return stats
 }
 
 // close lets the session finish, for as long as the outbox keeps shrinking.
