@@ -28,6 +28,9 @@ type Status struct {
 	Detail string        `json:"detail,omitempty"`
 	FPS    float64       `json:"fps"`
 	Lag    float64       `json:"lag"`
+	// Blind and Undelivered are as in [message.Message].
+	Blind       message.Blindness `json:"blind,omitempty"`
+	Undelivered string            `json:"undelivered,omitempty"`
 }
 
 // Picture is a shot with what was recognised in it.
@@ -114,7 +117,7 @@ func (f *Feed) Observe(m *message.Message) {
 	defer f.mu.Unlock()
 	switch {
 	case m.Type == message.Status:
-		f.status = Status{m.State, m.Detail, m.FPS, m.Lag}
+		f.status = Status{m.State, m.Detail, m.FPS, m.Lag, m.Blind, m.Undelivered}
 	case m.Type == message.Window && m.Label != message.Idle && len(f.watches) > 0:
 		maps.DeleteFunc(f.boxes, func(_ subject, b Box) bool { return m.Time.Sub(b.time) > boxLife })
 		f.boxes[subject{m.Zone, m.Actor}] = Box{m.Label, m.Confidence, m.Box, m.Time}

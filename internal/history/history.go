@@ -24,8 +24,9 @@ import (
 
 const (
 	// Kept is the number of newest bundles that are kept, and of activations that can be undone.
-	Kept  = 20
-	index = "history.json"
+	Kept = 20
+	// The index and the bundles are in this folder of the state folder.
+	folder, index = "bundles", "history.json"
 )
 
 // The errors for a request that cannot be met.
@@ -76,19 +77,36 @@ type History struct {
 	over         string // what the ledger calls the base
 }
 
-// Open reads the history in a folder. [History.Rebase] must come next.
-func Open(dir string, log *slog.Logger) (*History, error) {
-	h := &History{dir: dir, log: log}
-	data, err := os.ReadFile(filepath.Join(dir, index))
+// Open reads the history in a state folder. [History.Rebase] must come next.
+func Open(stateDir string, log *slog.Logger) (*History, error) {
+	h := &History{dir: filepath.Join(stateDir, folder), log: log}
+	if err := h.load(); err != nil {
+		return nil, err
+	}
+	return h, os.MkdirAll(h.dir, 0o700)
+}
+
+// Peek returns the bundle that a run on a state folder would have active, which is
+// the base itself unless another was activated over it. It writes nothing, so the
+// folder may be missing or in use. The bundle is never nil: an error names the files
+// that cannot be read, which a run would pass over in the same way.
+func Peek(stateDir string, base *bundle.Bundle, origin Origin) (*bundle.Bundle, error) {
+	h := &History{dir: filepath.Join(stateDir, folder)}
+	err := errors.Join(h.load(), h.rebase(base, origin))
+	return h.active, err
+}
+
+func (h *History) load() error {
+	data, err := os.ReadFile(filepath.Join(h.dir, index))
 	if errors.Is(err, fs.ErrNotExist) {
-		return h, os.MkdirAll(dir, 0o700)
+		return nil
 	} else if err == nil {
 		err = json.Unmarshal(data, &h.ledger)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s; remove it to start again from the configured bundle: %w", filepath.Join(dir, index), err)
+		return fmt.Errorf("cannot read %s: %w", filepath.Join(h.dir, index), err)
 	}
-	return h, nil
+	return nil
 }
 
 // Origin says where a base comes from.
@@ -107,16 +125,24 @@ const (
 func (h *History) Rebase(base *bundle.Bundle, origin Origin) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if err := h.rebase(base, origin); err != nil {
+		h.log.Error("the activated bundle cannot be used, so the one before it is", "error", err)
+	}
+}
+
+// rebase returns the errors of the activated bundles that it passes over.
+func (h *History) rebase(base *bundle.Bundle, origin Origin) (unusable error) {
 	h.base, h.active, h.over = base, base, [...]string{Named: base.ID, BuiltIn: "", Fleet: "fleet"}[origin]
 	for _, id := range slices.Backward(h.stack()) {
 		b, err := h.read(id)
 		if err == nil {
 			h.active = b
-			return
+			break
 		}
-		h.log.Error("the activated bundle cannot be used, so the one before it is", "error", err)
+		unusable = errors.Join(unusable, err)
 		h.ledger.Stack = h.ledger.Stack[:len(h.ledger.Stack)-1]
 	}
+	return unusable
 }
 
 func (h *History) stack() []string {

@@ -139,7 +139,7 @@ func (j *Journal) flush() {
 		if err == nil {
 			err = renameio.WriteFile(j.path(e.ID, eventExtension), data, 0o600, renameio.WithTempDir(j.dir))
 		}
-		if err != nil {
+		if j.note(&j.eventFault, err); err != nil {
 			j.log.Warn("cannot save an event for the web page", "error", err)
 		}
 	}
@@ -196,6 +196,9 @@ func (j *Journal) saveClip(ctx context.Context, r recorded) {
 	if err == nil {
 		defer made.Remove()
 		err = errors.Join(os.Rename(made.Path, saved.Path), os.Rename(clip.Poster(made.Path), clip.Poster(saved.Path)))
+	}
+	if !errors.Is(err, clip.ErrTooShort) {
+		j.note(&j.clipFault, err)
 	}
 	if err != nil {
 		state = Failed

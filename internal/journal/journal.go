@@ -81,6 +81,8 @@ type Journal struct {
 	mu       sync.Mutex
 	events   []*Event // oldest first
 	revision int64
+	// These are the errors of the latest tries to save.
+	eventFault, clipFault error
 }
 
 // Observe takes a message of a camera with this feed, which may be nil. It does not wait.
@@ -137,6 +139,26 @@ func (j *Journal) changed(e *Event) {
 	e.dirty = true
 	j.revision++
 	j.wake.Ring()
+}
+
+// Problems says, in sentences, what cannot be saved.
+func (j *Journal) Problems() (all []string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.eventFault != nil {
+		all = append(all, "events cannot be saved for the web page: "+j.eventFault.Error())
+	}
+	if j.clipFault != nil {
+		all = append(all, "events' clips cannot be saved: "+j.clipFault.Error())
+	}
+	return all
+}
+
+// note keeps the outcome of a try to save.
+func (j *Journal) note(fault *error, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	*fault = err
 }
 
 // Revision counts the changes.

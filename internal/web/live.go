@@ -25,6 +25,7 @@ const (
 
 // state is all that the page shows but its lists and pictures.
 type state struct {
+	Problems []string        `json:"problems"`
 	Cameras  []cameraState   `json:"cameras"`
 	Bundles  history.Summary `json:"bundles"`
 	Training progress        `json:"training"`
@@ -56,7 +57,7 @@ type picture struct {
 
 func (p *Page) state() state {
 	s := state{
-		Cameras: []cameraState{}, Training: p.training.now(), Bundles: p.history.Summary(),
+		Problems: p.allProblems(), Cameras: []cameraState{}, Training: p.training.now(), Bundles: p.history.Summary(),
 		EventsRevision: p.journal.Revision(), ExamplesRevision: p.examples.Revision(),
 		UploadMegabytes: p.options.UploadMegabytes, LeastExamples: lesson.LeastExamples,
 	}

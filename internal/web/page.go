@@ -63,6 +63,9 @@ type Options struct {
 	Origin history.Origin
 	// Apply runs live cameras, as [camera.Set.Apply] does.
 	Apply func([]camera.Camera) error
+	// Problems, which may be nil, returns what is wrong with the recognizer, as plain
+	// sentences for the page's banner. It is called several times a second for each viewer.
+	Problems func() []string
 }
 
 // Page is safe for concurrent use.
@@ -109,7 +112,7 @@ func Open(o Options) (_ *Page, err error) {
 	if p.examples, err = examples.Open(filepath.Join(o.Dir, "examples")); err != nil {
 		return nil, err
 	}
-	if p.history, err = history.Open(filepath.Join(o.Dir, "bundles"), o.Log); err != nil {
+	if p.history, err = history.Open(o.Dir, o.Log); err != nil {
 		return nil, err
 	}
 	if p.journal, err = journal.Open(filepath.Join(o.Dir, "timeline"), o.Retention, p.scratch, o.Log); err != nil {
@@ -200,6 +203,23 @@ func (p *Page) Observe(m *message.Message) {
 		f.Observe(m)
 	}
 	p.journal.Observe(m, f)
+}
+
+// Problems returns the page's own lasting faults, such as a disk that refuses events and clips.
+func (p *Page) Problems() []string { return p.journal.Problems() }
+
+// allProblems returns the recognizer's problems and the page's own, each once.
+func (p *Page) allProblems() []string {
+	all := []string{}
+	if p.options.Problems != nil {
+		all = append(all, p.options.Problems()...)
+	}
+	for _, own := range p.Problems() {
+		if !slices.Contains(all, own) {
+			all = append(all, own)
+		}
+	}
+	return all
 }
 
 // sortedSources returns the cameras by name.

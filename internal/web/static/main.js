@@ -1,6 +1,6 @@
 // Shows the view that the address names, once the recognizer has answered.
 import { call, connectIn, live, state } from './api.js';
-import { field, fill, h, problem } from './dom.js';
+import { field, fill, h, list, problem, sentence } from './dom.js';
 import { teach } from './teach.js';
 import { train } from './train.js';
 import { watch } from './watch.js';
@@ -9,6 +9,7 @@ import { zones } from './zones.js';
 const views = new Map(Object.entries({ watch, teach, train, zones }));
 const main = document.querySelector('main');
 const lost = document.getElementById('lost');
+const showProblems = list(document.getElementById('problems'), text => text, text => h('li', {}, sentence(text)));
 let showing; // ends the view
 
 function route() {
@@ -27,6 +28,7 @@ function signIn() {
   showing?.abort();
   showing = undefined;
   lost.hidden = true;
+  showProblems([]);
   document.querySelector('dialog')?.close();
   const token = h('input', { type: 'password', name: 'token', required: true, autocomplete: 'current-password' });
   const failure = problem();
@@ -43,6 +45,7 @@ function signIn() {
 
 live.addEventListener('state', () => {
   lost.hidden = true;
+  showProblems(state.problems);
   const { active, base, base_built_in } = state.bundles;
   document.getElementById('active').textContent = active === base && base_built_in ? 'Starter bundle' : 'Bundle ' + active;
   if (!showing) route();

@@ -1,6 +1,6 @@
 // The grid of cameras, beside the timeline.
 import { onState, wantTrails } from './api.js';
-import { check, empty, fill, h, heading, list } from './dom.js';
+import { check, empty, fill, h, heading, list, sentence } from './dom.js';
 import { screen } from './screen.js';
 import { timeline } from './timeline.js';
 
@@ -30,8 +30,13 @@ function tile(signal, name) {
     const c = state.cameras.find(camera => camera.name === name);
     if (!c) return;
     const figures = c.state === 'online' && c.fps > 0 && `${c.fps.toFixed(0)} fps · lag ${Math.round(1000 * c.lag)} ms`;
-    fill(caption, h('strong', {}, h('bdi', {}, name)), h('span.state.' + c.state, {}, c.state),
-      c.record && h('span.quiet', {}, 'records'), h('span.quiet.last', {}, figures));
+    const faults = [
+      c.blind && 'Not analysed: ' + (c.detail || c.blind.replaceAll('_', ' ')),
+      c.undelivered && 'Its events are not delivered: ' + c.undelivered,
+    ].filter(Boolean);
+    const look = c.state === 'online' && faults.length > 0 ? 'faulty' : c.state;
+    fill(caption, h('strong', {}, h('bdi', {}, name)), h('span.state.' + look, {}, c.state + (c.blind ? ', but blind' : '')),
+      c.record && h('span.quiet', {}, 'records'), h('span.quiet.last', {}, figures), faults.map(text => h('span.fault', {}, sentence(text))));
   });
   return h('figure.camera', {}, screen(signal, name), caption);
 }
