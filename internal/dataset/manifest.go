@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -27,6 +28,7 @@ func parseManifest(source, text string) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.notes = t.notes
 	decimalMark := t.decimalMark()
 	for _, rec := range t.records {
 		before := b.bad.count
@@ -68,11 +70,41 @@ func (r record) row(decimalMark string, bad *problems) Row {
 		}
 		return err
 	})
+	read(durationColumn, func(cell string) error {
+		duration, err := parseTime(cell, decimalMark)
+		if r.cells[endColumn] != "" {
+			if err != nil || row.End <= row.Start {
+				return nil //nolint:nilerr // beside an end, "n/a" contradicts nothing
+			}
+			return checkDuration(duration, row)
+		}
+		if err != nil {
+			return errors.New("is not a length of time; write seconds, as in 2.5")
+		}
+		// Rounding to nanoseconds makes 0.1 + 0.2 the 0.3 that an end would give.
+		if row.End = math.Round((row.Start+duration)*1e9) / 1e9; duration == 0 || row.End <= row.Start {
+			return errors.New("leaves the clip empty")
+		}
+		return nil
+	})
 	read(boxColumn, func(cell string) (err error) {
 		row.Box, err = parseBox(cell)
 		return err
 	})
 	return row
+}
+
+// checkDuration compares a duration with the row's start and end, allowing for
+// rounding. Its error continues a sentence that names the cell.
+func checkDuration(duration float64, row Row) error {
+	slackSeconds := 0.15 // three times, each rounded to a tenth
+	if duration == math.Trunc(duration) {
+		slackSeconds = 0.5
+	}
+	if math.Abs(row.End-row.Start-duration) > slackSeconds {
+		return fmt.Errorf("disagrees with the range from %g to %g s; remove the end or the duration, whichever is not the clip's", row.Start, row.End)
+	}
+	return nil
 }
 
 // locate finds the file that a manifest in dir names. Windows writes

@@ -115,6 +115,11 @@ func spreadsheetForms(t testing.TB) map[string]string {
 		"spaces":             replace(",", " , ", "sitting down", "sitting\u00a0 down"),
 		"decomposed accents": replace("é", "e\u0301"),
 		"headings":           replace("path,label,start,end", "PATH, Label ,Start time (s),end_sec"),
+		"synonyms":           replace("path,label,start,end,group", "File,Behavior,Onset,Offset,Subject"),
+		"German":             replace("path,label,start,end,group", "Dateiname;Aktion;Anfang;Ende;Proband", ".mp4", ".mp4", ",", ";", ".", ","),
+		"durations":          replace("end", "duration", "3.25", "2.75", "3723.1", "1:00:39.6"),
+		"title of synonyms":  "Video,Action\n" + clean,
+		"joined, two names":  replace("path,label,start,end", "file,class,from,to") + clean,
 		"Background":         replace("background", "BackGround"),
 		"box as a list":      replace("0.1 0.2 0.3 0.4", `"[0.1, 0.2, 0.3, 0.4]"`),
 		"joined with itself": clean + clean,
@@ -205,14 +210,14 @@ func TestWhatIsNoManifestIsRefused(t *testing.T) {
 		fmt.Fprintf(&labels, "007,label%d,%d,%d\n", i, i, i+1)
 	}
 	for text, cause := range map[string]string{
-		"":                            "is empty",
-		"path,label\n":                "has no clips",
-		"file,class\n007,walking":     `it starts with "file,class"`,
-		"PK\x03\x04\x00\x00":          "not CSV text",
-		"path,label,Label\n":          "row 1: two columns are named label",
-		"path,label,start_frame\n":    `row 1: the column "start_frame" looks like start`,
-		"path,label,start,end (ms)\n": `row 1: the column "end (ms)" looks like end`,
-		"path;label;end\n007;a;1.234": "write 1.2340 or 1234",
+		"":                                     "is empty",
+		"path,label\n":                         "has no clips",
+		"who,what\n007,walking":                `it starts with "who,what"`,
+		"PK\x03\x04\x00\x00":                   "not CSV text",
+		"path,label,Label\n":                   "row 1: two columns are named label",
+		"path,label,start_frame\n007,a,5":      `row 1: the column "start_frame" looks like start`,
+		"path,label,start,end (ms)\n007,a,0,5": `row 1: the column "end (ms)" looks like end`,
+		"path;label;end\n007;a;1.234":          "write 1.2340 or 1234",
 
 		"path,label,start,end\n" + labels.String():            "limit of 256",
 		"path,label\n" + strings.Repeat("007,a\n", MaxRows+1): "limit of 200000 rows",
@@ -245,6 +250,14 @@ func TestTrainingNeedsTwoClipsOfEachAction(t *testing.T) {
 func FuzzManifest(f *testing.F) {
 	for _, text := range spreadsheetForms(f) {
 		f.Add(text)
+	}
+	for _, cases := range []map[string]string{refusedTimings, harmlessColumns} {
+		for text := range cases {
+			f.Add(text)
+		}
+	}
+	for _, header := range usualHeaders {
+		f.Add(header + "\n007,a,1.5,4")
 	}
 	dir := clipFolder(f)
 	f.Fuzz(func(t *testing.T, text string) {

@@ -24,7 +24,7 @@ var (
 func (t *table) decimalMark() string {
 	var points, commas bool
 	for _, rec := range t.records {
-		for _, cell := range rec.cells[startColumn : endColumn+1] {
+		for _, cell := range []string{rec.cells[startColumn], rec.cells[endColumn], rec.cells[durationColumn]} {
 			if _, err := parseTime(cell, ""); err == nil {
 				points = points || strings.Contains(cell, ".")
 				commas = commas || strings.Contains(cell, ",")

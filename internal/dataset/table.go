@@ -5,67 +5,32 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 const (
-	// maxTitleLines is how far down the header may stand.
-	maxTitleLines = 50
 	// maxColumns is what a spreadsheet can hold.
 	maxColumns = 16384
 	saveAsUTF8 = `save the manifest as "CSV UTF-8"`
-)
-
-// A column is one of the manifest's fields.
-type column int
-
-const (
-	pathColumn column = iota
-	labelColumn
-	startColumn
-	endColumn
-	groupColumn
-	boxColumn
-	columnCount
-)
-
-var (
-	columnNames = [columnCount]string{"path", "label", "start", "end", "group", "box"}
-	// lookalikes begin headings that may be meant as an optional column.
-	// Skipping such a column as an extra would change the result unseen.
-	lookalikes = [columnCount][]string{
-		startColumn: {"start", "starttime", "startframe", "begin", "from"},
-		endColumn:   {"end", "endtime", "endframe", "stop", "to", "until"},
-		groupColumn: {"group", "groups"},
-		boxColumn:   {"box", "bbox", "boxes"},
-	}
-	// secondsWords may follow start or end in a heading, as in "Start time (s)".
-	secondsWords = []string{"time", "in", "s", "sec", "secs", "seconds"}
 )
 
 // table is a manifest's text, cut into cells.
 type table struct {
 	separator rune
 	records   []record
+	notes     []string
 }
 
 // record is a row of a table, with an empty cell for each column that it lacks.
 type record struct {
 	place string
 	cells [columnCount]string
-}
-
-// header is the row that names the columns.
-type header struct {
-	line      int
-	separator rune
-	headings  []string
 }
 
 // readText returns a manifest's text, its lines ending in "\n".
@@ -86,14 +51,15 @@ func readText(path string) (string, error) {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
 }
 
-// isManifest reports whether the file has a manifest's header.
+// isManifest reports whether the file has a manifest's header. A list of files
+// and classes under other names and without times says no more than sub-folders do.
 func isManifest(path string) bool {
 	text, err := readText(path)
 	if err != nil {
 		return false
 	}
-	_, _, found := findHeader(text)
-	return found
+	head, _, found := findHeader(text)
+	return found && (head.canonical || slices.ContainsFunc(head.headings, heading.suggestsTimes))
 }
 
 func newReader(text string, separator rune) *csv.Reader {
@@ -103,59 +69,6 @@ func newReader(text string, separator rune) *csv.Reader {
 	reader.TrimLeadingSpace = separator != '\t' // it would swallow empty cells
 	reader.ReuseRecord = true
 	return reader
-}
-
-// findHeader returns the first line that names the required columns under some
-// separator, and the text below it.
-func findHeader(text string) (head header, body string, found bool) {
-	for number := 1; number <= maxTitleLines && text != ""; number++ {
-		var line string
-		line, text, _ = strings.Cut(text, "\n")
-		for _, separator := range ",;\t|" {
-			if strings.Count(line, string(separator)) >= maxColumns {
-				continue
-			}
-			headings, err := newReader(line, separator).Read()
-			if err == nil && slices.ContainsFunc(headings, pathColumn.isNamed) && slices.ContainsFunc(headings, labelColumn.isNamed) {
-				return header{number, separator, headings}, text, true
-			}
-		}
-	}
-	return header{}, "", false
-}
-
-func words(heading string) []string {
-	return strings.FieldsFunc(strings.ToLower(heading), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
-
-func (c column) isNamed(heading string) bool {
-	w := words(heading)
-	if len(w) > 1 && (c == startColumn || c == endColumn) {
-		w = slices.DeleteFunc(w, func(word string) bool { return slices.Contains(secondsWords, word) })
-	}
-	return len(w) == 1 && w[0] == columnNames[c]
-}
-
-func (c column) isResembled(heading string) bool {
-	w := words(heading)
-	return len(w) > 0 && slices.Contains(lookalikes[c], w[0])
-}
-
-// positions returns where each column stands, or -1.
-func (h header) positions() ([columnCount]int, error) {
-	var at [columnCount]int
-	for c := range columnCount {
-		at[c] = slices.IndexFunc(h.headings, c.isNamed)
-		if at[c] >= 0 {
-			if slices.ContainsFunc(h.headings[at[c]+1:], c.isNamed) {
-				return at, fmt.Errorf("two columns are named %s; rename or remove one", columnNames[c])
-			}
-		} else if i := slices.IndexFunc(h.headings, c.isResembled); i >= 0 {
-			return at, fmt.Errorf("the column %.40q looks like %s; name it so if it is (times are in seconds), or else give it an unlike name",
-				h.headings[i], columnNames[c])
-		}
-	}
-	return at, nil
 }
 
 // readTable cuts the text of the manifest at source into records. Rows that
@@ -171,48 +84,97 @@ func readTable(source, text string, bad *problems) (*table, error) {
 		first, _, _ := strings.Cut(trim(text), "\n")
 		return nil, fmt.Errorf("%s has no header with the columns path and label in its first %d rows; it starts with %.80q", source, maxTitleLines, first)
 	}
-	place := func(line int) string { return fmt.Sprintf("%s row %d", source, head.line+line) }
-	at, err := head.positions()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", place(0), err)
-	}
 	if err := checkShape(body, head.separator); err != nil {
 		return nil, fmt.Errorf("%s has %w", source, err)
 	}
+	profiles := make(profiles, len(head.headings))
+	for _, cells := range head.rows(source, body, bad) {
+		profiles.add(cells)
+	}
+	l, err := newLayout(head.headings, profiles)
+	if err != nil {
+		return nil, fmt.Errorf("%s row %d: %w", source, head.line, err)
+	}
 
-	t := &table{separator: head.separator}
-	reader := newReader(body, head.separator)
-	for {
-		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return t, nil
-		} else if parseErr, ok := errors.AsType[*csv.ParseError](err); ok {
-			bad.addf(place(parseErr.StartLine), `%v; put the whole cell in quotes, and write each " inside it as ""`, parseErr.Err)
-			continue
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", source, err)
-		}
-		line, _ := reader.FieldPos(0)
-		for len(cells) > 0 && trim(cells[len(cells)-1]) == "" {
-			cells = cells[:len(cells)-1]
-		}
-		rec := record{place: place(line)}
-		for c, i := range at {
+	t, spare := &table{separator: head.separator}, l.spareTimes()
+	for place, cells := range head.rows(source, body, new(problems)) {
+		rec := record{place: place}
+		for c, i := range l.at {
 			if i >= 0 && i < len(cells) {
-				rec.cells[c] = trim(cells[i])
+				rec.cells[c] = cells[i]
 			}
 		}
-		switch {
-		case rec.cells == [columnCount]string{}: // empty, or only a remark in an extra column
-		case len(cells) == 1 && strings.HasPrefix(cells[0], "#"):
-		case pathColumn.isNamed(rec.cells[pathColumn]) && labelColumn.isNamed(rec.cells[labelColumn]): // joined manifests
-		case len(cells) > len(head.headings):
-			bad.addf(rec.place, "the row has %d cells and the header %d; put quotes around any cell that holds %q",
-				len(cells), len(head.headings), head.separator)
-		default:
-			t.records = append(t.records, rec)
+		if rec.cells == [columnCount]string{durationColumn: rec.cells[durationColumn]} {
+			continue // only a remark in an ignored column, or the sum of the durations
+		}
+		if err := l.checkGaps(rec, cells, spare); err != nil {
+			bad.addf(place, "%v", err)
+		}
+		t.records = append(t.records, rec)
+	}
+	if !l.isCanonical(groupColumn) && t.dropSharedGroups() {
+		t.notes = append(t.notes, fmt.Sprintf("the column %s of %s is not the group, since a video has several", l.name(l.at[groupColumn]), source))
+		l.at[groupColumn] = -1
+	}
+	t.notes = append(t.notes, l.notes(source)...)
+	return t, nil
+}
+
+// rows yields the place and the trimmed cells of each row below the header
+// that holds data. Rows that cannot be cut go to bad.
+func (h header) rows(source, body string, bad *problems) iter.Seq2[string, []string] {
+	place := func(line int) string { return fmt.Sprintf("%s row %d", source, h.line+line) }
+	return func(yield func(string, []string) bool) {
+		reader := newReader(body, h.separator)
+		for {
+			cells, err := reader.Read()
+			if parseErr, ok := errors.AsType[*csv.ParseError](err); ok {
+				bad.addf(place(parseErr.StartLine), `%v; put the whole cell in quotes, and write each " inside it as ""`, parseErr.Err)
+				continue
+			} else if err != nil { // a string can only end
+				return
+			}
+			line, _ := reader.FieldPos(0)
+			for i := range cells {
+				cells[i] = trim(cells[i])
+			}
+			for len(cells) > 0 && cells[len(cells)-1] == "" {
+				cells = cells[:len(cells)-1]
+			}
+			switch {
+			case len(cells) == 0, len(cells) == 1 && strings.HasPrefix(cells[0], "#"):
+			case h.isRepeatedBy(cells): // joined manifests
+				if !h.agreesWith(cells) {
+					bad.addf(place(line), "this header has other columns than that of row %d; give all rows the same ones", h.line)
+				}
+			case len(cells) > len(h.headings):
+				if cells[h.path] != "" || cells[h.label] != "" {
+					bad.addf(place(line), "the row has %d cells and the header %d; put quotes around any cell that holds %q",
+						len(cells), len(h.headings), h.separator)
+				}
+			case !yield(place(line), cells):
+				return
+			}
 		}
 	}
+}
+
+// dropSharedGroups empties all groups if some video has two, as when they name
+// the subjects of one scene, and reports whether it did.
+func (t *table) dropSharedGroups() bool {
+	groups := map[string]string{}
+	for _, rec := range t.records {
+		path, group := rec.cells[pathColumn], nameKey(rec.cells[groupColumn])
+		if groups[path] == "" {
+			groups[path] = group
+		} else if group != "" && group != groups[path] {
+			for i := range t.records {
+				t.records[i].cells[groupColumn] = ""
+			}
+			return true
+		}
+	}
+	return false
 }
 
 // checkShape bounds the work and memory that cutting body into cells takes.

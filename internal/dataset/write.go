@@ -18,7 +18,7 @@ func WriteManifest(w io.Writer, videos []Video) error {
 		}
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	}
-	records := [][]string{columnNames[:]}
+	records := [][]string{columnNames[:durationColumn]}
 	for _, video := range videos {
 		group := video.Group
 		if group == video.Name {
