@@ -33,8 +33,8 @@ var (
 		pathColumn: strings.Fields("path file video clip media movie recording pfad datei fichier chemin archivo ruta arquivo bestand"),
 		labelColumn: strings.Fields("label behavior behaviour action activity class category event annotation gesture " +
 			"verhalten aktion aktivitat klasse kategorie comportement activite classe etiquette etiqueta accion clase"),
-		startColumn:    strings.Fields("start tstart begin beginning onset from in anfang anfangs beginn von debut inicio inizio"),
-		endColumn:      strings.Fields("end tend stop finish offset to until out ende bis fin fim fine einde"),
+		startColumn:    strings.Fields("start starts tstart begin beginning onset from in anfang anfangs beginn von debut inicio inizio"),
+		endColumn:      strings.Fields("end ends tend stop finish offset to until out ende bis fin fim fine einde"),
 		groupColumn:    strings.Fields("group subject participant person performer gruppe proband groupe sujet grupo sujeto"),
 		boxColumn:      {"box"},
 		durationColumn: strings.Fields("duration dur length dauer lange duree duracion duracao durata duur"),
@@ -58,16 +58,20 @@ var (
 	// timeWords suggest times that cannot be read: other units, or no start or end.
 	timeWords = strings.Fields("t ts tc time times timestamp timestamps timecode frame s sec secs second seconds " +
 		"ms msec millis milliseconds minute minutes range interval span zeit temps tiempo")
-	// wholeVideoWords make a length or a time a property of the video, as in "Total length" and "frame rate".
-	wholeVideoWords = strings.Fields("video media file total observation rate fps count num n width height size processing")
+	// measureWords make a word of time a property of the video, as in "Total time" and "frame rate".
+	measureWords = strings.Fields("total rate fps count width height size processing")
+	// wholeVideoWords do so for a duration, as in "Media duration".
+	wholeVideoWords = strings.Fields("video media file observation")
+	// idWords head names, which may be written as ranges are: "1-2".
+	idWords = strings.Fields("id index idx no nr number num row fold split version date age camera cam zone actor annotator " +
+		"subject participant person class label category")
 	// plainNumberWords head numbers that are no times.
-	plainNumberWords = strings.Fields("id index idx no nr number row fold split confidence conf score probability prob weight quality rating " +
-		"x y w h xmin ymin xmax ymax left top right bottom frames bytes bitrate year date day age take trial session scene version " +
-		"camera cam zone actor annotator subject participant person class label category")
+	plainNumberWords = strings.Fields("confidence conf score probability prob weight quality rating " +
+		"x y w h xmin ymin xmax ymax left top right bottom n frames bytes bitrate year day take trial session scene")
 	// lookalikes begin headings that may be meant as a group or a box.
 	lookalikes = [columnCount][]string{groupColumn: {"group", "groups"}, boxColumn: {"box", "bbox", "boxes"}}
 
-	knownWords = slices.Concat(slices.Concat(synonyms[:]...), slices.Concat(fillers[:]...), timeWords, []string{"id", "num"})
+	knownWords = slices.Sorted(slices.Values(slices.Concat(slices.Concat(synonyms[:]...), slices.Concat(fillers[:]...), timeWords)))
 
 	wordPattern = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\pL+|\d+|%`)
 	// clockFormat matches a heading's hint at the clock times that parseTime reads.
@@ -102,8 +106,12 @@ func newHeading(text string) heading {
 
 // splitCompound cuts a word such as "filename" into the two known words that it joins.
 func splitCompound(word string) []string {
-	for i := 2; i < len(word) && !slices.Contains(knownWords, word); i++ {
-		if slices.Contains(knownWords, word[:i]) && slices.Contains(knownWords, word[i:]) {
+	known := func(word string) bool {
+		_, found := slices.BinarySearch(knownWords, word)
+		return found
+	}
+	for i := 2; i <= len(word)-2; i++ {
+		if known(word[:i]) && known(word[i:]) && !known(word) {
 			return []string{word[:i], word[i:]}
 		}
 	}
@@ -156,7 +164,7 @@ func (h heading) resembles(c column) bool {
 	if !c.isTime() {
 		return len(h.words) > 0 && slices.Contains(lookalikes[c], h.words[0])
 	}
-	if c == durationColumn && h.hasAny(wholeVideoWords) {
+	if c == durationColumn && h.describesVideo() {
 		return false
 	}
 	for i, word := range h.words {
@@ -167,10 +175,15 @@ func (h heading) resembles(c column) bool {
 	return h.names(c)
 }
 
+// describesVideo reports whether the heading is about a whole video's length, rate or size.
+func (h heading) describesVideo() bool {
+	return h.hasAny(measureWords) || h.hasAny(wholeVideoWords) && h.hasAny(synonyms[durationColumn])
+}
+
 // suggestsTimes reports whether the heading is about times within a video.
 func (h heading) suggestsTimes() bool {
 	return h.resembles(startColumn) || h.resembles(endColumn) || h.resembles(durationColumn) ||
-		h.hasAny(timeWords) && !h.hasAny(wholeVideoWords)
+		h.hasAny(timeWords) && !h.describesVideo()
 }
 
 // isNumbered reports whether the heading is one of a series, as "start 2" is.

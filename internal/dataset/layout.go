@@ -108,15 +108,18 @@ func (l *layout) checkIgnored() error {
 		switch {
 		case p.otherUnits > 0 && (hasStart || hasEnd) && h.hasAny([]string{"unit", "units"}):
 			return fmt.Errorf("the column %s names a unit that is not seconds; give all times in seconds", l.name(i))
+		case slices.Equal(h.words, []string{"observation", "id"}) && !l.isCanonical(pathColumn):
+			return fmt.Errorf("the column %s marks an export of BORIS, whose times run on from one video of an observation to the next; "+
+				"if they count from the beginning of each row's video, name the column %s path", l.name(i), l.name(l.at[pathColumn]))
 		case hasStart && hasEnd, h.hasAny([]string{"note"}):
 		case h.suggestsTimes():
 			if p.mostly(p.withDigits - p.dates) {
 				return l.errLooksLike(i, "times")
 			}
-		case h.hasAny(wholeVideoWords) || h.hasAny(plainNumberWords):
+		case h.describesVideo() || h.hasAny(idWords):
 		case p.times > 0 && p.mostly(p.times+p.numbers):
 			return l.errLooksLike(i, "times")
-		case p.mostly(p.numbers):
+		case p.mostly(p.numbers) && !h.hasAny(plainNumberWords):
 			numeric = append(numeric, i)
 		}
 	}

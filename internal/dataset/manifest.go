@@ -53,6 +53,7 @@ func parseManifest(source, text string) (*Set, error) {
 // row reads the record's times and box, and adds to bad what is wrong with them.
 func (r record) row(decimalMark string, bad *problems) Row {
 	row := Row{Label: r.cells[labelColumn], End: math.Inf(1), Place: r.place}
+	before := bad.count
 	read := func(c column, parse func(cell string) error) {
 		if cell := r.cells[c]; cell != "" {
 			if err := parse(cell); err != nil {
@@ -73,7 +74,7 @@ func (r record) row(decimalMark string, bad *problems) Row {
 	read(durationColumn, func(cell string) error {
 		duration, err := parseTime(cell, decimalMark)
 		if r.cells[endColumn] != "" {
-			if err != nil || row.End <= row.Start {
+			if err != nil || bad.count > before {
 				return nil //nolint:nilerr // beside an end, "n/a" contradicts nothing
 			}
 			return checkDuration(duration, row)
