@@ -72,10 +72,10 @@ func TestAFleetsCamerasAndBundleChangeWithOneCommand(t *testing.T) {
 	}
 	run(0, "fleet", "rollback")
 	awaitBundle(first)
-	response, err := http.Post(r.URL()+"/api/bundles/"+b.ID+"/activate", "", nil)
+	status, err := post(r.URL()+"/api/bundles/"+b.ID+"/activate", r.Token(), "")
 	must(t, err)
-	if must(t, response.Body.Close()); response.StatusCode != http.StatusConflict || camera.Plays.Load() != 1 {
-		t.Errorf("activating on one node gave %d, and the camera was opened %d times", response.StatusCode, camera.Plays.Load())
+	if status != http.StatusConflict || camera.Plays.Load() != 1 {
+		t.Errorf("activating on one node gave %d, and the camera was opened %d times", status, camera.Plays.Load())
 	}
 
 	text, err := os.ReadFile(s.path)

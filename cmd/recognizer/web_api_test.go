@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
-	"net/http"
 	"net/http/cookiejar"
 	"net/http/httptest"
 	"os"
@@ -32,6 +31,36 @@ func TestWebOtherSitesAreKeptOut(t *testing.T) {
 	}
 	s.expect(403, "POST /api/rollback", "", "Origin: http://other.example")
 	s.expect(409, "POST /api/rollback", "", "Origin: "+s.url)
+}
+
+func TestWebOnLoopbackNeedsTheTokenThatItMade(t *testing.T) {
+	t.Parallel()
+	s := newStudio(t, "").start()
+	first, path := s.token, s.state("web-token")
+	contains(t, s.Log.String(), s.link(), "http="+s.url+"\n")
+	for _, line := range []string{"GET /api/state", "GET /api/live", "GET /api/events/x/clip", "POST /api/uploads"} {
+		s.expect(401, line, "", "Authorization: ")
+		s.expect(401, line, "", "Authorization: Bearer ")
+	}
+	for range 20 { // another user's wrong tokens lock nobody out
+		s.expect(401, "POST /api/session", `{"token": ""}`)
+	}
+	s.expect(200, "GET /api/state", "")
+	s.expect(200, "GET /metrics", "", "Authorization: ")
+	s.expect(200, "GET /healthz", "", "Authorization: ")
+
+	if s.stop(); s.start().token != first {
+		t.Error("a restart changed the token")
+	}
+	s.stop()
+	must(t, os.Chmod(path, 0o644))
+	s.start().expect(401, "GET /api/state", "", "Authorization: Bearer "+first)
+	contains(t, s.Log.String(), "other users could read it")
+	info, err := os.Stat(path)
+	must(t, err)
+	if kept, _ := os.ReadFile(path); info.Mode() != 0o600 || string(kept) != s.token+"\n" {
+		t.Errorf("the file has mode %v and %q, and the link has %q", info.Mode(), kept, s.token)
+	}
 }
 
 func TestWebOffLoopbackNeedsAToken(t *testing.T) {
@@ -65,6 +94,9 @@ func TestWebWithATokenOverTLS(t *testing.T) {
 	s.await("guessing to be refused", func() bool { status, _ := s.send("POST /api/session", `{"token": "guess"}`); return status == 429 })
 	s.expect(200, "GET /api/state", "")
 	s.expect(403, "POST /api/rollback", "", "Sec-Fetch-Site: same-site")
+	if _, err := os.Stat(s.state("web-token")); err == nil || s.token != "" {
+		t.Error("a token was made, though one is configured")
+	}
 }
 
 func TestWebUploadsBecomeADataFolder(t *testing.T) {
@@ -142,11 +174,9 @@ func TestWebAKillLosesNothingAndRetentionNoExample(t *testing.T) {
 		t.Errorf("the bundle in use has seen all but one of 7 examples, but the comparison is %+v", c)
 	}
 
-	go func(url string) {
-		if r, err := http.Post(url+"/api/examples", "", strings.NewReader(`{"camera": "hall", "label": "cut", "seconds": 30}`)); err == nil {
-			_ = r.Body.Close()
-		}
-	}(s.url)
+	go func(url, token string) {
+		_, _ = post(url+"/api/examples", token, `{"camera": "hall", "label": "cut", "seconds": 30}`) // the kill ends it
+	}(s.url, s.token)
 	s.expect(202, "POST /api/training", "")
 	s.awaitWindow(len(s.Messages()), id)
 	s.kill()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -21,13 +22,13 @@ type tab struct {
 	ctx context.Context
 }
 
-func openTab(t *testing.T, s *studio) tab {
+func openTab(t *testing.T, s *studio, address string) tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.WindowSize(1280, 900), chromedp.WSURLReadTimeout(slowly),
 		chromedp.DisableGPU, chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(func() { closeTab(); stopBrowser() })
-	if err := chromedp.Do(ctx, chromedp.Navigate(s.url)); err != nil {
+	if err := chromedp.Do(ctx, chromedp.Navigate(address)); err != nil {
 		t.Fatalf("%v; 'make setup' installs Chromium", err)
 	}
 	b := tab{s, ctx}
@@ -69,6 +70,31 @@ func (b tab) enter(selector, value string) {
 	b.until(fmt.Sprintf("(e => e && (e.value = %q, e.dispatchEvent(new Event('input'))))(document.querySelector(%q))", value, selector))
 }
 
+func TestWebTheLinkSignsInAndLeavesNoTrace(t *testing.T) {
+	t.Parallel()
+	s := newStudio(t, "").start()
+	b := openTab(t, s, s.url+"/#token=wrong")
+	b.until(find(".sign-in", "The token is wrong") + "&& !document.querySelector('canvas')")
+	signedIn := func() {
+		b.until("document.querySelector('canvas')?.width === 160")
+		if visited := b.text("[location.href, ...navigation.entries().map(e => e.url)]"); strings.Contains(visited, "token") {
+			t.Errorf("the address and the history are %s", visited)
+		}
+	}
+	b.text(fmt.Sprintf("location.href = %q", s.link())) // as if pasted into the open tab
+	signedIn()
+
+	s.stop()
+	must(t, chromedp.Do(b.ctx, chromedp.Navigate(s.start().link())))
+	signedIn()
+
+	s.stop()
+	must(t, chromedp.Do(b.ctx, chromedp.Navigate(s.start().url)))
+	b.enter("[name=token]", s.token)
+	b.press("button", "Sign in")
+	signedIn()
+}
+
 func TestWebInABrowser(t *testing.T) {
 	// A label that would be markup, if anything let it.
 	const wave, jump = "<i>hello</i>", "hop"
@@ -76,7 +102,7 @@ func TestWebInABrowser(t *testing.T) {
 	var options subscribe.Options
 	options.URL = s.natsURL
 	subscriber := natstest.Watch(t, options).Subscribed(1)
-	b, first := openTab(t, s), s.get("state").Bundles.Active
+	b, first := openTab(t, s, s.link()), s.get("state").Bundles.Active
 	b.until(find(".empty", "No events yet") + "&& document.querySelector('canvas').width === 160")
 
 	b.press("nav a", "Teach")

@@ -73,6 +73,20 @@ func newActor(t testing.TB) *actor {
 	return a
 }
 
+// post makes a request with a token and no interest in the answer's body, and returns its status.
+func post(url, token, body string) (int, error) {
+	request, err := http.NewRequest(http.MethodPost, url, strings.NewReader(body))
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	return response.StatusCode, response.Body.Close()
+}
+
 // studio is a recognizer with the starter bundle and one recording camera, and a client of its API.
 type studio struct {
 	*trial.Process
@@ -81,6 +95,8 @@ type studio struct {
 	actor         *actor
 	client        *http.Client
 	url, natsURL  string
+	// token is the one that the program made, and goes with every request.
+	token string
 }
 
 func newStudio(t testing.TB, settings string) *studio {
@@ -100,7 +116,7 @@ func (s *studio) configure(cameraKeys string) {
 	must(s.t, renameio.WriteFile(filepath.Join(s.dir, "cameras.yaml"), []byte(text), 0o600))
 }
 
-func (s *studio) examplesDir() string { return filepath.Join(s.dir, "state", "examples") }
+func (s *studio) examplesDir() string { return s.state("examples") }
 
 // seed puts rendered clips into the examples' folder.
 func (s *studio) seed(each int, size image.Point, actions ...scene.Action) *studio {
@@ -120,8 +136,20 @@ func (s *studio) start() *studio {
 	running := regexp.MustCompile(`nats=(\S+) http=(\S+)`)
 	s.await("the start", func() bool { return running.MatchString(p.Log.String()) })
 	found := running.FindStringSubmatch(p.Log.String())
-	s.natsURL, s.url = found[1], found[2]
+	s.natsURL, s.url, s.token = found[1], found[2], p.Token()
 	return s
+}
+
+func (s *studio) state(names ...string) string {
+	return filepath.Join(s.dir, "state", filepath.Join(names...))
+}
+
+// link is the address that signs in.
+func (s *studio) link() string { return s.url + "/#token=" + s.token }
+
+func (s *studio) stop() {
+	must(s.t, s.Signal(syscall.SIGTERM))
+	must(s.t, s.Wait())
 }
 
 func (s *studio) kill() {
@@ -148,6 +176,9 @@ func (s *studio) send(line, body string, headers ...string) (status int, answer 
 	method, path, _ := strings.Cut(line, " ")
 	request, err := http.NewRequest(method, s.url+path, strings.NewReader(body))
 	must(s.t, err)
+	if s.token != "" {
+		request.Header.Set("Authorization", "Bearer "+s.token)
+	}
 	for _, header := range headers {
 		switch name, value, _ := strings.Cut(header, ": "); name {
 		case "Host":
@@ -240,7 +271,7 @@ func BenchmarkTeaching(b *testing.B) {
 	s.actor.act.Store("waving")
 	s.awaitOnline()
 	for b.Loop() {
-		must(b, os.RemoveAll(filepath.Join(s.dir, "state", "features")))
+		must(b, os.RemoveAll(s.state("features")))
 		s.expect(http.StatusAccepted, "POST /api/training", "")
 		id := s.trained()
 		s.expect(http.StatusNoContent, "POST /api/bundles/"+id+"/activate", "")

@@ -1,5 +1,5 @@
-// Package access decides who may use the web page. Without a token, that is this
-// machine alone. With one, it is whoever has it. Either way, no other site can
+// Package access decides who may use the web page: whoever has its token. A token
+// that the page made for itself works only on this machine. No other site can
 // reach the page through a user's browser.
 package access
 
@@ -43,9 +43,19 @@ func CheckToken(token string) error {
 	return nil
 }
 
+// Kind says where a token comes from.
+type Kind int
+
+// The kinds of token.
+const (
+	Configured Kind = iota // a user chose it
+	Made                   // by [NewToken]
+)
+
 // Guard is safe for concurrent use.
 type Guard struct {
 	token string
+	kind  Kind
 	// The cookie has a name of its own, because all ports of a host share their
 	// cookies, and a value that is not the token and ends with the process.
 	cookie, session string
@@ -54,9 +64,9 @@ type Guard struct {
 	limiters [64]*rate.Limiter
 }
 
-// New returns a guard. The token may be empty.
-func New(token string) *Guard {
-	g := &Guard{token: token, cookie: "kinetrace-" + rand.Text()[:6], session: rand.Text()}
+// New returns a guard for a token, which must not be empty.
+func New(token string, kind Kind) *Guard {
+	g := &Guard{token: token, kind: kind, cookie: "kinetrace-" + rand.Text()[:6], session: rand.Text()}
 	for i := range g.limiters {
 		g.limiters[i] = rate.NewLimiter(rate.Every(guessInterval), guesses)
 	}
@@ -64,7 +74,7 @@ func New(token string) *Guard {
 }
 
 // Screen refuses a request that another site made, or that must not reach a page
-// without a token. It applies to everything, the sign-in form included.
+// with a made token. It applies to everything, the sign-in form included.
 func (g *Guard) Screen(r *http.Request) error {
 	// A link to the page may be followed from anywhere.
 	site := r.Header.Get("Sec-Fetch-Site")
@@ -72,17 +82,17 @@ func (g *Guard) Screen(r *http.Request) error {
 		return ErrForeign
 	}
 	// A site that points its own name at this machine (DNS rebinding) shows in the
-	// Host header. With a token, any name will do, since that site has no cookie.
+	// Host header. With a configured token, any name will do, since that site has no cookie.
 	local := Loopback(r.Host) && Loopback(r.RemoteAddr)
-	if g.origins.Check(r) != nil || g.token == "" && !local {
+	if g.origins.Check(r) != nil || g.kind == Made && !local {
 		return ErrForeign
 	}
 	return nil
 }
 
-// Admit refuses a request that needs the token and has neither it nor the cookie.
+// Admit refuses a request that has neither the token nor the cookie.
 func (g *Guard) Admit(r *http.Request) error {
-	if cookie, err := r.Cookie(g.cookie); g.token == "" || err == nil && same(cookie.Value, g.session) {
+	if cookie, err := r.Cookie(g.cookie); err == nil && same(cookie.Value, g.session) {
 		return nil
 	}
 	if token, found := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); found {
@@ -102,7 +112,8 @@ func (g *Guard) SignIn(w http.ResponseWriter, r *http.Request, token string) err
 
 func (g *Guard) try(r *http.Request, token string) error {
 	limiter := g.limiters[crc32.ChecksumIEEE([]byte(hostOf(r.RemoteAddr)))%uint32(len(g.limiters))]
-	if limiter.Tokens() < 1 {
+	// A made token cannot be guessed, and a limit would let one local user lock out the others.
+	if g.kind == Configured && limiter.Tokens() < 1 {
 		return ErrGuessing
 	}
 	if !same(token, g.token) {

@@ -82,7 +82,7 @@ func Run(ctx context.Context, w io.Writer, o Options) error {
 	}
 	defer server.Close()
 	server.Serve(page.Handler())
-	fmt.Fprintf(w, "\nWatch it, and teach it, at %s while the demo runs. What you teach there ends with it.\n", server.URL())
+	fmt.Fprintf(w, "\nWatch it, and teach it, at %s while the demo runs. What you teach there ends with it.\n", page.Link(server.URL()))
 	if o.Repeat {
 		fmt.Fprintln(w, "The scene repeats until you press Ctrl-C.")
 	}

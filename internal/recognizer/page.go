@@ -54,7 +54,7 @@ func (r *run) closePage() {
 	}
 }
 
-// routePage serves the page, unless that would be to other machines with no token.
+// routePage serves the page, unless that would be to other machines with no configured token.
 func (r *run) routePage(mux *http.ServeMux, server *monitor.Server, plan *Plan) {
 	const off = "the web page is off: on an address other than loopback it needs web.token in the config, or " + tokenVariable
 	switch {
@@ -63,7 +63,7 @@ func (r *run) routePage(mux *http.ServeMux, server *monitor.Server, plan *Plan) 
 		r.log.Warn(off)
 		mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { http.Error(w, off, http.StatusForbidden) })
 	default:
-		r.log.Info("watch and teach on the web page", "url", server.URL())
+		r.log.Info("watch and teach on the web page", "url", r.page.Link(server.URL()))
 		if plan.HTTP.CertFile == "" && !access.Loopback(server.Address()) {
 			r.log.Warn("without http.cert_file and key_file, the web page's token and pictures cross the network in the clear")
 		}

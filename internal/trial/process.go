@@ -103,6 +103,16 @@ func (p *Process) URL() string {
 	return ""
 }
 
+var signingIn = regexp.MustCompile(`/#token=(\w+)`)
+
+// Token returns the one in the web page's logged link, or "" if there is none.
+func (p *Process) Token() string {
+	if found := signingIn.FindStringSubmatch(p.Log.String()); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
 // Metrics returns each counter and gauge, summed over its labels.
 func (p *Process) Metrics() (map[string]float64, error) {
 	response, err := http.Get(p.URL() + "/metrics")

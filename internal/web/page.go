@@ -37,7 +37,7 @@ var Jobs = []job.Servable{clip.Job, lesson.Job}
 
 // Settings is the page's section of a config.
 type Settings struct {
-	// Token is what a user signs in with. Without one, only this machine is served.
+	// Token is what a user signs in with. Without one, the page makes its own, and serves only this machine.
 	Token           string            `yaml:"token"`
 	UploadMegabytes float64           `yaml:"upload_megabytes"`
 	Retention       journal.Retention `yaml:"retention"`
@@ -70,14 +70,15 @@ type Options struct {
 
 // Page is safe for concurrent use.
 type Page struct {
-	options  Options
-	guard    *access.Guard
-	scratch  clip.Scratch
-	examples *examples.Folder
-	history  *history.History
-	journal  *journal.Journal
-	uploads  uploads
-	training training
+	options   Options
+	guard     *access.Guard
+	madeToken string // or "", if one is configured
+	scratch   clip.Scratch
+	examples  *examples.Folder
+	history   *history.History
+	journal   *journal.Journal
+	uploads   uploads
+	training  training
 
 	// life ends with the page, and with it all that running counts.
 	life    context.Context
@@ -104,7 +105,7 @@ func Open(o Options) (_ *Page, err error) {
 	if o.Dir, err = filepath.Abs(o.Dir); err != nil {
 		return nil, err
 	}
-	p := &Page{options: o, guard: access.New(o.Token)}
+	p := &Page{options: o}
 	p.training.cache = footage.Cache(filepath.Join(o.Dir, "features"))
 	if p.scratch, err = clip.NewScratch(filepath.Join(o.Dir, "unfinished-clips")); err != nil {
 		return nil, err
@@ -119,6 +120,7 @@ func Open(o Options) (_ *Page, err error) {
 		return nil, err
 	}
 	p.life, p.stop = context.WithCancel(context.Background())
+	p.guard = p.newGuard()
 	p.sources.Store(&map[string]source{})
 	p.history.Rebase(o.Base, o.Origin)
 	return p, nil

@@ -84,16 +84,6 @@ func (p *Page) Handler() http.Handler {
 	})
 }
 
-func (p *Page) postSession(w http.ResponseWriter, r *http.Request) error {
-	body, err := read[struct {
-		Token string `json:"token"`
-	}](w, r)
-	if err == nil {
-		err = p.guard.SignIn(w, r, body.Token)
-	}
-	return done(w, err)
-}
-
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := h(w, r); err != nil {
 		status := statusOf(err)

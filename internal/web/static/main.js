@@ -11,6 +11,7 @@ const main = document.querySelector('main');
 const lost = document.getElementById('lost');
 const showProblems = list(document.getElementById('problems'), text => text, text => h('li', {}, sentence(text)));
 let showing; // ends the view
+const failure = problem(); // of signing in
 
 function route() {
   const name = views.has(location.hash.slice(1)) ? location.hash.slice(1) : 'watch';
@@ -23,6 +24,23 @@ function route() {
   fill(main, h('h1', {}, document.title), views.get(name)(showing.signal));
 }
 
+async function signInWith(token) {
+  try {
+    await call('POST', 'session', { token });
+  } finally {
+    connectIn(0);
+  }
+}
+
+/** Signs in if the address has a token, and takes that out of the address and the tab's history. */
+function followLink() {
+  const token = new URLSearchParams(location.hash.slice(1)).get('token');
+  if (token === null) return false;
+  history.replaceState(null, '', location.pathname);
+  failure.during(() => signInWith(token))();
+  return true;
+}
+
 function signIn() {
   if (main.querySelector('.sign-in')) return;
   showing?.abort();
@@ -31,14 +49,11 @@ function signIn() {
   showProblems([]);
   document.querySelector('dialog')?.close();
   const token = h('input', { type: 'password', name: 'token', required: true, autocomplete: 'current-password' });
-  const failure = problem();
-  const onsubmit = failure.during(async () => {
-    await call('POST', 'session', { token: token.value });
-    connectIn(0);
-  });
+  const onsubmit = failure.during(() => signInWith(token.value));
   fill(main, h('form.card.stack.sign-in', { onsubmit },
     h('h2', {}, 'Sign in'),
-    h('p.quiet', {}, 'Enter the token that is set as ', h('code', {}, 'web.token'), ' in the recognizer’s config.'),
+    h('p.quiet', {}, 'Open the link that the recognizer printed, or enter the token from the file ', h('code', {}, 'web-token'),
+      ' in its state folder. If its config sets ', h('code', {}, 'web.token'), ', enter that.'),
     field('Token', token), failure, h('button.primary', {}, 'Sign in')));
   token.focus();
 }
@@ -53,9 +68,10 @@ live.addEventListener('state', () => {
 live.addEventListener('lost', () => (lost.hidden = false));
 live.addEventListener('locked', signIn);
 addEventListener('hashchange', () => {
+  followLink();
   if (!showing) return;
   document.querySelector('dialog')?.close();
   route();
   main.focus({ preventScroll: true });
 });
-connectIn(0);
+if (!followLink()) connectIn(0);
