@@ -88,6 +88,8 @@ fleet:
   node: ""
   # The most cameras that this node runs. 0: 16 for each core.
   capacity: 0
+  # After 11 s without NATS: watch on, and mark what another node may decide too; or stop.
+  when_cut_off: watch
 
 http:
   # For the web page, /metrics, /healthz and /readyz. Empty: 127.0.0.1:8420, or a free port if that is taken.

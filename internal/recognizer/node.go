@@ -66,6 +66,9 @@ func (r *run) newNode(plan *Plan) (err error) {
 	}
 	o := FleetOptions(plan.Service)
 	o.Logger = r.log
+	if o.StateDir, err = plan.StateFolder(); err != nil {
+		return err
+	}
 	r.node, err = fleet.NewNode(o)
 	return err
 }

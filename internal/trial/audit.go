@@ -13,7 +13,7 @@ type Flaws struct {
 	Lost, Doubled, Disordered int
 	// Unended counts starts without an end.
 	Unended int
-	// Trespassing were decided after another lease of their camera had been used.
+	// Trespassing were decided after another lease of their camera had been used, and are not marked as lapsed.
 	Trespassing int
 }
 
@@ -65,7 +65,7 @@ func trespassing(lists ...[]*message.Message) (n int) {
 	for _, list := range lists {
 		for _, m := range list {
 			for epoch, at := range first[m.Camera] {
-				if epoch > m.Epoch && m.Time.After(at) {
+				if !m.Lapsed && epoch > m.Epoch && m.Time.After(at) {
 					n++
 					break
 				}

@@ -33,4 +33,8 @@ func TestAuditTakesOneEndFromEitherNodeOfAFleet(t *testing.T) {
 	if got, want := Audit([]*message.Message{successor}, append(late, event[2])), (Flaws{Doubled: 1, Trespassing: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
+	event[1].Lapsed = true
+	if got := Audit([]*message.Message{successor}, late); got != (Flaws{}) {
+		t.Errorf("a message that is marked as lapsed has %+v", got)
+	}
 }

@@ -14,92 +14,140 @@ import (
 // handOverTime is how long a node that is stopped waits for others to take its cameras.
 const handOverTime = 5 * time.Second
 
-// tended is what the cameras were last made to match.
+// post is a camera that the node watches, and the lease under which it began to.
+// A camera never changes its lease as it runs, so all of an event has one epoch.
+type post struct {
+	camera.Camera
+	epoch uint64
+	term  string
+}
+
+// tended is what the cameras were last found to match.
 type tended struct {
 	changes int
 	duty    *duty
+	term    *term
+	holds   bool
 }
 
-// tend has the host run the cameras whose leases the node holds and should keep.
-// A camera starts only under its lease, and has stopped before that is given up.
+// tend has the host run the cameras that the node should watch. A camera starts
+// only under its lease, and has stopped before that is given up.
 func (n *Node) tend(host Host) error {
 	n.mu.Lock()
 	t, d := n.term, n.duty
-	holds, over, now := t.holds(time.Now()), t.over, tended{n.view.changes, d}
-	if !holds || t.tended == now {
+	now := tended{n.view.changes, d, t, t.holds(time.Now())}
+	if t.over {
 		n.mu.Unlock()
-		if over {
-			return n.abandon(host, t, d)
-		}
+		return n.endTerm(host, t, d)
+	}
+	if n.resumed != nil && len(n.posts) == 0 {
+		n.posts, n.tended = n.resumed, tended{}
+	}
+	if n.resumed = nil; n.tended == now {
+		n.mu.Unlock()
 		return nil
 	}
-	wanted, surplus := n.sortLeases()
-	changed := t.tended.duty != d || !maps.Equal(wanted, t.running)
-	maps.Copy(t.running, wanted)
+	wanted, surplus := n.sortLeases(now.holds)
+	changed := n.tended.duty != d || !maps.EqualFunc(wanted, n.posts, func(a, b post) bool { return a.epoch == b.epoch })
+	maps.Copy(n.posts, wanted)
 	n.mu.Unlock()
+	var err error
 	if changed {
 		var cameras []camera.Camera
 		for _, name := range slices.Sorted(maps.Keys(wanted)) {
-			cameras = append(cameras, d.camera(name))
+			cameras = append(cameras, wanted[name].Camera)
 		}
-		if err := host.Apply(cameras, d.common); err != nil {
-			return err
-		}
+		err = host.Apply(cameras, d.common)
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	t.running, t.tended = wanted, now
+	if n.refusal = err; err != nil {
+		n.tended = tended{}
+		return err
+	}
+	if n.posts, n.tended = wanted, now; changed {
+		n.tended.term = nil // look again: a camera that has stopped may start under a new lease
+		n.postings++
+	}
 	maps.Copy(t.given, surplus)
 	return nil
 }
 
-// sortLeases parts the term's leases into the epochs of the cameras to run, and
-// those of the keys to give up.
-func (n *Node) sortLeases() (wanted, surplus map[string]uint64) {
-	n.replan()
-	t, id := n.term, n.term.id()
-	wanted, surplus = map[string]uint64{}, map[string]uint64{}
-	if n.plan.mine == nil {
-		return maps.Clone(t.running), surplus
+// sortLeases returns the cameras to run, and the epochs of the keys to give up.
+func (n *Node) sortLeases(holds bool) (wanted map[string]post, surplus map[string]uint64) {
+	wanted, surplus = map[string]post{}, map[string]uint64{}
+	if holds {
+		n.replan()
 	}
-	for key, l := range n.view.leases {
-		if l.value.Term == id {
-			surplus[key] = l.revision
+	t, id, planned := n.term, n.term.id(), holds && n.plan.mine != nil
+	if planned {
+		for key, l := range n.view.leases {
+			if l.value.Term == id {
+				surplus[key] = l.revision
+			}
+		}
+		for name := range n.plan.mine {
+			key := leaseKey(name)
+			p, running := n.posts[name]
+			switch epoch := surplus[key]; {
+			case epoch == 0 || t.given[key] == epoch:
+			case running && p.term != id:
+				delete(surplus, key) // it stops under its old lease first
+			case !running || p.epoch == epoch:
+				wanted[name] = post{n.duty.camera(name), epoch, id}
+				delete(surplus, key)
+			}
 		}
 	}
-	for name := range n.plan.mine {
-		// A camera never changes its epoch as it runs.
-		key, running := leaseKey(name), t.running[name]
-		if epoch := surplus[key]; epoch != 0 && t.given[key] != epoch && (running == 0 || running == epoch) {
-			wanted[name] = epoch
-			delete(surplus, key)
+	for name, p := range n.posts {
+		if (p.term != id || !planned) && n.stays(p, planned) && len(wanted) < camera.MaxCameras {
+			if _, known := n.duty.cameras[name]; known {
+				p.Camera = n.duty.camera(name)
+			}
+			wanted[name] = p
 		}
 	}
 	return wanted, surplus
 }
 
-// abandon stops the cameras of a term that is over, and makes way for the next.
-func (n *Node) abandon(host Host, t *term, d *duty) error {
-	n.log.Error("out of touch with the fleet for too long, so this node's cameras are stopped until it has joined again", "cameras", len(t.running))
-	if err := host.Apply(nil, d.common); err != nil {
-		return err
+// stays reports whether to go on with a camera that the plan does not decide:
+// yes, unless it is known to be removed, in other hands or without a place.
+func (n *Node) stays(p post, planned bool) bool {
+	_, listed := n.duty.cameras[p.Name]
+	l, stands := n.view.lease(p.Name)
+	return (listed || n.duty.roster == "") && (!stands || l.value.Term == p.term) && (!planned || !n.plan.unplaced[p.Name])
+}
+
+// endTerm makes way for the next term. After a strict one, no camera runs.
+func (n *Node) endTerm(host Host, t *term, d *duty) (err error) {
+	if t.strict {
+		if err := host.Apply(nil, d.common); err != nil {
+			return err
+		}
+		err = host.Recover()
 	}
-	err := host.Recover()
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.term = newTerm(t.process, t.number+1)
+	if t.strict {
+		clear(n.posts)
+	} else if len(n.posts) > 0 {
+		n.log.Warn("this node's leases are void, so it watches each of its cameras only until that has a new one", "cameras", len(n.posts))
+	}
+	n.term = newTerm(t.process, t.number+1, t.strict)
 	return err
 }
 
-// leave stops the cameras, ends the term, and waits a while for others to take over.
-func (n *Node) leave(ctx context.Context, host Host) {
+// leave stops the cameras, ends the term, and waits a while for others to take
+// over. It reports whether the fleet is known to do without the node.
+func (n *Node) leave(ctx context.Context, host Host) bool {
 	host.Close()
 	n.mu.Lock()
 	t := n.term
-	cameras, inTouch := slices.Collect(maps.Keys(t.running)), t.holds(time.Now())
+	cameras, inTouch := slices.Collect(maps.Keys(n.posts)), t.holds(time.Now())
 	n.leaving, t.over = true, true
+	clear(n.posts)
 	n.mu.Unlock()
-	err := host.Recover() // finds events only if the term ran out just now
+	err := host.Recover() // finds events only if a strict term ran out just now
 	ctx, cancel := context.WithTimeout(ctx, handOverTime)
 	defer cancel()
 	for inTouch && !n.handedOver(cameras) && ctx.Err() == nil {
@@ -110,6 +158,7 @@ func (n *Node) leave(ctx context.Context, host Host) {
 	} else if inTouch {
 		n.log.Info("left the fleet", "cameras", len(cameras))
 	}
+	return inTouch && err == nil
 }
 
 // handedOver reports whether the node has left, and each of these cameras has a

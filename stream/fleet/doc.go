@@ -9,10 +9,15 @@
 //	lease.<camera> the node that has the camera; the key's revision is the epoch
 //	swept          how far the stored events have been searched for unended ones
 //
-// A lease is never renewed. It lasts as long as its holder's term, which ends
+// A lease is never renewed. It lasts as long as its holder's term, which lapses
 // holdTime after the last heartbeat that was accepted, by the holder's own clock.
 // The others wait for the longer silenceTime by theirs, then strike the node out,
-// and only then take its leases. So two nodes never decide for one camera.
+// and only then take its leases. So of two nodes that decide for one camera, one
+// knows that its lease has lapsed. It marks its messages or, under [Stop], stops.
+//
+// A heartbeat that is accepted after a lapse proves that the node was not struck
+// out, so its term and its leases go on. A node that was struck out joins with a
+// new term, and watches each of its old cameras until that has a new lease.
 //
 // A [Node] is a recognizer's part in all this, and an [Admin] changes the orders.
 package fleet
@@ -26,7 +31,7 @@ const (
 	// silenceTime leaves 3 s of the 15 in which a dead node's cameras must be running again.
 	silenceTime = holdTime + time.Second
 	// steadyTime is how long a node's own heartbeats must have been accepted before
-	// it judges others. After an outage of NATS, that lets them all come back.
+	// it judges others. After a short outage of NATS, that lets them all come back.
 	steadyTime = 3 * time.Second
 	// writeTimeout is short because a write to a lost leader is never answered.
 	writeTimeout = 2 * time.Second

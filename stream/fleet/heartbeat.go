@@ -2,8 +2,11 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 )
 
 // beat writes the node's heartbeat if one is due: that begins its term, renews
@@ -12,7 +15,7 @@ func (n *Node) beat(ctx context.Context, s store, host Host, heard func()) error
 	key := nodeKey(n.options.Node)
 	n.mu.Lock()
 	t, v, sent := n.term, n.view, time.Now()
-	heartbeat, last := n.heartbeat(), v.nodes[key]
+	heartbeat, last, inTouch := n.heartbeat(), v.nodes[key], t.holds(sent)
 	due, err := n.due(last.value, heartbeat, sent), n.checkName(last, sent)
 	// A heartbeat whose answer was lost may have been accepted, and then the view has it.
 	replaced := max(t.revision, last.revision)
@@ -27,6 +30,15 @@ func (n *Node) beat(ctx context.Context, s store, host Host, heard func()) error
 		heartbeat.Load = host.Load()
 	}
 	revision, err := write(ctx, s, key, heartbeat, replaced)
+	if errors.Is(err, errOvertaken) && !inTouch && wentBack(ctx, s, key, replaced) {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		if n.view == v {
+			n.log.Warn("NATS has lost the fleet's latest records, so this node joins afresh")
+			n.forget()
+		}
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -35,10 +47,23 @@ func (n *Node) beat(ctx context.Context, s store, host Host, heard func()) error
 	defer n.mu.Unlock()
 	if t.revision == 0 && heartbeat.Term != "" {
 		n.log.Info("joined the fleet", "fleet", n.options.Name, "node", n.options.Node, "capacity", n.options.capacity())
+	} else if !t.holds(time.Now()) && !t.over {
+		n.log.Info("back in touch with the fleet, and with every lease", "after", time.Since(t.renewed).Round(time.Second))
 	}
 	t.renew(revision, sent, time.Now())
 	v.setNode(key, known[Heartbeat]{heartbeat, revision, time.Now()})
 	return nil
+}
+
+// wentBack reports whether a key lacks a revision that it once had, as after a
+// server has lost power. No write that names that revision could ever succeed.
+func wentBack(ctx context.Context, s store, key string, revision uint64) bool {
+	bucket, err := s.bucket(ctx)
+	if err != nil {
+		return false
+	}
+	entry, err := bucket.Get(ctx, key)
+	return errors.Is(err, jetstream.ErrKeyNotFound) && revision > 0 || err == nil && entry.Revision() < revision
 }
 
 // heartbeat returns what the node has to say, but for its load.
@@ -50,6 +75,11 @@ func (n *Node) heartbeat() Heartbeat {
 	h := Heartbeat{Node: n.options.Node, Term: n.term.id(), Release: n.options.Release, Orders: d.revision}
 	if !d.loaded.IsZero() && !d.outdated {
 		h.Capacity = n.options.capacity()
+	}
+	for _, p := range n.posts {
+		if p.term != h.Term {
+			h.Lapsed++
+		}
 	}
 	if d.problem != nil {
 		h.Problem = d.problem.Error()

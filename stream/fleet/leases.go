@@ -14,8 +14,9 @@ type plan struct {
 	changes int
 	duty    *duty
 	// mine is nil while the node lacks the cameras that the others know.
-	mine     map[string]bool
-	unplaced int
+	mine map[string]bool
+	// unplaced has the cameras for which no node has room.
+	unplaced map[string]bool
 }
 
 // replan brings the plan up to date.
@@ -30,15 +31,20 @@ func (n *Node) replan() {
 		return
 	}
 	shares := v.shares(d.names)
-	n.plan.mine, n.plan.unplaced = map[string]bool{}, len(d.names)
+	n.plan.mine, n.plan.unplaced = map[string]bool{}, map[string]bool{}
 	for _, camera := range shares[n.options.Node] {
 		n.plan.mine[camera] = true
 	}
-	for _, cameras := range shares {
-		n.plan.unplaced -= len(cameras)
+	for _, camera := range d.names {
+		n.plan.unplaced[camera] = true
 	}
-	if n.plan.unplaced > before {
-		n.log.Error("the fleet has no room for all its cameras: add a node, or raise fleet.capacity", "unwatched", n.plan.unplaced)
+	for _, cameras := range shares {
+		for _, camera := range cameras {
+			delete(n.plan.unplaced, camera)
+		}
+	}
+	if len(n.plan.unplaced) > len(before) {
+		n.log.Error("the fleet has no room for all its cameras: add a node, or raise fleet.capacity", "unwatched", len(n.plan.unplaced))
 	}
 }
 

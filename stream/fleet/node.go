@@ -17,8 +17,11 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// complaintInterval spaces out the log lines of a lasting fault.
-const complaintInterval = 30 * time.Second
+// The loops whose errors keep a node out of its fleet.
+const (
+	watching = "watch the fleet"
+	beating  = "write this node's heartbeat"
+)
 
 // Host runs a node's cameras. Only Load is called while another method is.
 type Host interface {
@@ -34,8 +37,9 @@ type Host interface {
 
 // Node is one recognizer's part in a fleet. It is safe for concurrent use.
 //
-// One goroutine tends the cameras and never waits for the network, and one loads the
-// orders. On each connection, others watch the bucket, beat, move leases and sweep.
+// One goroutine tends the cameras and never waits for the network, one loads the
+// orders, one saves the cameras and one logs what is amiss. On each connection,
+// others watch the bucket, beat, move leases and sweep.
 type Node struct {
 	options Options
 	log     *slog.Logger
@@ -48,17 +52,15 @@ type Node struct {
 	duty       *duty
 	plan       plan
 	leaving    bool
-	complained map[string]time.Time // of each loop
-}
+	complaints map[string]complaint // by loop
 
-// Stats is a snapshot for metrics and readiness checks.
-type Stats struct {
-	// Joined is true while the node may hold leases.
-	Joined bool
-	// Leases counts the node's cameras, and Unplaced the fleet's for which no node has room.
-	Leases, Unplaced int
-	// Problem says where the node could not follow the orders.
-	Problem error
+	posts map[string]post // by camera
+	// resumed has the posts of the last run, until tend takes them up.
+	resumed map[string]post
+	tended  tended
+	// postings counts the changes of posts, and refusal is the host's error at the last attempt.
+	postings int
+	refusal  error
 }
 
 // NewNode returns a node that has not joined yet. Its settings must name it.
@@ -71,8 +73,8 @@ func NewNode(o Options) (*Node, error) {
 		return nil, err
 	}
 	return &Node{
-		options: o, log: link.OrDiscard(o.Logger), seal: seal, complained: map[string]time.Time{},
-		view: newView(), term: newTerm(rand.Text(), 1), duty: &duty{},
+		options: o, log: link.OrDiscard(o.Logger), seal: seal, complaints: map[string]complaint{},
+		view: newView(), term: newTerm(rand.Text(), 1, o.WhenCutOff == Stop), duty: &duty{}, posts: map[string]post{},
 	}, nil
 }
 
@@ -80,22 +82,19 @@ func NewNode(o Options) (*Node, error) {
 func (n *Node) Held(camera string) (message.Lease, bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	epoch := n.term.running[camera]
-	return message.Lease{Fleet: n.options.Name, Node: n.options.Node, Epoch: epoch}, epoch != 0 && n.term.holds(time.Now())
+	p, running := n.posts[camera]
+	lapsed := running && n.lapsed(p)
+	return message.Lease{Fleet: n.options.Name, Node: n.options.Node, Epoch: p.epoch, Lapsed: lapsed}, running && (!lapsed || !n.term.strict)
 }
 
-// Stats returns the current figures.
-func (n *Node) Stats() Stats {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return Stats{Joined: n.term.holds(time.Now()), Leases: len(n.term.running), Unplaced: n.plan.unplaced, Problem: n.duty.problem}
-}
+// lapsed reports whether another node may have a camera too.
+func (n *Node) lapsed(p post) bool { return p.term != n.term.id() || !n.term.holds(time.Now()) }
 
 // Run runs the node's share of the cameras on host until ctx ends, and then
 // closes host and hands them over. It waits for NATS for ever.
 func (n *Node) Run(ctx context.Context, host Host) {
 	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
-	var linking sync.WaitGroup
+	var linking, saving sync.WaitGroup
 	defer linking.Wait()
 	defer disconnect()
 	linking.Go(func() {
@@ -105,8 +104,13 @@ func (n *Node) Run(ctx context.Context, host Host) {
 		})
 	})
 	linking.Go(func() { n.repeat(ctx, "load the fleet's orders", func() error { return n.follow(ctx) }) })
+	linking.Go(func() { n.report(ctx) })
+	saving.Go(func() { n.keepPosts(ctx) })
 	n.repeat(ctx, "run the node's cameras", func() error { return n.tend(host) })
-	n.leave(connected, host)
+	handedOver := n.leave(connected, host)
+	if saving.Wait(); handedOver {
+		n.discardPosts()
+	}
 }
 
 // repeat calls step at each tick until ctx ends.
@@ -116,15 +120,6 @@ func (n *Node) repeat(ctx context.Context, what string, step func() error) {
 			n.complain(what, err)
 			wait.Sleep(ctx, 2*tick)
 		}
-	}
-}
-
-func (n *Node) complain(what string, err error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if time.Since(n.complained[what]) >= complaintInterval {
-		n.complained[what] = time.Now()
-		n.log.Warn("cannot "+what+" for now", "error", err)
 	}
 }
 
@@ -149,8 +144,8 @@ func (n *Node) session(ctx context.Context, conn *link.Conn, host Host) error {
 	s, heard := store{n.options, js}, func() { silence.Reset(steadyTime) }
 	var loops sync.WaitGroup
 	for what, step := range map[string]func() error{
-		"watch the fleet":              func() error { return n.watch(ctx, s, heard) },
-		"write this node's heartbeat":  func() error { return n.beat(ctx, s, host, heard) },
+		watching:                       func() error { return n.watch(ctx, s, heard) },
+		beating:                        func() error { return n.beat(ctx, s, host, heard) },
 		"move leases":                  func() error { return n.move(ctx, s) },
 		"end the events of lost nodes": func() error { return n.sweep(ctx, s) },
 	} {
@@ -173,18 +168,24 @@ func (n *Node) watch(ctx context.Context, s store, heard func()) error {
 	n.mu.Lock()
 	// In another bucket, revisions count from 1 again. The servers of a cluster can differ a little on when one was made.
 	if apart := info.Created.Sub(n.founded).Abs(); !n.founded.IsZero() && apart > 0 && (apart > link.ReplyTimeout || info.State.LastSeq < n.term.revision) {
-		n.log.Error("the fleet's bucket was lost, and its cameras with it: apply them again")
-		n.view, n.duty, n.plan, n.term.over = newView(), &duty{}, plan{}, true
+		n.log.Error(errBucketLost.Error())
+		n.forget()
 	}
 	n.founded = info.Created
+	v := n.view
 	n.mu.Unlock()
 	return watch(ctx, bucket, func(e jetstream.KeyValueEntry) bool {
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		// What was there before says nothing of now: a server that is cut off has that too.
-		if n.view.take(e, time.Now()); e != nil && e.Revision() > info.State.LastSeq {
+		if v.take(e, time.Now()); e != nil && e.Revision() > info.State.LastSeq {
 			heard()
 		}
-		return true
+		return n.view == v
 	})
+}
+
+// forget drops what the node knew of the bucket, and ends its term.
+func (n *Node) forget() {
+	n.view, n.duty, n.plan, n.term.over = newView(), &duty{}, plan{}, true
 }

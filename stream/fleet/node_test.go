@@ -60,22 +60,6 @@ func TestNodesShareByCapacityAsTheyJoinAndLeave(t *testing.T) {
 	s.await(map[string]int{"a": 1, "c": 3})
 }
 
-func TestANodeThatIsCutOffStopsBeforeAnotherStarts(t *testing.T) {
-	s, server := setUp(t)
-	proxy := natstest.NewProxy(t, server.Address())
-	s.apply(Cameras{Each: cameras(4), Bundle: newBundle(t, 1)})
-	s.join("a", 10)
-	b := s.join("b", 10, func(o *Options) { o.NATS.URL = proxy.URL() })
-	s.await(map[string]int{"a": 2, "b": 2})
-	proxy.Sever(true)
-	s.await(map[string]int{"a": 4})
-	if b.Stats().Joined {
-		t.Error("b takes itself for a member")
-	}
-	proxy.Sever(false)
-	s.await(map[string]int{"a": 2, "b": 2})
-}
-
 func TestABundleThatIsSlowToComeAndIsCutOffCostsNoLease(t *testing.T) {
 	s, server := setUp(t)
 	proxy := natstest.NewProxy(t, server.Address())
@@ -146,22 +130,11 @@ func TestASecondNodeOfOneNameWaitsAndSaysWhy(t *testing.T) {
 	s.await(map[string]int{"twin": 2})
 }
 
-func TestNodesFoundTheFleetAgainIfItsBucketIsDeleted(t *testing.T) {
-	s, _ := setUp(t)
-	s.apply(Cameras{Each: cameras(2), Bundle: newBundle(t, 1)})
-	var log natstest.Log
-	s.join("a", 10, func(o *Options) { o.Logger = log.Logger() })
-	s.await(map[string]int{"a": 2})
-	must(t, s.admin.js.DeleteKeyValue(t.Context(), s.options.bucket()))
-	log.Await(t, "apply them again")
-	s.apply(Cameras{Each: cameras(3), Bundle: newBundle(t, 1)})
-	s.await(map[string]int{"a": 3})
-}
-
 func TestANodeNeedsAFleetAServerAndAKey(t *testing.T) {
 	for want, change := range map[string]func(*Options){
 		"no fleet is named":      func(o *Options) { o.Name = "" },
 		"letters, digits":        func(o *Options) { o.Name = "a.b" },
+		"must be watch or stop":  func(o *Options) { o.WhenCutOff = "go" },
 		"needs a NATS server":    func(o *Options) { o.NATS.URL = "" },
 		KeyVariable:              func(o *Options) { o.Key = "" },
 		"at least 16 characters": func(o *Options) { o.Key = "s3cr3t" },

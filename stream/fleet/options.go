@@ -24,6 +24,15 @@ const (
 	leastKeyBytes = 16
 )
 
+// Policy is what a node does with its cameras once it is out of touch with its fleet.
+type Policy string
+
+// The policies. The empty one means Watch.
+const (
+	Watch Policy = "watch" // it goes on, and marks its messages as lapsed
+	Stop  Policy = "stop"  // it stops them, so two nodes never decide for one camera
+)
+
 // Settings is the fleet's section of a config.
 type Settings struct {
 	// Name is empty for a recognizer that runs alone.
@@ -33,6 +42,8 @@ type Settings struct {
 	// Node is this recognizer's name in the fleet, and Capacity the most cameras that it runs.
 	Node     string `yaml:"node"`
 	Capacity int    `yaml:"capacity"`
+	// WhenCutOff applies to this node alone.
+	WhenCutOff Policy `yaml:"when_cut_off"`
 }
 
 // Check reports the first setting that cannot work.
@@ -46,6 +57,8 @@ func (s Settings) Check() error {
 		return fmt.Errorf("node may have at most %d bytes", message.MaxNameBytes)
 	case s.Capacity < 0 || s.Capacity > camera.MaxCameras:
 		return fmt.Errorf("capacity must be from 1 to %d cameras, or 0 for %d a core", camera.MaxCameras, CamerasPerCore)
+	case s.WhenCutOff != "" && s.WhenCutOff != Watch && s.WhenCutOff != Stop:
+		return fmt.Errorf("when_cut_off must be %s or %s", Watch, Stop)
 	}
 	return nil
 }
@@ -58,6 +71,8 @@ type Options struct {
 	Replicas int
 	// Release is the program's version, for people to read.
 	Release string
+	// StateDir, if set, is where a node keeps its cameras for a start without NATS.
+	StateDir string
 	// Logger may be nil.
 	Logger *slog.Logger
 }

@@ -46,6 +46,8 @@ type Heartbeat struct {
 	Problem string `json:"problem,omitempty"`
 	// Bundle is the id of the one that it gives to cameras that name none.
 	Bundle string `json:"bundle,omitempty"`
+	// Lapsed counts the cameras that it still watches under the leases of an earlier term.
+	Lapsed int `json:"lapsed,omitempty"`
 	Load
 }
 

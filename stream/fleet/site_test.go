@@ -2,10 +2,12 @@ package fleet
 
 import (
 	"context"
+	"flag"
 	"maps"
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/kinetrace/kinetrace/model/bundle"
@@ -17,13 +19,17 @@ import (
 
 func TestMain(m *testing.M) {
 	natstest.ServeIfAsked()
+	// The tests mostly wait for leases to run out, so more can run than there are cores.
+	if err := flag.Set("test.parallel", "16"); err != nil {
+		panic(err)
+	}
 	os.Exit(m.Run())
 }
 
 var must = natstest.Must
 
 // site is a fleet whose nodes only note what they are told to run. It fails the
-// test if one starts a camera that another may still decide for.
+// test if one starts a camera that another may still decide for without a mark.
 type site struct {
 	t       testing.TB
 	options Options
@@ -40,6 +46,7 @@ type host struct {
 	site    *site
 	stop    func()
 	cameras map[string]camera.Camera
+	outbox  atomic.Int64
 }
 
 func newSite(t testing.TB, url string) *site {
@@ -96,7 +103,7 @@ func (h *host) Apply(cameras []camera.Camera, _ *bundle.Bundle) error {
 		}
 		s.starts++
 		for name, other := range s.hosts {
-			if _, held := other.Held(c.Name); held && other != h {
+			if lease, held := other.Held(c.Name); held && !lease.Lapsed && other != h {
 				s.t.Errorf("%s starts %s, which %s holds", h.options.Node, c.Name, name)
 			}
 		}
@@ -107,7 +114,7 @@ func (h *host) Apply(cameras []camera.Camera, _ *bundle.Bundle) error {
 
 func (*host) Recover() error { return nil }
 func (h *host) Close()       { _ = h.Apply(nil, nil) }
-func (*host) Load() Load     { return Load{} }
+func (h *host) Load() Load   { return Load{Outbox: int(h.outbox.Load())} }
 
 // running returns a host's cameras.
 func (h *host) running() map[string]camera.Camera {

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// graceTime lets a node that has given up a lease, or is emptying its outbox,
-	// store its own ends, which say more than the sweeper's can.
+	// graceTime lets a node that has given up a lease store its own ends, which say
+	// more than the sweeper's can.
 	graceTime = time.Second
 	// saveInterval bounds how much of the stream the next sweeper reads again.
 	saveInterval = 5 * time.Second
@@ -41,8 +41,8 @@ type sweeper struct {
 	saved    known[swept]
 	sequence uint64
 	open     map[string]*openEvent // by id
-	// stirred is when each node last lost a lease with an open event, or stored under one.
-	stirred map[string]time.Time
+	// graces has, by node, until when it is left to end the events of its lost leases.
+	graces map[string]time.Time
 }
 
 // openEvent is the latest stored message of an event that has no end.
@@ -71,12 +71,21 @@ func (n *Node) lost(m *message.Message) bool {
 	return n.view.lost(m.Camera, m.Epoch)
 }
 
+// mayEnd reports whether a node is a member that may yet end its events itself.
+// It will not once it says, after a time, that it has no lapsed camera and an empty outbox.
+func (n *Node) mayEnd(name string, after time.Time) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	node := n.view.nodes[nodeKey(name)]
+	return node.value.Term != "" && (node.seen.Before(after) || node.value.Lapsed > 0 || node.value.Outbox > 0)
+}
+
 // sweep goes on for as long as it is this node's turn.
 func (n *Node) sweep(ctx context.Context, s store) (err error) {
 	if !n.sweeps() {
 		return nil
 	}
-	w := &sweeper{node: n, store: s, open: map[string]*openEvent{}, stirred: map[string]time.Time{}}
+	w := &sweeper{node: n, store: s, open: map[string]*openEvent{}, graces: map[string]time.Time{}}
 	if w.stream, err = link.FindStream(ctx, s.js, n.options.NATS.SubjectPrefix()); errors.Is(err, jetstream.ErrStreamNotFound) {
 		wait.Sleep(ctx, beatInterval) // a node's bus is about to create it
 		return nil
@@ -148,7 +157,7 @@ func (w *sweeper) take(e *openEvent) {
 		return
 	}
 	if e.orphaned = w.node.lost(e.Message); e.orphaned && e.Seq != message.TakeoverSeq {
-		w.stirred[e.Node] = time.Now()
+		w.extendGrace(e, e.sequence > w.stream.CachedInfo().State.LastSeq)
 	}
 	if e.Type == message.End {
 		delete(w.open, e.ID)
@@ -157,12 +166,26 @@ func (w *sweeper) take(e *openEvent) {
 	}
 }
 
+// extendGrace notes that a node has lost the lease of an event, or has just stored
+// a message under a lost one. Such a late message, like a lapsed one, shows that
+// the node is alive and on its way back, so it gets time to join and speak for itself.
+func (w *sweeper) extendGrace(e *openEvent, late bool) {
+	until := time.Now().Add(graceTime)
+	if late || e.Lapsed {
+		until = time.Now().Add(silenceTime)
+	}
+	if until.After(w.graces[e.Node]) {
+		w.graces[e.Node] = until
+	}
+}
+
 func (w *sweeper) endOrphans(ctx context.Context) error {
 	for id, e := range w.open {
 		if !e.orphaned && w.node.lost(e.Message) {
-			e.orphaned, w.stirred[e.Node] = true, time.Now()
+			e.orphaned = true
+			w.extendGrace(e, false)
 		}
-		if !e.orphaned || time.Since(w.stirred[e.Node]) < graceTime {
+		if until := w.graces[e.Node]; !e.orphaned || time.Now().Before(until) || w.node.mayEnd(e.Node, until) {
 			continue
 		}
 		end := e.RecoveredEnd()

@@ -3,10 +3,34 @@ package fleet
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
+
+// event returns a start, two updates and an end.
+func event(camera string, lease message.Lease) []*message.Message {
+	all := natstest.Event(camera, 2)
+	for _, m := range all {
+		m.Lease = lease
+	}
+	return all
+}
+
+func (s *site) store(messages ...*message.Message) {
+	for _, m := range messages {
+		body, err := m.MarshalJSON()
+		must(s.t, err)
+		_, err = s.admin.js.Publish(s.t.Context(), m.Subject(message.DefaultPrefix), body)
+		must(s.t, err)
+	}
+}
+
+// ends returns those of an event that are stored.
+func (s *site) ends(event []*message.Message) []*message.Message {
+	return natstest.Where(natstest.Stored(s.t, s.options.NATS.URL), func(m *message.Message) bool { return m.ID == event[0].ID && m.Type == message.End })
+}
 
 func TestEventsOfLostLeasesGetOneEndWhoeverSweeps(t *testing.T) {
 	s, server := setUp(t)
@@ -14,24 +38,7 @@ func TestEventsOfLostLeasesGetOneEndWhoeverSweeps(t *testing.T) {
 	s.apply(Cameras{Each: cameras(2), Bundle: newBundle(t, 1)})
 	a := s.join("a", 10)
 	s.await(map[string]int{"a": 2})
-	event := func(camera string, lease message.Lease) []*message.Message {
-		all := natstest.Event(camera, 2)
-		for _, m := range all {
-			m.Lease = lease
-		}
-		return all
-	}
-	store := func(messages ...*message.Message) {
-		for _, m := range messages {
-			body, err := m.MarshalJSON()
-			must(t, err)
-			_, err = s.admin.js.Publish(t.Context(), m.Subject(message.DefaultPrefix), body)
-			must(t, err)
-		}
-	}
-	ends := func(event []*message.Message) []*message.Message {
-		return natstest.Where(natstest.Stored(t, server.URL()), func(m *message.Message) bool { return m.ID == event[0].ID && m.Type == message.End })
-	}
+	store, ends := s.store, s.ends
 	awaitEnd := func(event []*message.Message, last int) {
 		t.Helper()
 		natstest.Await(t, "an end", func() bool { return len(ends(event)) > 0 })
@@ -65,4 +72,31 @@ func TestEventsOfLostLeasesGetOneEndWhoeverSweeps(t *testing.T) {
 	if n := len(ends(cut)) + len(ends(alone)) + len(ends(foreign)); n != 1 {
 		t.Errorf("an update behind its end, or an event from outside the fleet, got %d ends", n-1)
 	}
+}
+
+func TestANodeThatIsOnItsWayBackIsLeftToEndItsOwnEvents(t *testing.T) {
+	s, server := setUp(t)
+	natstest.CreateStream(t, server.URL(), 0)
+	s.apply(Cameras{Each: cameras(1), Bundle: newBundle(t, 1)})
+	s.join("a", 10)
+	s.await(map[string]int{"a": 1})
+	lapsed := func(node string) []*message.Message {
+		return event(cameras(1)[0].Name, message.Lease{Fleet: "site", Node: node, Epoch: 1, Lapsed: true})
+	}
+	// Node b joins with a backlog, and c stores a start and is not heard of again.
+	b, slow, gone := s.newHost("b", 10), lapsed("b"), lapsed("c")
+	b.outbox.Store(3)
+	s.store(slow[0], gone[0])
+	time.Sleep(3 * graceTime)
+	if len(s.ends(slow))+len(s.ends(gone)) > 0 {
+		t.Error("an event was ended before its node had time to join")
+	}
+	s.run("b", b)
+	natstest.Await(t, "the end of c's event", func() bool { return len(s.ends(gone)) > 0 })
+	time.Sleep(2 * beatInterval)
+	if len(s.ends(slow)) > 0 {
+		t.Error("an event was ended while its node had a backlog")
+	}
+	b.outbox.Store(0)
+	natstest.Await(t, "the end that b's outbox lacked", func() bool { return len(s.ends(slow)) > 0 })
 }

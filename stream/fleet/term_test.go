@@ -5,23 +5,37 @@ import (
 	"time"
 )
 
-func TestATermRunsFromWhenItsHeartbeatWasSentAndNeverResumes(t *testing.T) {
-	term, sent := newTerm("p", 1), time.Now()
-	if term.holds(sent) {
-		t.Error("it holds before its first heartbeat")
+func TestATermRunsFromWhenItsHeartbeatWasSentAndResumesUnlessItIsStrict(t *testing.T) {
+	for _, strict := range []bool{false, true} {
+		term, sent := newTerm("p", 1, strict), time.Now()
+		if term.holds(sent) {
+			t.Error("it holds before its first heartbeat")
+		}
+		term.renew(1, sent, sent.Add(writeTimeout))
+		if !term.holds(sent.Add(holdTime-time.Millisecond)) || term.holds(sent.Add(holdTime)) {
+			t.Errorf("it does not last exactly %v", holdTime)
+		}
+		late := sent.Add(holdTime)
+		if term.renew(2, late, late); term.holds(late) == strict {
+			t.Errorf("strict is %v, and so is that a late heartbeat has revived it", strict)
+		}
 	}
-	term.renew(1, sent, sent.Add(writeTimeout))
-	if !term.holds(sent.Add(holdTime-time.Millisecond)) || term.holds(sent.Add(holdTime)) {
-		t.Errorf("it does not last exactly %v", holdTime)
-	}
-	late := sent.Add(holdTime)
-	if term.renew(2, late, late); term.holds(late) {
-		t.Error("a late heartbeat has revived it")
+}
+
+func TestAfterALapseANodeGivesTheOthersTheirWholeTime(t *testing.T) {
+	term, began := newTerm("p", 1, false), time.Now()
+	term.renew(1, began, began)
+	back := began.Add(time.Minute)
+	for since := time.Duration(0); since <= silenceTime; since += beatInterval {
+		now := back.Add(since)
+		if term.renew(term.revision+1, now, now); term.judges(now) != (since == silenceTime) {
+			t.Errorf("%v after its return, that it judges is %v", since, term.judges(now))
+		}
 	}
 }
 
 func TestANodeJudgesOthersOnlyAfterItsOwnHeartbeatsHaveGoneThroughForAWhile(t *testing.T) {
-	term, began := newTerm("p", 1), time.Now()
+	term, began := newTerm("p", 1, false), time.Now()
 	judges := map[int]bool{0: false, 1: false, 2: false, 3: true, 4: true, 12: false, 13: false, 14: false, 15: true} // by the second of each heartbeat
 	for second := range 16 {
 		now := began.Add(time.Duration(second) * time.Second)

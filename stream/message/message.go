@@ -98,7 +98,8 @@ type Lease struct {
 	// Epoch is higher than that of every earlier lease of the camera.
 	Epoch uint64 `json:"epoch,omitempty"`
 	// Lapsed says that the node was out of touch with its fleet, so another may
-	// have decided for the camera at the same time, under a higher epoch.
+	// have decided for the camera at the same time, under a higher epoch. Unlike
+	// the other fields, it can differ between the messages of one event.
 	Lapsed bool `json:"lapsed,omitempty"`
 }
 
