@@ -2,126 +2,18 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
-	"github.com/kinetrace/kinetrace/internal/trial"
 	"github.com/kinetrace/kinetrace/stream/fleet"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
 )
-
-const fleetSection = "fleet: {name: site, key: s3cr3t-of-the-whole-fleet}\n"
-
-// estate is a fleet of recognizers on a cluster, and all that they have printed.
-type estate struct {
-	t       *testing.T
-	cluster *natstest.Cluster
-	config  string
-	cameras []string
-	nodes   map[string]*member
-	runs    []running
-}
-
-// member is a node. It reaches each server through a proxy of its own.
-type member struct {
-	running
-	dir   string
-	links []*natstest.Proxy
-}
-
-func (m *member) sever(severed bool) {
-	for _, proxy := range m.links {
-		proxy.Sever(severed)
-	}
-}
-
-func newEstate(t *testing.T, a *assets) *estate {
-	e := &estate{t: t, cluster: natstest.RunCluster(t), config: filepath.Join(t.TempDir(), "fleet.yaml"), cameras: []string{"door", "hall", "yard"}, nodes: map[string]*member{}}
-	text := fmt.Sprintf("%sbundle: %s\nnats: {url: '%s'}\nhttp: {listen: '127.0.0.1:0'}\ncameras:\n", fleetSection, a.bundle, e.cluster.URL())
-	for _, name := range e.cameras {
-		text += entry(name, rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working), "timeout: 1m")
-	}
-	must(t, os.WriteFile(e.config, []byte(text), 0o600))
-	contains(t, e.admin("apply"), "Added: door, hall, yard.", "No node is running")
-	for _, name := range []string{"a", "b", "c"} {
-		m := &member{dir: t.TempDir()}
-		for _, peer := range e.cluster {
-			m.links = append(m.links, natstest.NewProxy(t, peer.Address))
-		}
-		e.nodes[name] = m
-		e.start(name)
-	}
-	e.awaitCalm()
-	return e
-}
-
-func (e *estate) admin(args ...string) string {
-	e.t.Helper()
-	status, out, log := execute(e.t, append([]string{"fleet", "--config", e.config}, args...)...)
-	if status != 0 {
-		e.t.Fatalf("fleet %v ended with %d: %s", args, status, log)
-	}
-	return out
-}
-
-func (e *estate) start(name string) {
-	m := e.nodes[name]
-	var urls []string
-	for _, proxy := range m.links {
-		urls = append(urls, proxy.URL())
-	}
-	m.running = start(e.t, "--config", e.config, "--node", name, "--state-dir", m.dir, "--nats", strings.Join(urls, ","))
-	e.runs = append(e.runs, m.running)
-}
-
-func (e *estate) printed() (all []*message.Message) {
-	for _, r := range e.runs {
-		all = append(all, r.Messages()...)
-	}
-	return all
-}
-
-// latest returns each camera's last status under its highest epoch.
-func (e *estate) latest() map[string]*message.Message {
-	statuses := map[string]*message.Message{}
-	for _, m := range e.printed() {
-		if last := statuses[m.Camera]; m.Type == message.Status && (last == nil || m.Epoch >= last.Epoch) {
-			statuses[m.Camera] = m
-		}
-	}
-	return statuses
-}
-
-// awaitCalm waits until each node has a camera online and nothing in its outbox, and returns them by node.
-func (e *estate) awaitCalm() (held map[string]*message.Message) {
-	e.t.Helper()
-	since := time.Now()
-	natstest.Await(e.t, "each node to have a camera", func() bool {
-		time.Sleep(100 * time.Millisecond)
-		held = map[string]*message.Message{}
-		for _, m := range e.latest() {
-			fresh := func(w *message.Message) bool {
-				return w.Type == message.Window && w.Epoch == m.Epoch && w.Time.After(since)
-			}
-			if r := e.nodes[m.Node]; m.State == message.Online && slices.ContainsFunc(r.Messages(), fresh) && r.metric("kinetrace_outbox_messages") == 0 {
-				held[m.Node] = m
-			}
-		}
-		return len(held) == len(e.nodes)
-	})
-	return held
-}
 
 // loseNode does something to a node in the middle of an event, and waits until the others have made up for it.
 func (e *estate) loseNode(name, how string, fault func(*member)) {
@@ -151,6 +43,49 @@ func (e *estate) loseNode(name, how string, fault func(*member)) {
 	e.t.Logf("node %s: its camera was online elsewhere after %.1f s, and its event had ended after %.1f s", how, online.Seconds(), ended.Seconds())
 }
 
+// rejoin mends the links of a node that was cut off, once it and another node have
+// both decided for its camera, and waits until it has let go.
+func (e *estate) rejoin(name string) {
+	e.t.Helper()
+	m := e.nodes[name]
+	var own *message.Message
+	natstest.Await(e.t, "two nodes to decide for one camera", func() bool {
+		time.Sleep(100 * time.Millisecond)
+		found := natstest.Where(doubles(e.printed()), func(d *message.Message) bool { return d.Node == name })
+		if len(found) > 0 {
+			own = found[0]
+		}
+		return own != nil
+	})
+	began := time.Now()
+	m.sever(false)
+	natstest.Await(e.t, "the node to give its camera up", func() bool {
+		return slices.ContainsFunc(m.Messages(), func(s *message.Message) bool { return s.Epoch == own.Epoch && s.State == message.Ended })
+	})
+	e.t.Logf("node back: it gave its camera up after %.1f s", time.Since(began).Seconds())
+}
+
+// doubles follows the recipe of docs/fleet.md, and returns the last message of each event to drop.
+func doubles(all []*message.Message) (found []*message.Message) {
+	last, lapsed := map[string]*message.Message{}, map[string]bool{}
+	for _, m := range all {
+		if m.Type.IsEvent() && (last[m.ID] == nil || m.Time.After(last[m.ID].Time)) {
+			last[m.ID] = m
+		}
+		lapsed[m.ID] = lapsed[m.ID] || m.Lapsed
+	}
+	for id, m := range last {
+		for _, other := range last {
+			alike := other.Camera == m.Camera && other.Zone == m.Zone && other.Label == m.Label
+			if lapsed[id] && alike && other.Epoch > m.Epoch && other.SinceTime.Before(m.Time) && m.SinceTime.Before(other.Time) {
+				found = append(found, m)
+				break
+			}
+		}
+	}
+	return found
+}
+
 // loseServer does something to the server that leads the fleet's bucket, and waits until the other two store events.
 func (e *estate) loseServer(how string, fault, mend func(*natstest.Peer)) {
 	e.t.Helper()
@@ -168,27 +103,9 @@ func (e *estate) loseServer(how string, fault, mend func(*natstest.Peer)) {
 	e.cluster.AwaitWhole()
 }
 
-// audit stops the nodes, and checks what was stored.
-func (e *estate) audit() []*message.Message {
-	e.t.Helper()
-	e.awaitCalm()
-	for _, name := range slices.Sorted(maps.Keys(e.nodes)) {
-		must(e.t, e.nodes[name].Signal(syscall.SIGTERM))
-		must(e.t, e.nodes[name].Wait())
-	}
-	stored := natstest.Stored(e.t, e.cluster.URL())
-	if flaws := trial.Audit(e.printed(), stored); flaws != (trial.Flaws{}) {
-		e.t.Errorf("the stored events have %+v", flaws)
-	}
-	if slices.ContainsFunc(append(e.printed(), stored...), func(m *message.Message) bool { return m.Epoch == 0 || m.Fleet != "site" || m.Node == "" }) {
-		e.t.Error("a message has no lease")
-	}
-	e.t.Logf("%d event messages were stored", len(stored))
-	return stored
-}
-
 func TestAFleetOutlastsANodeThatIsKilledPausedCutOffOrStopped(t *testing.T) {
-	e := newEstate(t, setUp(t))
+	a := setUp(t)
+	e := newEstate(t, a, a.waving)
 	var status fleet.Status
 	must(t, json.Unmarshal([]byte(e.admin("status", "--json")), &status))
 	if len(status.Nodes) != 3 || len(status.Cameras) != 3 || len(status.Bundles) != 1 || status.Replicas != 3 {
@@ -202,13 +119,14 @@ func TestAFleetOutlastsANodeThatIsKilledPausedCutOffOrStopped(t *testing.T) {
 	must(t, e.nodes["b"].Signal(syscall.SIGCONT))
 	e.loseNode("c", "cut off", func(m *member) { m.sever(true) })
 	e.nodes["c"].awaitHTTP("/readyz", 503)
-	e.nodes["c"].sever(false)
+	e.rejoin("c")
 	e.loseNode("b", "stopped", func(m *member) { must(t, m.Signal(syscall.SIGTERM)) })
 	must(t, e.nodes["b"].Wait())
 	e.start("b")
 
 	takenOver, late := map[string]bool{}, 0
-	for _, m := range e.audit() {
+	stored := e.audit()
+	for _, m := range stored {
 		if takenOver[m.ID] {
 			late++
 		}
@@ -217,10 +135,14 @@ func TestAFleetOutlastsANodeThatIsKilledPausedCutOffOrStopped(t *testing.T) {
 	if late == 0 {
 		t.Error("nothing that the node decided while it was cut off was stored behind another node's end")
 	}
+	if !slices.ContainsFunc(doubles(stored), func(m *message.Message) bool { return m.Node == "c" }) {
+		t.Error("nothing that the node decided while it was cut off can be told as a double")
+	}
 }
 
 func TestAFleetOutlastsAServerThatIsKilledPausedOrCutOff(t *testing.T) {
-	e := newEstate(t, setUp(t))
+	a := setUp(t)
+	e := newEstate(t, a, a.waving)
 	signal := func(s os.Signal) func(*natstest.Peer) {
 		return func(p *natstest.Peer) { must(t, p.Process.Signal(s)) }
 	}

@@ -127,6 +127,11 @@ type running struct {
 
 func start(t *testing.T, args ...string) running {
 	t.Helper()
+	return startProgram(t, program, args...)
+}
+
+func startProgram(t *testing.T, program string, args ...string) running {
+	t.Helper()
 	p, err := trial.Start(t.Context(), func(*message.Message) bool { return true }, program, append([]string{"run", "--json"}, args...)...)
 	must(t, err)
 	t.Cleanup(func() {
