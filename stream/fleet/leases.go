@@ -17,6 +17,17 @@ type plan struct {
 	mine map[string]bool
 	// unplaced has the cameras for which no node has room.
 	unplaced map[string]bool
+	// vacant counts those that had no lease, for whatever cause, when the plan was made.
+	vacant int
+	made   time.Time
+}
+
+// unwatched counts the cameras that have no place or, once no lease has moved for a while, no node.
+func (p plan) unwatched() int {
+	if time.Since(p.made) < handOverTime {
+		return len(p.unplaced)
+	}
+	return max(len(p.unplaced), p.vacant)
 }
 
 // replan brings the plan up to date.
@@ -26,7 +37,7 @@ func (n *Node) replan() {
 		return
 	}
 	before := n.plan.unplaced
-	n.plan = plan{changes: v.changes, duty: d, unplaced: before}
+	n.plan = plan{changes: v.changes, duty: d, unplaced: before, made: time.Now()}
 	if d.roster != v.orders.value.Roster || v.nodes[nodeKey(n.options.Node)].value.Capacity == 0 {
 		return
 	}
@@ -37,6 +48,9 @@ func (n *Node) replan() {
 	}
 	for _, camera := range d.names {
 		n.plan.unplaced[camera] = true
+		if _, stands := v.lease(camera); !stands {
+			n.plan.vacant++
+		}
 	}
 	for _, cameras := range shares {
 		for _, camera := range cameras {

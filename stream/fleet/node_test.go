@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
+
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
 
@@ -128,6 +130,22 @@ func TestASecondNodeOfOneNameWaitsAndSaysWhy(t *testing.T) {
 	s.await(map[string]int{"a": 2})
 	first.stop()
 	s.await(map[string]int{"twin": 2})
+}
+
+func TestCamerasWhoseLeasesCannotBeTakenAreReported(t *testing.T) {
+	t.Parallel()
+	denied := &server.Permissions{Publish: &server.SubjectPermission{Deny: []string{"$KV.*.lease.>"}}}
+	nats := natstest.Run(t, func(o *server.Options) {
+		o.Users, o.NoAuthUser = []*server.User{{Username: "node", Permissions: denied}}, "node"
+	})
+	s := newSite(t, nats.URL())
+	s.apply(Cameras{Each: cameras(2), Bundle: newBundle(t, 1)})
+	var log natstest.Log
+	a := s.join("a", 10, logging(&log))
+	log.Await(t, "no node watches 2 of the fleet's cameras")
+	if stats := a.Stats(); stats != (Stats{Joined: true, Unplaced: 2}) {
+		t.Errorf("the stats are %+v", stats)
+	}
 }
 
 func TestANodeNeedsAFleetAServerAndAKey(t *testing.T) {

@@ -24,7 +24,8 @@ type Stats struct {
 	OutOfTouch error
 	// Leases counts the node's cameras, and Lapsed those of them that another node may have too.
 	Leases, Lapsed int
-	// Unplaced counts the fleet's cameras for which no node has room, as last known.
+	// Unplaced counts the fleet's cameras that no node has, as last known: there is no
+	// room for them, or their leases have not been taken for some seconds.
 	Unplaced int
 	// Problem says where the node could not follow the orders, or that they are lost.
 	Problem error
@@ -35,7 +36,7 @@ func (n *Node) Stats() Stats {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	d := n.duty
-	s := Stats{Joined: n.term.holds(time.Now()), Leases: len(n.posts), Unplaced: len(n.plan.unplaced), Problem: errors.Join(d.problem, n.refusal)}
+	s := Stats{Joined: n.term.holds(time.Now()), Leases: len(n.posts), Unplaced: n.plan.unwatched(), Problem: errors.Join(d.problem, n.refusal)}
 	for _, p := range n.posts {
 		if n.lapsed(p) {
 			s.Lapsed++
@@ -72,16 +73,24 @@ func (n *Node) hindrance() error {
 	return errors.New("no answer from NATS")
 }
 
-// report logs that the node is out of touch, at once and then at intervals, until ctx ends.
+// report logs that the node is out of touch or that cameras have no node, at once
+// and then at intervals, until ctx ends.
 func (n *Node) report(ctx context.Context) {
 	wait.Sleep(ctx, holdTime) // a node that starts gets as long to join as another to come back
 	var logged time.Time
+	var joined bool // at the last look
 	for ; ctx.Err() == nil; wait.Sleep(ctx, beatInterval/2) {
-		if err := n.Stats().OutOfTouch; err == nil {
-			logged = time.Time{}
-		} else if time.Since(logged) >= complaintInterval {
+		s := n.Stats()
+		fault := s.OutOfTouch
+		if fault == nil && s.Unplaced > 0 {
+			fault = fmt.Errorf("no node watches %d of the fleet's cameras: see 'recognizer fleet status'", s.Unplaced)
+		}
+		if fault == nil || s.Joined != joined {
+			logged, joined = time.Time{}, s.Joined
+		}
+		if fault != nil && time.Since(logged) >= complaintInterval {
 			logged = time.Now()
-			n.log.Error(err.Error())
+			n.log.Error(fault.Error())
 		}
 	}
 }
