@@ -110,6 +110,14 @@ func (w *Writer) Close() error {
 	if err != nil || v.header.truncated || v.Announced() == 0 {
 		return w.failed(errors.New("the video was cut short; is the disk full?"))
 	}
+	// Without the sync, a power cut could leave the name on an empty file.
+	f, err := os.OpenFile(w.pending, os.O_WRONLY, 0)
+	if err == nil {
+		err = errors.Join(f.Sync(), f.Close())
+	}
+	if err != nil {
+		return w.failed(err)
+	}
 	return w.failed(os.Rename(w.pending, w.path))
 }
 
