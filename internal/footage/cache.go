@@ -69,6 +69,9 @@ func (c Cache) recording(ctx context.Context, video string, content [sha256.Size
 	if err := record(ctx, out, video, f, progress); err != nil {
 		return nil, err
 	}
+	if info, err := os.Lstat(path); err == nil && info.IsDir() {
+		_ = os.RemoveAll(path) // the rename reports a folder that stays
+	}
 	if err := os.Rename(out.Name(), path); err != nil {
 		return nil, err
 	}

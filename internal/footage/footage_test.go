@@ -100,6 +100,14 @@ func TestCache(t *testing.T) {
 			}
 		})
 	}
+	t.Run("a folder in an entry's place gives way", func(t *testing.T) {
+		cache, first := filled(t)
+		want, path := digest(t, first), filepath.Join(string(cache), entries(t, cache)[0].Name())
+		check(t, errors.Join(os.Remove(path), os.MkdirAll(filepath.Join(path, "within"), 0o700)))
+		if digest(t, footagetest.Load(t, dir, features, cache)) != want {
+			t.Error("the features differ")
+		}
+	})
 	t.Run("an interruption leaves no entry", func(t *testing.T) {
 		set, err := dataset.Load(dir)
 		check(t, err)
