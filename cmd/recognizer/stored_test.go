@@ -44,15 +44,22 @@ func readMessages(t *testing.T, path string) []*message.Message {
 	return decodeLines(t, string(data))
 }
 
-func TestAStoredStateFolderOpensWhole(t *testing.T) {
-	t.Parallel()
-	const activated, forEver = "b2000a6f449c", "876000h"
+// The stored state folder has this bundle active, and is kept for this long.
+const storedBundle, forEver = "b2000a6f449c", "876000h"
+
+// storedStudio is a studio on the stored state folder, whose camera does not record.
+func storedStudio(t *testing.T) *studio {
 	s := newStudio(t, "")
 	unpackStored(t, s.dir)
 	config := fmt.Sprintf("bundle: base.bundle\nstate_dir: state\nnats: {listen: '127.0.0.1:0', retention: %s}\nhttp: {listen: '127.0.0.1:0'}\n"+
 		"web: {retention: {max_age: %[1]s}}\ncameras: [{name: hall, source: '%s', timeout: 1m}]", forEver, s.actor.URL)
 	must(t, os.WriteFile(filepath.Join(s.dir, "cameras.yaml"), []byte(config), 0o600))
-	s.start()
+	return s
+}
+
+func TestAStoredStateFolderOpensWhole(t *testing.T) {
+	t.Parallel()
+	s := storedStudio(t).start()
 
 	want := readMessages(t, filepath.Join(s.dir, "events.jsonl"))
 	s.await("the outbox to empty", func() bool {
@@ -79,10 +86,13 @@ func TestAStoredStateFolderOpensWhole(t *testing.T) {
 	if got := strings.Join(events, "|"); got != "front door: grüßen 2.58 |front door: walking 3.54 walking" {
 		t.Errorf("the recorded events are %q", got)
 	}
-	if got := s.get("state").Bundles.Active; got != activated {
+	if got := s.get("state").Bundles.Active; got != storedBundle {
 		t.Errorf("the active bundle is %s", got)
 	}
-	s.expect(200, "GET /api/bundles/"+activated+"/report", "")
+	s.expect(200, "GET /api/bundles/"+storedBundle+"/report", "")
+	if strings.Contains(s.Log.String(), "set aside") {
+		t.Error("a sound file was taken for a damaged one")
+	}
 	s.expect(202, "POST /api/training", "")
 	s.trained()
 }

@@ -104,6 +104,9 @@ func newStudio(t testing.TB, settings string) *studio {
 	if !strings.Contains(settings, "http:") {
 		s.settings += "\nhttp: {listen: '127.0.0.1:0'}"
 	}
+	if !strings.Contains(settings, "nats:") {
+		s.settings += "\nnats: {listen: '127.0.0.1:0'}"
+	}
 	b, err := starter.Bundle()
 	must(t, err)
 	must(t, b.Save(filepath.Join(s.dir, "first.bundle")))
@@ -112,7 +115,7 @@ func newStudio(t testing.TB, settings string) *studio {
 }
 
 func (s *studio) configure(cameraKeys string) {
-	text := fmt.Sprintf("bundle: first.bundle\nstate_dir: state\nnats: {listen: '127.0.0.1:0'}\n%s\ncameras:\n  - name: hall\n    source: %s\n    record: true\n    timeout: 1m\n%s", s.settings, s.actor.URL, cameraKeys)
+	text := fmt.Sprintf("bundle: first.bundle\nstate_dir: state\n%s\ncameras:\n  - name: hall\n    source: %s\n    record: true\n    timeout: 1m\n%s", s.settings, s.actor.URL, cameraKeys)
 	must(s.t, renameio.WriteFile(filepath.Join(s.dir, "cameras.yaml"), []byte(text), 0o600))
 }
 
@@ -124,8 +127,10 @@ func (s *studio) seed(each int, size image.Point, actions ...scene.Action) *stud
 	return s
 }
 
-func (s *studio) start() *studio {
-	p, err := trial.Start(s.t.Context(), func(*message.Message) bool { return true }, program, "run", "--json", "--config", filepath.Join(s.dir, "cameras.yaml"))
+// start runs the program, under another command if one is given.
+func (s *studio) start(under ...string) *studio {
+	line := append(under, program, "run", "--json", "--config", filepath.Join(s.dir, "cameras.yaml"))
+	p, err := trial.Start(s.t.Context(), func(*message.Message) bool { return true }, line[0], line[1:]...)
 	must(s.t, err)
 	s.Process = p
 	s.t.Cleanup(func() {
@@ -209,6 +214,7 @@ func (s *studio) expect(want int, line, body string, headers ...string) []byte {
 // answer has the fields of all the API's answers that the tests read.
 type answer struct {
 	ID       string
+	Problems []string
 	Bundles  history.Summary
 	Examples []examples.Example
 	Events   []journal.Event

@@ -1,6 +1,7 @@
 package clip
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/kinetrace/kinetrace/internal/job"
+	"github.com/kinetrace/kinetrace/internal/statefile"
 	"github.com/kinetrace/kinetrace/stream/preview"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
@@ -116,7 +118,7 @@ func (c *cutter) cut(r Range, path string) (made Clip, err error) {
 		return made, fmt.Errorf("the video has no picture from %.1f s on", r.Start)
 	}
 	made.Path = path
-	return made, os.WriteFile(Poster(path), poster, 0o600)
+	return made, statefile.Write(Poster(path), bytes.NewReader(poster))
 }
 
 func (c *cutter) write(writer *capture.Writer) error {

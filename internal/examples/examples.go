@@ -4,11 +4,12 @@
 package examples
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
+	"log/slog"
 	"math"
 	"os"
 	"path"
@@ -19,10 +20,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/kinetrace/kinetrace/internal/clip"
 	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/statefile"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -60,13 +60,19 @@ type Addition struct {
 // Folder is a folder of examples. It is safe for concurrent use.
 type Folder struct {
 	dir      string
+	log      *slog.Logger
 	mu       sync.Mutex
+	mended   bool
 	revision atomic.Int64
 }
 
-// Open makes the folder if it is missing.
-func Open(dir string) (*Folder, error) {
-	return &Folder{dir: dir}, os.MkdirAll(filepath.Join(dir, clipsFolder), 0o700)
+// Open checks a folder, which may be missing, and mends what is damaged in it.
+func Open(dir string, log *slog.Logger) *Folder {
+	f := &Folder{dir: dir, log: log}
+	if _, err := f.load(); err != nil {
+		log.Error("the examples cannot be used for now", "error", err)
+	}
+	return f
 }
 
 // Dir is what to give the trainer as DATA.
@@ -150,7 +156,7 @@ func (f *Folder) Add(additions ...Addition) (ids []string, err error) {
 				return fmt.Errorf("cannot save the example: %w", err)
 			}
 		}
-		return syncFolder(filepath.Join(f.dir, clipsFolder))
+		return nil
 	})
 	if err != nil {
 		for _, c := range fresh {
@@ -212,8 +218,15 @@ func digest(text string) string {
 }
 
 func (f *Folder) load() (*dataset.Set, error) {
+	// Only what the start finds is mended. A mistake made by hand after that is reported, for its maker to correct.
+	if !f.mended {
+		if err := f.mend(); err != nil {
+			return nil, err
+		}
+		f.mended = true
+	}
 	file := filepath.Join(f.dir, manifest)
-	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(file); statefile.Missing(err) {
 		return &dataset.Set{}, nil
 	}
 	return dataset.Load(file)
@@ -230,7 +243,6 @@ func (f *Folder) editRow(id string, change func(set *dataset.Set, video *dataset
 	})
 }
 
-// edit replaces the manifest, or removes it with its last row, since the trainer takes no empty one.
 func (f *Folder) edit(change func(*dataset.Set) error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -242,15 +254,20 @@ func (f *Folder) edit(change func(*dataset.Set) error) error {
 		return err
 	}
 	defer f.revision.Add(1)
+	return f.save(set.Videos, statefile.Write, os.Remove)
+}
+
+// save writes the manifest, or removes it if it has no row, since the trainer takes no empty one.
+func (f *Folder) save(videos []dataset.Video, write func(string, io.Reader) error, remove func(string) error) error {
 	file := filepath.Join(f.dir, manifest)
-	if !slices.ContainsFunc(set.Videos, func(v dataset.Video) bool { return len(v.Rows) > 0 }) {
-		return os.Remove(file)
+	if !slices.ContainsFunc(videos, func(v dataset.Video) bool { return len(v.Rows) > 0 }) {
+		return remove(file)
 	}
-	if err := replace(file, func(w io.Writer) error { return dataset.WriteManifest(w, set.Videos) }); err != nil {
+	var text bytes.Buffer
+	if err := dataset.WriteManifest(&text, videos); err != nil {
 		return err
 	}
-	_ = syncFolder(f.dir) // the manifest is in place, so its clips must stay whatever this says
-	return nil
+	return write(file, &text)
 }
 
 func copyFile(from, to string) error {
@@ -259,31 +276,5 @@ func copyFile(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	return replace(to, func(w io.Writer) error {
-		_, err := io.Copy(w, source)
-		return err
-	})
-}
-
-// replace leaves the old file or the new one, whole, whatever happens.
-func replace(file string, fill func(io.Writer) error) error {
-	pending, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = pending.Cleanup() }()
-	if err := fill(pending); err != nil {
-		return err
-	}
-	return pending.CloseAtomicallyReplace()
-}
-
-// syncFolder makes a folder's new names outlast a power cut.
-func syncFolder(dir string) error {
-	d, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer d.Close()
-	return d.Sync()
+	return statefile.Write(to, source)
 }

@@ -108,7 +108,9 @@ func (f *Feed) Show(shot *preview.Shot) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.shots = append(slices.DeleteFunc(f.shots, func(s *preview.Shot) bool { return !f.recording || shot.Captured.Sub(s.Captured) > memory }), shot)
-	f.tapes = slices.DeleteFunc(f.tapes, func(t *Tape) bool { return !t.take(shot) })
+	for _, t := range f.tapes {
+		t.take(shot)
+	}
 }
 
 // Observe takes one of the camera's messages.

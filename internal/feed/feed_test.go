@@ -41,10 +41,10 @@ func TestATapeReachesBackAndEndsAtItsLength(t *testing.T) {
 	var f Feed
 	f.Record(true)
 	play(&f, 0, 20)
-	tape := f.Tape(epoch.Add(17*time.Second), 5*time.Second)
+	tape := f.Tape(epoch.Add(17 * time.Second))
 	play(&f, 20, 30)
-	<-tape.Full()
-	if shots := tape.Stop(); len(shots) != 5 || shots[0].Offset != 17 {
+	defer tape.Stop()
+	if shots, err := tape.Collect(t.Context(), 5*time.Second); err != nil || len(shots) != 5 || shots[0].Offset != 17 {
 		t.Errorf("the tape has %d shots from %v s", len(shots), shots[0].Offset)
 	}
 }

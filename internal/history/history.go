@@ -5,10 +5,9 @@
 package history
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -16,9 +15,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/kinetrace/kinetrace/internal/lesson"
+	"github.com/kinetrace/kinetrace/internal/statefile"
 	"github.com/kinetrace/kinetrace/model/bundle"
 )
 
@@ -26,7 +24,8 @@ const (
 	// Kept is the number of newest bundles that are kept, and of activations that can be undone.
 	Kept = 20
 	// The index and the bundles are in this folder of the state folder.
-	folder, index = "bundles", "history.json"
+	folder, index   = "bundles", "history.json"
+	bundleExtension = ".bundle"
 )
 
 // The errors for a request that cannot be met.
@@ -48,11 +47,12 @@ type Record struct {
 
 // ledger is the content of the index.
 type ledger struct {
-	// Records are newest first, and Stack has the active bundle last.
-	Records []Record `json:"records"`
-	Stack   []string `json:"stack"`
 	// Over is the id of the base on which the stack was begun, or "" for the built-in one.
 	Over string `json:"over"`
+	// Stack has the active bundle last. It comes before the records, to outlast a cut.
+	Stack []string `json:"stack"`
+	// Records are newest first.
+	Records []Record `json:"records"`
 }
 
 // Summary is the history at one moment.
@@ -74,39 +74,8 @@ type History struct {
 	mu           sync.Mutex
 	ledger       ledger
 	base, active *bundle.Bundle
+	badIndex     bool   // whether the index on disk could not be read
 	over         string // what the ledger calls the base
-}
-
-// Open reads the history in a state folder. [History.Rebase] must come next.
-func Open(stateDir string, log *slog.Logger) (*History, error) {
-	h := &History{dir: filepath.Join(stateDir, folder), log: log}
-	if err := h.load(); err != nil {
-		return nil, err
-	}
-	return h, os.MkdirAll(h.dir, 0o700)
-}
-
-// Peek returns the bundle that a run on a state folder would have active, which is
-// the base itself unless another was activated over it. It writes nothing, so the
-// folder may be missing or in use. The bundle is never nil: an error names the files
-// that cannot be read, which a run would pass over in the same way.
-func Peek(stateDir string, base *bundle.Bundle, origin Origin) (*bundle.Bundle, error) {
-	h := &History{dir: filepath.Join(stateDir, folder)}
-	err := errors.Join(h.load(), h.rebase(base, origin))
-	return h.active, err
-}
-
-func (h *History) load() error {
-	data, err := os.ReadFile(filepath.Join(h.dir, index))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err == nil {
-		err = json.Unmarshal(data, &h.ledger)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", filepath.Join(h.dir, index), err)
-	}
-	return nil
 }
 
 // Origin says where a base comes from.
@@ -186,7 +155,7 @@ func (h *History) Add(o lesson.Outcome) (string, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	file, report := h.files(b.ID)
-	if err := errors.Join(h.write(file, o.Bundle), h.write(report, o.Report)); err != nil {
+	if err := errors.Join(statefile.Write(file, bytes.NewReader(o.Bundle)), statefile.Write(report, bytes.NewReader(o.Report))); err != nil {
 		return "", err
 	}
 	next := h.ledger
@@ -251,7 +220,7 @@ func (h *History) restack(stack []string) (err error) {
 			return err
 		}
 	}
-	if err := h.save(ledger{h.ledger.Records, stack, h.over}); err != nil {
+	if err := h.save(ledger{h.over, stack, h.ledger.Records}); err != nil {
 		return err
 	}
 	h.active = active
@@ -273,20 +242,20 @@ func (h *History) find(id string) int {
 }
 
 func (h *History) files(id string) (file, report string) {
-	return filepath.Join(h.dir, id+".bundle"), filepath.Join(h.dir, id+".html")
+	return filepath.Join(h.dir, id+bundleExtension), filepath.Join(h.dir, id+".html")
 }
 
 func (h *History) save(next ledger) error {
 	data, err := json.MarshalIndent(next, "", "\t")
-	if err == nil {
-		err = h.write(filepath.Join(h.dir, index), data)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		h.ledger = next
+	write := statefile.Write
+	if h.badIndex {
+		write = statefile.Replace
+	}
+	if err = write(filepath.Join(h.dir, index), bytes.NewReader(data)); err == nil {
+		h.ledger, h.badIndex = next, false
 	}
 	return err
-}
-
-func (h *History) write(path string, data []byte) error {
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(h.dir))
 }

@@ -16,8 +16,7 @@ import (
 func activate(t *testing.T, dir string) (base *bundle.Bundle, ids []string) {
 	base, err := starter.Bundle()
 	natstest.Must(t, err)
-	h, err := Open(dir, slog.New(slog.DiscardHandler))
-	natstest.Must(t, err)
+	h := Open(dir, slog.New(slog.DiscardHandler))
 	h.Rebase(base, BuiltIn)
 	paths, err := filepath.Glob("../starter/testdata/format1-*.bundle")
 	natstest.Must(t, err)
@@ -55,5 +54,21 @@ func TestPeekTellsWhatARunWouldActivate(t *testing.T) {
 	}
 	if _, err := os.Stat(missing); err == nil {
 		t.Error("it made the folder")
+	}
+}
+
+func TestACutIndexKeepsTheActivationsAndTheBundles(t *testing.T) {
+	dir := t.TempDir()
+	base, ids := activate(t, dir)
+	natstest.Must(t, os.Truncate(filepath.Join(dir, folder, index), 200))
+	if b, err := Peek(dir, base, BuiltIn); err == nil || b.ID != ids[len(ids)-1] {
+		t.Errorf("Peek gives %s and %v", b.ID, err)
+	}
+	for range 2 { // the second time reads what the first has mended
+		h := Open(dir, slog.New(slog.DiscardHandler))
+		h.Rebase(base, BuiltIn)
+		if s := h.Summary(); s.Active != ids[len(ids)-1] || s.Previous != ids[len(ids)-2] || len(s.Trained) != len(ids) {
+			t.Errorf("of %q, the history has %+v", ids, s)
+		}
 	}
 }

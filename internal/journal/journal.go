@@ -1,6 +1,7 @@
 // Package journal keeps the recent events for people to look through and, where a
 // camera records, a snapshot and a clip of each. An event is a JSON file in one
-// folder, with its pictures beside it. The disk is written in the background.
+// folder, with its pictures beside it. A camera's overlapping events share one
+// video, of which each one's clip is a part. The disk is written in the background.
 package journal
 
 import (
@@ -11,21 +12,13 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/kinetrace/kinetrace/internal/clip"
 	"github.com/kinetrace/kinetrace/internal/feed"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/wait"
-)
-
-const (
-	// MaxEvents is the most events that are kept.
-	MaxEvents = 5000
-	// A clip begins this long before its event, and has at most this length.
-	preRoll, clipLength = 500 * time.Millisecond, 10 * time.Second
-	// mostWaiting bounds the clips whose shots wait in memory to be encoded.
-	mostWaiting = 16
 )
 
 // ErrNotFound is the error for an event that is not, or no longer, kept.
@@ -55,14 +48,21 @@ type Event struct {
 	Box message.Box `json:"box"`
 	// Reason is empty while the event goes on.
 	Reason message.Reason `json:"reason,omitempty"`
-	Clip   ClipState      `json:"clip,omitempty"`
+	// Video names the file that has its clip, from ClipStart to ClipEnd seconds. A ClipEnd of 0 is the file's end.
+	Video     string    `json:"video,omitempty"`
+	ClipStart float64   `json:"clip_start,omitempty"`
+	ClipEnd   float64   `json:"clip_end,omitempty"`
+	Clip      ClipState `json:"clip,omitempty"`
 	// Corrected is the label that a user said it was.
 	Corrected string `json:"corrected,omitempty"`
 
-	tape  *feed.Tape
-	bytes int64 // of its pictures
-	dirty bool  // whether its file is behind
+	recording               *video // while it needs more shots
+	videoBytes, posterBytes int64
+	dirty                   bool // whether its file is behind
 }
+
+// ended reports whether the event's length is final. After a crash, it went on for longer than its record says.
+func (e *Event) ended() bool { return e.Reason != "" && e.Reason != message.Recovered }
 
 // Filter picks events. An empty field picks all.
 type Filter struct{ Camera, Label string }
@@ -73,16 +73,17 @@ type Journal struct {
 	retention Retention
 	scratch   clip.Scratch
 	log       *slog.Logger
-	wake      wait.Bell
-	waiting   chan recorded
-	stop      context.CancelFunc
-	running   sync.WaitGroup
+	// wake has the events saved, and encodable says that a spool is complete.
+	wake, encodable wait.Bell
+	stop            context.CancelFunc
+	running         sync.WaitGroup
+	flushing        sync.Mutex
 
-	mu       sync.Mutex
-	events   []*Event // oldest first
-	revision int64
-	// These are the errors of the latest tries to save.
-	eventFault, clipFault error
+	mu         sync.Mutex
+	events     []*Event // oldest first
+	unfinished []*video
+	revision   int64
+	fault      error // of the latest try to save the events
 }
 
 // Observe takes a message of a camera with this feed, which may be nil. It does not wait.
@@ -97,16 +98,17 @@ func (j *Journal) Observe(m *message.Message, f *feed.Feed) {
 	if e == nil {
 		e = &Event{ID: m.ID, Camera: m.Camera, Zone: m.Zone, Label: m.Label, Bundle: m.Bundle, Since: m.SinceTime, Box: m.Box}
 		if m.Type == message.Start && f != nil && f.Recording() {
-			e.tape, e.Clip = f.Tape(m.SinceTime.Add(-preRoll), clipLength), Pending
+			j.record(e, f, m.Time)
 		}
 		j.events = append(j.events, e)
+		j.changed(e)
 	}
 	e.Confidence, e.Seconds = m.Confidence, m.Offset-m.Since
-	if e.tape != nil {
-		e.Box = union(e.Box, m.Box)
-		if m.Type == message.End || e.Seconds >= clipLength.Seconds() {
-			j.encodeLater(e)
-		}
+	if box := union(e.Box, m.Box); e.recording != nil && box != e.Box {
+		e.Box, e.dirty = box, true
+	}
+	if m.Type == message.End || e.Seconds >= longestClip.Seconds() {
+		e.stopRecording()
 	}
 	if m.Type == message.End {
 		e.Reason = m.Reason
@@ -145,20 +147,23 @@ func (j *Journal) changed(e *Event) {
 func (j *Journal) Problems() (all []string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.eventFault != nil {
-		all = append(all, "events cannot be saved for the web page: "+j.eventFault.Error())
+	if j.fault != nil {
+		all = append(all, "the web page cannot save events: "+reason(j.fault))
 	}
-	if j.clipFault != nil {
-		all = append(all, "events' clips cannot be saved: "+j.clipFault.Error())
+	if i := slices.IndexFunc(j.unfinished, func(v *video) bool { return v.fault != nil }); i >= 0 {
+		all = append(all, "the web page cannot save clips: "+reason(j.unfinished[i].fault))
+	} else if slices.ContainsFunc(j.unfinished, func(v *video) bool { return j.backlogged(v.camera) }) {
+		all = append(all, "the web page cannot save clips: the disk or the encoder is too far behind")
 	}
 	return all
 }
 
-// note keeps the outcome of a try to save.
-func (j *Journal) note(fault *error, err error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	*fault = err
+// reason leaves out the file of a system's error, so that a lasting fault keeps one wording.
+func reason(err error) string {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error() + ", in the state folder"
+	}
+	return err.Error()
 }
 
 // Revision counts the changes.
@@ -184,14 +189,19 @@ func (j *Journal) List(f Filter, limit int) (events []Event, labels []string) {
 	return events, labels
 }
 
-// Find returns an event, and the path that its clip has if it is ready.
-func (j *Journal) Find(id string) (Event, string, error) {
+// Find returns an event.
+func (j *Journal) Find(id string) (Event, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if e := j.find(id); e != nil {
-		return *e, j.path(e.ID, clipExtension), nil
+		return *e, nil
 	}
-	return Event{}, "", ErrNotFound
+	return Event{}, ErrNotFound
+}
+
+// Files returns the paths of the video and the snapshot of an event whose clip is ready.
+func (j *Journal) Files(e Event) (video, poster string) {
+	return j.path(e.Video, videoExtension), j.path(e.ID, posterExtension)
 }
 
 // Correct notes what an event really was.
@@ -199,14 +209,12 @@ func (j *Journal) Correct(id, label string) {
 	j.update(id, func(e *Event) { e.Corrected = label })
 }
 
-// update changes an event, and reports whether it is still kept.
-func (j *Journal) update(id string, change func(*Event)) bool {
+// update changes an event, if it is still kept.
+func (j *Journal) update(id string, change func(*Event)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	e := j.find(id)
-	if e != nil {
+	if e := j.find(id); e != nil {
 		change(e)
 		j.changed(e)
 	}
-	return e != nil
 }

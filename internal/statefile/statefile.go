@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -84,6 +85,15 @@ func SetAside(path string) (string, error) {
 		}
 		aside = fmt.Sprintf("%s.damaged-%d", path, n)
 	}
+}
+
+// Discard sets a damaged file aside, and logs what was lost with it.
+func Discard(log *slog.Logger, path, lost string, damage error) {
+	aside, err := SetAside(path)
+	if err != nil {
+		aside = path
+	}
+	log.Error("a damaged file is set aside", "lost", lost, "kept_as", aside, "error", errors.Join(damage, err))
 }
 
 // MakeFolder makes a folder and its parents, and sets aside a file that is in the place of one.

@@ -2,9 +2,11 @@ package web
 
 import (
 	"cmp"
+	"math"
 	"net/http"
 	"strconv"
 
+	"github.com/kinetrace/kinetrace/internal/clip"
 	"github.com/kinetrace/kinetrace/internal/examples"
 	"github.com/kinetrace/kinetrace/internal/journal"
 )
@@ -24,27 +26,40 @@ func (p *Page) getEvents(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (p *Page) getEventMedia(w http.ResponseWriter, r *http.Request) error {
-	_, video, err := p.journal.Find(r.PathValue("id"))
+	e, err := p.journal.Find(r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	return serveMedia(w, r, video)
+	if e.Clip != journal.Ready {
+		return refuse(http.StatusNotFound, "the event has no clip that is ready")
+	}
+	video, poster := p.journal.Files(e)
+	return serveMedia(w, r, video, poster)
 }
 
-// postCorrection copies an event's clip to the examples, where retention cannot reach it.
+// postCorrection cuts an event's clip out of its video for the examples, where retention cannot reach it.
 func (p *Page) postCorrection(w http.ResponseWriter, r *http.Request) error {
 	body, err := read[labelled](w, r)
 	if err != nil {
 		return err
 	}
-	e, video, err := p.journal.Find(r.PathValue("id"))
+	e, err := p.journal.Find(r.PathValue("id"))
 	if err != nil {
 		return err
 	}
 	if e.Clip != journal.Ready {
 		return refuse(http.StatusConflict, "the event has no clip to learn from; a camera keeps them with 'record: true'")
 	}
-	addition := examples.Addition{Path: video, Label: body.Label, Key: e.ID}
+	video, _ := p.journal.Files(e)
+	clips, err := p.scratch.Cut(r.Context(), video, []clip.Range{{Start: e.ClipStart, End: cmp.Or(e.ClipEnd, math.Inf(1))}})
+	if err != nil {
+		return err
+	}
+	defer clips[0].Remove()
+	if err := clips[0].CheckLength(); err != nil {
+		return err
+	}
+	addition := examples.Addition{Path: clips[0].Path, Label: body.Label, Key: e.ID}
 	if e.Box[2] > 0 && e.Box[3] > 0 {
 		addition.Box = &e.Box
 	}

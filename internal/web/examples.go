@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"time"
@@ -62,20 +63,22 @@ func (p *Page) postRecording(w http.ResponseWriter, r *http.Request) error {
 		return refuse(http.StatusConflict, "the camera is %s; record once it is online", state)
 	}
 	countdown, length := time.Duration(body.Countdown*float64(time.Second)), time.Duration(body.Seconds*float64(time.Second))
-	tape := c.feed.Tape(time.Now().Add(countdown), length)
-	defer tape.Stop()
-	select {
-	case <-tape.Full():
-	case <-time.After(countdown + length + lateness):
-		return refuse(http.StatusConflict, "the camera stopped sending pictures; record again once it is online")
-	case <-r.Context().Done():
-		return r.Context().Err()
+	tape := c.feed.Tape(time.Now().Add(countdown))
+	ctx, cancel := context.WithTimeoutCause(r.Context(), countdown+length+lateness,
+		refuse(http.StatusConflict, "the camera stopped sending pictures; record again once it is online"))
+	defer cancel()
+	shots, err := tape.Collect(ctx, length)
+	if tape.Stop(); err != nil {
+		return err
 	}
-	made, err := p.scratch.FromShots(r.Context(), tape.Stop())
+	made, _, err := p.scratch.FromShots(r.Context(), slices.Values(shots))
 	if err != nil {
 		return err
 	}
 	defer made.Remove()
+	if err := made.CheckLength(); err != nil {
+		return err
+	}
 	added, err := p.add(examples.Addition{Path: made.Path, Label: body.Label, Key: made.Path})
 	if err != nil {
 		return err
@@ -113,5 +116,5 @@ func (p *Page) getExampleMedia(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return serveMedia(w, r, e.Path)
+	return serveMedia(w, r, e.Path, clip.Poster(e.Path))
 }

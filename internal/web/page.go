@@ -99,7 +99,7 @@ type source struct {
 	follows bool
 }
 
-// Open reads the examples, bundles and events of earlier runs.
+// Open reads the examples, bundles and events of earlier runs. Neither a damaged file nor a full disk makes it fail.
 func Open(o Options) (_ *Page, err error) {
 	o.UploadMegabytes = cmp.Or(o.UploadMegabytes, defaultUploadMegabytes)
 	if o.Dir, err = filepath.Abs(o.Dir); err != nil {
@@ -107,18 +107,10 @@ func Open(o Options) (_ *Page, err error) {
 	}
 	p := &Page{options: o}
 	p.training.cache = footage.Cache(filepath.Join(o.Dir, "features"))
-	if p.scratch, err = clip.NewScratch(filepath.Join(o.Dir, "unfinished-clips")); err != nil {
-		return nil, err
-	}
-	if p.examples, err = examples.Open(filepath.Join(o.Dir, "examples")); err != nil {
-		return nil, err
-	}
-	if p.history, err = history.Open(o.Dir, o.Log); err != nil {
-		return nil, err
-	}
-	if p.journal, err = journal.Open(filepath.Join(o.Dir, "timeline"), o.Retention, p.scratch, o.Log); err != nil {
-		return nil, err
-	}
+	p.scratch = clip.NewScratch(filepath.Join(o.Dir, "unfinished-clips"))
+	p.examples = examples.Open(filepath.Join(o.Dir, "examples"), o.Log)
+	p.history = history.Open(o.Dir, o.Log)
+	p.journal = journal.Open(filepath.Join(o.Dir, "timeline"), o.Retention, p.scratch, o.Log)
 	p.life, p.stop = context.WithCancel(context.Background())
 	p.guard = p.newGuard()
 	p.sources.Store(&map[string]source{})

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"os"
 	"time"
 
 	"github.com/kinetrace/kinetrace/internal/access"
@@ -16,6 +15,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/history"
 	"github.com/kinetrace/kinetrace/internal/job"
 	"github.com/kinetrace/kinetrace/internal/journal"
+	"github.com/kinetrace/kinetrace/internal/statefile"
 )
 
 //go:embed static
@@ -159,22 +159,22 @@ func done(w http.ResponseWriter, err error) error {
 }
 
 // serveMedia serves the part of a clip that the path asks for.
-func serveMedia(w http.ResponseWriter, r *http.Request, video string) error {
+func serveMedia(w http.ResponseWriter, r *http.Request, video, poster string) error {
 	switch r.PathValue("part") {
 	case "clip":
 		return serveFile(w, r, video, "video/mp4")
 	case "snapshot":
 		w.Header().Set("Cache-Control", "private, max-age=600")
-		return serveFile(w, r, clip.Poster(video), "image/jpeg")
+		return serveFile(w, r, poster, "image/jpeg")
 	}
 	return refuse(http.StatusNotFound, "ask for clip or snapshot")
 }
 
 func serveFile(w http.ResponseWriter, r *http.Request, path, contentType string) error {
-	f, err := os.Open(path)
+	f, _, err := statefile.Open(path)
 	if err != nil {
 		w.Header().Set("Cache-Control", "no-store")
-		return refuse(http.StatusNotFound, "there is no such file")
+		return refuse(http.StatusNotFound, "the file is missing or damaged")
 	}
 	defer f.Close()
 	w.Header().Set("Content-Type", contentType)

@@ -9,6 +9,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/examples"
 	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/lesson"
+	"github.com/kinetrace/kinetrace/internal/statefile"
 )
 
 // reportPolicy allows what a report holds, which is styles and pictures, and lets the page frame it.
@@ -84,6 +85,9 @@ func (p *Page) train(ctx context.Context) (string, error) {
 	active, seen := p.history.Active()
 	current, _, err := active.File()
 	if err != nil {
+		return "", err
+	}
+	if err := statefile.MakeFolder(string(p.training.cache)); err != nil {
 		return "", err
 	}
 	order := lesson.Order{Data: p.examples.Dir(), Cache: p.training.cache, Current: current, Seen: seen}

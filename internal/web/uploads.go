@@ -78,7 +78,10 @@ func (p *Page) postUpload(w http.ResponseWriter, r *http.Request) error {
 		return refuse(http.StatusConflict, "another upload is under way; try again when it is done")
 	}
 	defer p.uploads.receiving.Unlock()
-	path := p.scratch.Name(".upload")
+	path, err := p.scratch.Name(".upload")
+	if err != nil {
+		return err
+	}
 	defer os.Remove(path)
 	if err := p.receive(w, r, path); errors.As(err, new(*http.MaxBytesError)) {
 		return refuse(http.StatusRequestEntityTooLarge, "the video is over the limit of %g MB; trim it, or raise web.upload_megabytes", p.options.UploadMegabytes)
@@ -117,7 +120,7 @@ func (p *Page) getUploadMedia(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return serveMedia(w, r, u.clip.Path)
+	return serveMedia(w, r, u.clip.Path, clip.Poster(u.clip.Path))
 }
 
 func (p *Page) deleteUpload(w http.ResponseWriter, r *http.Request) error {

@@ -120,8 +120,12 @@ export function dialog(title, ...content) {
   return element;
 }
 
-/** Plays the clip of an event or an example, with its box. */
-export function player(address, box, label) {
-  const video = h('video', { src: address + '/clip', poster: address + '/snapshot', controls: true, autoplay: true, muted: true, loop: true, playsInline: true });
+/** Plays the clip of an event or an example, with its box. An event's clip may be only a part of its video. */
+export function player(address, { box, label, clip_start: start = 0, clip_end: end = Infinity }) {
+  const video = h('video', { src: `${address}/clip#t=${start}`, poster: address + '/snapshot', controls: true, autoplay: true, muted: true, loop: true, playsInline: true });
+  video.ontimeupdate = () => {
+    // A player's clock is not exact. A paused video may be moved anywhere.
+    if (!video.paused && (video.currentTime < start - 0.1 || video.currentTime > end)) video.currentTime = start;
+  };
   return h('div.stage', {}, h('div.player', {}, video, box && colour(place(h('div.box'), box), label)));
 }

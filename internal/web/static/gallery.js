@@ -49,7 +49,7 @@ function review(example) {
     remove.textContent = 'Delete for good?';
     remove.onclick = change('The example is deleted.', 'DELETE', path);
   }, '.danger');
-  const opened = dialog(chip(example.label), h('p.quiet', {}, 'Added ', when(example.added)), player('api/' + path, example.box, example.label),
+  const opened = dialog(chip(example.label), h('p.quiet', {}, 'Added ', when(example.added)), player('api/' + path, example),
     h('form.row.bottom', { onsubmit: event => change('The example is relabelled.', 'PATCH', path, { label: label.value })(event) },
       field('Label', label), h('button.primary', {}, 'Relabel'), remove),
     failure);

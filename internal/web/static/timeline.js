@@ -44,8 +44,8 @@ function row(event) {
 }
 
 const withoutClip = {
-  pending: () => empty('The clip is not ready yet', 'It is saved a moment after the event ends. Open the event again then.'),
-  failed: () => empty('The clip could not be saved', 'The recognizer was stopped or busy, or the disk is full. Its log says which.'),
+  pending: () => empty('The clip is not ready yet', 'It is saved soon after this event and those that overlap it end. Open the event again then.'),
+  failed: () => empty('The clip could not be saved', 'The machine was overloaded, the disk was full, or the file was damaged. The recognizer’s log says which.'),
   off: () => empty('No clip was recorded', 'To play and correct events, set ', h('code', {}, 'record: true'), ' for this camera in the config, or run with ', h('code', {}, '--record'), '.'),
 };
 
@@ -59,7 +59,7 @@ function review(event) {
     opened.close();
   };
   call('GET', 'examples').then(({ examples }) => suggestLabels(examples), error => failure.show(error.message));
-  const opened = dialog(chip(event.label), facts, player('api/' + address(event), event.box, event.label),
+  const opened = dialog(chip(event.label), facts, player('api/' + address(event), event),
     h('form.row.bottom', { onsubmit: failure.during(() => correct(label.value)) },
       field('Wrong: this was…', label), h('button.primary', {}, 'Save as an example'),
       button('No action at all', failure.during(() => correct('background')))),

@@ -65,9 +65,9 @@ function starter(signal) {
 function outcome(record, activate) {
   const { all, unseen, current, untaught } = record.comparison, { active, base, base_built_in, base_labels, trained } = state.bundles;
   const seen = all.examples - unseen.examples, address = 'api/bundles/' + record.id;
-  const foreign = !trained.some(r => r.id === current) && !(current === base && base_built_in);
+  const foreign = !trained.some(r => r.id === current && r.comparison.current) && !(current === base && base_built_in);
   const lost = (trained.find(r => r.id === active)?.labels ?? base_labels).filter(l => l !== 'background' && !record.labels.includes(l));
-  const notes = [
+  const notes = !current ? record.notes.map(sentence) : [
     seen > 0 && `The bundle that was in use had been trained on ${seen} of the ${all.examples} examples, so its score on all of them flatters it.`,
     seen > 0 && unseen.examples === 0 && 'There is no fair comparison until you add examples.',
     foreign && 'The bundle that was in use was trained elsewhere. If that was on these examples, its score flatters it.',
@@ -80,8 +80,8 @@ function outcome(record, activate) {
     h('div.row', {}, h('h3.grow', {}, 'Bundle ', h('code', {}, record.id)), h('a.button', { href: address + '/file' }, 'Download'),
       record.id === active ? h('span.state.online', {}, 'active') : activate(record.id, '.primary')),
     seen > 0 && unseen.examples > 0 && table(`On the ${count(unseen.examples, 'example')} that neither had seen`, unseen, current),
-    table(`On all ${all.examples} examples`, all, current, seen > 0),
-    h('p.quiet', {}, 'For this bundle’s score, each example is judged by a bundle trained without it. Examples of one person and place flatter any score.'),
+    current && table(`On all ${all.examples} examples`, all, current, seen > 0),
+    current && h('p.quiet', {}, 'For this bundle’s score, each example is judged by a bundle trained without it. Examples of one person and place flatter any score.'),
     notes.length > 0 && h('ul.notes', {}, notes.map(note => h('li', {}, note))),
     h('details', {}, h('summary', {}, 'The full report'), frame));
 }
