@@ -2,15 +2,26 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"log/slog"
+	"math"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/journal"
+	"github.com/kinetrace/kinetrace/internal/starter"
+	"github.com/kinetrace/kinetrace/internal/web"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
@@ -93,6 +104,54 @@ func TestWebTheLinkSignsInAndLeavesNoTrace(t *testing.T) {
 	b.enter("[name=token]", s.token)
 	b.press("button", "Sign in")
 	signedIn()
+}
+
+func TestWebASharedVideoPlaysAndTeachesOnlyTheEventsPart(t *testing.T) {
+	t.Parallel()
+	s := storedStudio(t)
+	record, err := json.Marshal(journal.Event{
+		ID: "part", Camera: "hall", Label: "partial", Since: time.Now(), Reason: message.Finished, Clip: journal.Ready, Video: walk, ClipStart: 1.5, ClipEnd: 2.7,
+	})
+	must(t, errors.Join(err, os.WriteFile(s.state("timeline", "part.json"), record, 0o600), os.Remove(s.state("bundles", "history.json"))))
+	b := openTab(t, s, s.start().link())
+	b.press(".event", "partial")
+	b.until("(v => v?.played.length && v.played.end(0) > 2.5 && v.currentTime < 2)(document.querySelector('dialog video'))")
+	b.until("document.querySelector('dialog video').played.start(0) > 1.4")
+	example := s.decode(s.expect(201, "POST /api/events/part/correction", `{"label": "walking"}`))
+	if seconds := s.seconds("examples/" + example.ID); math.Abs(seconds-1.2) > 0.1 {
+		t.Errorf("the example has %.2f s", seconds)
+	}
+
+	b.press("nav a", "Train")
+	b.until(find(".outcome", "scores were lost"))
+}
+
+func TestWebFaultyCamerasAreNotGreen(t *testing.T) {
+	t.Parallel()
+	s := newStudio(t, "")
+	base, err := starter.Bundle()
+	must(t, err)
+	page, err := web.Open(web.Options{Dir: s.state(), Log: slog.Default(), Base: base, Problems: func() []string { return []string{"NATS is away"} }})
+	must(t, err)
+	t.Cleanup(page.Close)
+	statuses := []message.Message{{Camera: "cellar", Blind: message.TooDark, Detail: "there is no light"}, {Camera: "door", Undelivered: "the stream is full"}, {Camera: "hall"}}
+	var cameras []camera.Camera
+	for _, m := range statuses {
+		cameras = append(cameras, camera.Camera{Source: camera.Source{Name: m.Camera, Kind: camera.File}, Bundle: base, Zones: []stream.Zone{{}}})
+	}
+	page.Adopt(cameras)
+	for _, m := range statuses {
+		m.Type, m.State = message.Status, message.Online
+		page.Observe(&m)
+	}
+	server := httptest.NewServer(page.Handler())
+	t.Cleanup(server.Close)
+	b := openTab(t, s, page.Link(server.URL))
+	b.until(find("#problems li", "NATS is away."))
+	green := "getComputedStyle(" + find(".camera", "hall") + ".querySelector('.state')).color"
+	for _, fault := range []string{"Not analysed: there is no light.", "not delivered: the stream is full."} {
+		b.until("(e => e && getComputedStyle(e.querySelector('.state')).color !== " + green + ")(" + find(".camera", fault) + ")")
+	}
 }
 
 func TestWebInABrowser(t *testing.T) {
