@@ -117,6 +117,7 @@ func TestWebFilesInThePlaceOfFoldersStopNothing(t *testing.T) {
 		`{"ranges": [{"start": 0, "end": 2, "label": "a"}, {"start": 2, "end": 4, "label": "a"}, {"start": 4, "end": 6, "label": "a"}]}`)
 	s.expect(202, "POST /api/training", "")
 	s.trained()
+	contains(t, s.Log.String(), "bundles.damaged", "examples.damaged", "timeline.damaged", "features.damaged")
 	s.await("an event's record", func() bool { records, _ := filepath.Glob(s.state("timeline/*.json")); return len(records) > 0 })
 }
 

@@ -66,9 +66,11 @@ type Folder struct {
 	revision atomic.Int64
 }
 
-// Open checks a folder, which may be missing, and mends what is damaged in it.
+// Open makes the folder if it is missing, and mends what is damaged in it.
 func Open(dir string, log *slog.Logger) *Folder {
 	f := &Folder{dir: dir, log: log}
+	statefile.OpenFolder(log, dir)
+	statefile.OpenFolder(log, filepath.Join(dir, clipsFolder))
 	if _, err := f.load(); err != nil {
 		log.Error("the examples cannot be used for now", "error", err)
 	}

@@ -17,6 +17,7 @@ import (
 // what was lost with them. [History.Rebase] must come next.
 func Open(stateDir string, log *slog.Logger) *History {
 	h := &History{dir: filepath.Join(stateDir, folder), log: log}
+	statefile.OpenFolder(log, h.dir)
 	unread := h.loadIndex()
 	if unread != nil {
 		log.Error("the history of bundles cannot be read whole, so it is set aside; check on the web page that the right bundle is active",

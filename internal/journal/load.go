@@ -16,6 +16,7 @@ import (
 
 // load reads the events of earlier runs, and queues the spools that were not encoded.
 func (j *Journal) load() {
+	statefile.OpenFolder(j.log, j.dir)
 	entries, err := os.ReadDir(j.dir)
 	if err != nil && !statefile.Missing(err) {
 		j.log.Error("some earlier events cannot be read", "error", err)

@@ -96,22 +96,17 @@ func Discard(log *slog.Logger, path, lost string, damage error) {
 	log.Error("a damaged file is set aside", "lost", lost, "kept_as", aside, "error", errors.Join(damage, err))
 }
 
-// MakeFolder makes a folder and its parents, and sets aside a file that is in the place of one.
-func MakeFolder(dir string) error {
-	info, err := os.Stat(dir)
-	switch {
-	case err == nil && info.IsDir():
-		return nil
-	case err == nil:
-		_, err = SetAside(dir)
-	case Missing(err):
-		err = MakeFolder(filepath.Dir(dir))
+// OpenFolder makes a folder, and sets aside a file that is in its place. If the disk
+// is full, the first write in the folder makes it.
+func OpenFolder(log *slog.Logger, dir string) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		Discard(log, dir, "all that the folder held", Damaged(dir, "it is not a folder"))
 	}
-	if err != nil {
-		return err
-	}
-	return os.MkdirAll(dir, 0o700)
+	_ = MakeFolder(dir)
 }
+
+// MakeFolder makes a folder and its parents, for their owner alone.
+func MakeFolder(dir string) error { return os.MkdirAll(dir, 0o700) }
 
 // Write leaves the old file or the new one, whole and at mode 0600, whatever happens.
 // It makes the folder if that is missing. Until it is done, the file's name begins with a dot.

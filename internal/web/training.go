@@ -87,9 +87,7 @@ func (p *Page) train(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := statefile.MakeFolder(string(p.training.cache)); err != nil {
-		return "", err
-	}
+	statefile.OpenFolder(p.options.Log, string(p.training.cache))
 	order := lesson.Order{Data: p.examples.Dir(), Cache: p.training.cache, Current: current, Seen: seen}
 	outcome, err := lesson.Job.Run(ctx, order, func(stage string, share float64) { p.training.set(progress{Running: true, Stage: stage, Share: share}) })
 	if err != nil {
