@@ -12,7 +12,7 @@ bundle: actions.bundle
 cameras:
   # The name is in every message. Without one, cameras are camera1, camera2 and so on.
   - name: door
-    # An rtsp, rtsps, http or https URL, a local camera's number or device, or a file.
+    # An rtsp, rtsps, http, https or rtmp URL, a local camera's number or device, or a file.
     source: rtsp://door.example:554/stream2
     # The login may be in the URL instead. Here it needs no percent-encoding.
     user: viewer
@@ -23,8 +23,10 @@ cameras:
     bundle: actions.bundle
     # How RTSP's pictures travel: tcp or udp.
     transport: tcp
-    # For connecting, and for each picture. It must outlast the key-frame interval.
+    # For connecting, and for each picture after the first, which gets 22 s more.
     timeout: 5s
+    # Degrees by which to turn the picture clockwise, before zones and masks apply.
+    rotate: 0
     # Pictures that are the same in every bit for this long are a frozen camera.
     frozen_after: 2m
     # Keep a snapshot and a clip of each event, to play and correct on the web page.
@@ -45,6 +47,22 @@ cameras:
         threshold: 0.8
         # How long the action must go on before its event starts.
         min_duration: 2s
+
+  - name: yard
+    source: https://yard.example/snapshot.jpg
+    # A camera that signs its own certificate needs one of these: a PEM file with its
+    # authority or the certificate itself, or the SHA-256 that its error prints.
+    ca_file: ""
+    fingerprint: 5d1c0e3a7b9f24680acebdf13579e2d4c6b8a09f1e3d5c7b9a8f6e4d2c0b1a39
+    # How often a second to ask a URL that gives one picture. This key is also the
+    # rate of a raw video without timing, and of a local camera.
+    fps: 15
+
+  - name: desk
+    source: /dev/video0
+    # For a local camera. Without them, and without fps, the driver chooses.
+    size: 640x360
+    format: mjpeg
 
 # The rest is read once, at the start. The values shown are the defaults.
 

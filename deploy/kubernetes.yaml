@@ -76,8 +76,9 @@ spec:
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
+          # /readyz also fails on one dead camera, which would hold up a rollout.
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /readyz/node, port: http}
             timeoutSeconds: 5
           # The limit of 2 cores gives the node a capacity of 32 cameras.
           resources:

@@ -9,11 +9,12 @@ import (
 type Analyzer struct {
 	observer *Observer
 	judges   []*Judge
+	meter    blindnessMeter
 }
 
 // NewAnalyzer returns an analyzer of these zones, of which there is at least one.
 func NewAnalyzer(b *bundle.Bundle, zones []Zone) *Analyzer {
-	a := &Analyzer{observer: NewObserver(b.Features, zones, b.Actors)}
+	a := &Analyzer{observer: NewObserver(b.Features, zones, b.Actors), meter: blindnessMeter{zones: zones, moving: make([]bool, len(zones))}}
 	for range zones {
 		a.judges = append(a.judges, NewJudge(b))
 	}
@@ -22,13 +23,26 @@ func NewAnalyzer(b *bundle.Bundle, zones []Zone) *Analyzer {
 
 // Wants reports whether the picture at this time is to be given to Push. Ask
 // once for each picture, before paying for its conversion.
-func (a *Analyzer) Wants(time float64) bool { return a.observer.Wants(time) }
+func (a *Analyzer) Wants(time float64) bool {
+	due := a.observer.Wants(time)
+	a.meter.count(time, due)
+	return due
+}
 
 // Push takes a picture. It hands on the windows that it completes, each with
 // the observation that they end with.
 func (a *Analyzer) Push(p *vision.Picture, time float64, emit func(*Observation, *Windows)) {
-	a.observer.Push(p, time, func(o *Observation) { emit(o, a.judges[o.Zone].Push(o)) })
+	a.observer.Push(p, time, func(o *Observation) {
+		windows := a.judges[o.Zone].Push(o)
+		a.meter.see(windows)
+		emit(o, windows)
+	})
+	a.meter.push(p, time)
 }
+
+// Blindness says why the latest pictures could not be analysed, if so. It is not
+// known before [BlindnessSeconds] of them have come.
+func (a *Analyzer) Blindness() (b Blindness, known bool) { return a.meter.verdict, a.meter.judged }
 
 // Drift is the largest of the zones' quantizer errors, over that of training.
 func (a *Analyzer) Drift() float64 {

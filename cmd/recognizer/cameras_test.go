@@ -1,14 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"image/jpeg"
 	"math"
-	"mime/multipart"
-	"net/http"
-	"net/http/httptest"
-	"net/textproto"
 	"runtime"
 	"strings"
 	"syscall"
@@ -23,7 +17,6 @@ import (
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
-	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 func (r running) family() (procfs.Proc, map[string]procfs.Proc) {
@@ -161,31 +154,7 @@ func TestATimestampJumpLeavesOffsetsOnTheClock(t *testing.T) {
 
 // motionJPEG serves a scene's every nth frame in real time.
 func motionJPEG(t *testing.T, s scene.Scene, nth int) string {
-	var pictures [][]byte
-	renderer := scene.NewRenderer(s)
-	for i, frame := 0, renderer.NewFrame(); i < s.Frames(); i += nth {
-		var b bytes.Buffer
-		renderer.Render(frame, i)
-		must(t, jpeg.Encode(&b, frame, &jpeg.Options{Quality: 90}))
-		pictures = append(pictures, b.Bytes())
-	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		parts := multipart.NewWriter(w)
-		w.Header().Set("Content-Type", "multipart/x-mixed-replace;boundary="+parts.Boundary())
-		for i, began := 0, time.Now(); request.Context().Err() == nil; i++ {
-			picture := pictures[i%len(pictures)]
-			part, err := parts.CreatePart(textproto.MIMEHeader{"Content-Type": {"image/jpeg"}, "Content-Length": {fmt.Sprint(len(picture))}})
-			if err == nil {
-				_, err = part.Write(picture)
-			}
-			if err != nil || http.NewResponseController(w).Flush() != nil {
-				return
-			}
-			wait.Sleep(request.Context(), time.Until(began.Add(time.Duration((i+1)*nth)*rtsptest.FrameTime)))
-		}
-	}))
-	t.Cleanup(server.Close)
-	return server.URL + "/video"
+	return serveHTTP(t, pictures(t, s, nth).Stream("image/jpeg", true)) + "/video"
 }
 
 func TestMotionJPEGIsTimedByArrival(t *testing.T) {

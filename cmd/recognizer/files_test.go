@@ -2,9 +2,11 @@ package main
 
 import (
 	"bufio"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,6 +18,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
+	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
 )
 
 func TestABadFileFailsTheRunAndTheOthersStillPlay(t *testing.T) {
@@ -40,6 +43,54 @@ func TestABadFileFailsTheRunAndTheOthersStillPlay(t *testing.T) {
 	}
 }
 
+func TestAnIncompleteResultDoesNotLookComplete(t *testing.T) {
+	a := setUp(t)
+	args := []string{"--config", newSite(t, a).path}
+	for i := range 200 {
+		args = append(args, fmt.Sprintf("c%d=%s", i, a.show.path))
+	}
+	r := start(t, args...)
+	r.awaitState("c0", message.Ended)
+	must(t, r.Signal(os.Interrupt))
+	if err := r.Wait(); err == nil || !strings.Contains(err.Error(), "exit status 1") {
+		t.Errorf("the interrupted run ended with %v", err)
+	}
+	contains(t, r.Log.String(), "interrupted, so the result is incomplete", " of 200 files were played to their end")
+
+	half := capturetest.FFmpeg(t, a.waving.path, "-i IN -c copy -movflags faststart", "half.mp4")
+	capturetest.Edit(t, half, func(data []byte) []byte { return data[:len(data)/2] })
+	status, out, log := execute(t, "run", "--config", args[1], half)
+	contains(t, log, half, "incomplete", "may be truncated")
+	checked, _, _ := execute(t, "check", half)
+	if contains(t, out, "waving"); status != 1 || checked != 1 {
+		t.Errorf("on half a file, run ended with %d and check with %d", status, checked)
+	}
+}
+
+func TestARawVideoIsNeverPlayedAtAGuessedRate(t *testing.T) {
+	a := setUp(t)
+	config := newSite(t, a).path
+	timed := capturetest.FFmpeg(t, a.show.path, "-i IN -r 10 -c:v libx265 -preset ultrafast -x265-params log-level=none:pools=none:vui-timing-info=0", "a.mkv")
+	raw := capturetest.FFmpeg(t, timed, "-i IN -c copy", "a.hevc")
+	for _, command := range []string{"run", "check"} {
+		status, out, log := execute(t, command, "--config", config, raw)
+		if contains(t, out+log, raw, "--fps"); status != 1 || command == "run" && strings.Contains(out, "start") {
+			t.Errorf("%s ended with %d, and printed %q", command, status, out)
+		}
+	}
+	events := func(args ...string) (all []string) {
+		_, out, _ := execute(t, append([]string{"run", "--json", "--config"}, args...)...)
+		for _, m := range of(decodeLines(t, out), "a", message.Start) {
+			all = append(all, fmt.Sprint(m.Label, m.Offset))
+		}
+		return all
+	}
+	want, flag, key := events(config, timed), events(config, "--fps", "10", raw), events(newSite(t, a, line("a", raw, "fps: 10")).path)
+	if len(want) < 2 || !slices.Equal(flag, want) || !slices.Equal(key, want) {
+		t.Errorf("with timestamps the events are %v, with the flag %v, and with the key %v", want, flag, key)
+	}
+}
+
 func TestMistakesAreReportedBeforeAnythingIsPublished(t *testing.T) {
 	a := setUp(t)
 	for _, c := range []struct {
@@ -53,6 +104,10 @@ func TestMistakesAreReportedBeforeAnythingIsPublished(t *testing.T) {
 		{"run --bundle BUNDLE a=VIDEO a=VIDEO", 2, `two sources are named "a"`},
 		{"run --bundle BUNDLE rtsp:/me:s3cr3t@127.0.0.1/", 2, "neither a file nor a URL"},
 		{"run --bundle BUNDLE --http 80 VIDEO", 2, "host:port"},
+		{"run rtsp://admin:1234#s3cr3t@127.0.0.1/", 2, "percent-encode"},
+		{"run --rotate 45 VIDEO", 2, "--rotate: it must be 0, 90"},
+		{"run --fps 0.1 VIDEO", 2, "--fps: 0.1 frames a second"},
+		{"run --fps 10", 2, "are for a SOURCE"},
 		{"watch --since soon", 2, "soon"},
 		{"camera-worker", 1, "only a running recognizer"},
 	} {

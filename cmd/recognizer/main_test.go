@@ -205,7 +205,7 @@ func (r running) metric(name string) float64 {
 	metrics, err := r.Metrics()
 	must(r.t, err)
 	value, found := metrics[name]
-	if !found && name != "kinetrace_reloads_total" {
+	if !found {
 		r.t.Fatalf("there is no metric %s", name)
 	}
 	return value

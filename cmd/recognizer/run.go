@@ -20,8 +20,8 @@ func runCommand() *cobra.Command {
 		Short: "Recognise actions, and publish them",
 		Long: `Recognise actions, and publish them.
 
-A SOURCE is a file, a camera's number or device, or an RTSP or HTTP URL, with an
-optional name= in front. A run on files ends when they do. A run on cameras goes
+A SOURCE is a file, a camera's number or device, or an RTSP, HTTP or RTMP URL, with
+an optional name= in front. A run on files ends when they do. A run on cameras goes
 on until it is stopped, and follows changes of its config and bundles.
 
 With --fleet, it runs its share of that fleet's cameras; see 'recognizer fleet'.`,
@@ -50,6 +50,10 @@ func requestFlags(command *cobra.Command, q *recognizer.Request) {
 	flags := command.Flags()
 	flags.StringVar(&q.Config, "config", "", "YAML `file` with cameras and settings")
 	flags.StringVar(&q.Bundle, "bundle", "", "`file` that the trainer wrote (default: the starter bundle)")
+	flags.Float64Var(&q.Reading.FPS, "fps", 0, "`frames` a second of each SOURCE that is a raw video without timing, a webcam or a snapshot's URL")
+	flags.IntVar(&q.Reading.Rotate, "rotate", 0, "`degrees` by which to turn each SOURCE clockwise: 90, 180 or 270")
+	flags.StringVar(&q.Reading.CAFile, "ca-file", "", "PEM `file` with the authority, or the certificate itself, of each https or rtsps SOURCE")
+	flags.StringVar(&q.Reading.Fingerprint, "fingerprint", "", "`SHA-256` of the certificate that an https or rtsps SOURCE must show")
 	flags.StringVar(&q.NATS, "nats", "", "`URL` of a NATS server (default: an embedded one)")
 	flags.StringVar(&q.StateDir, "state-dir", "", "`folder` for the events of a run on cameras (default: ~/.local/state/kinetrace)")
 	flags.StringVar(&q.Fleet, "fleet", "", "`name` of a fleet to be a node of; its key comes from the config or "+fleet.KeyVariable)

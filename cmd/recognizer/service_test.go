@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"math/rand/v2"
 	"net/http"
@@ -25,6 +26,22 @@ func (r running) awaitHTTP(path string, status int) {
 		response, err := http.Get(r.URL() + path)
 		return err == nil && response.Body.Close() == nil && response.StatusCode == status
 	})
+}
+
+// get returns the body of an answer that must have a status. It is signed in.
+func (r running) get(path string, status int) string {
+	r.t.Helper()
+	request, err := http.NewRequest(http.MethodGet, r.URL()+path, nil)
+	must(r.t, err)
+	request.Header.Set("Authorization", "Bearer "+r.Token())
+	response, err := http.DefaultClient.Do(request)
+	must(r.t, err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if must(r.t, err); response.StatusCode != status {
+		r.t.Errorf("%s gave %d, want %d: %s", path, response.StatusCode, status, body)
+	}
+	return string(body)
 }
 
 func TestEventsAreStoredOnceAcrossKillsAndOutages(t *testing.T) {

@@ -58,7 +58,7 @@ volume objectives, and the second paper's logarithm and logistic maps.`,
 		if methods, err = compare.Pick(methods, *patterns); err != nil {
 			return cli.Usagef("--methods: %w", err)
 		}
-		set, err := trainable(command.Context(), args[0])
+		set, err := data.trainable(command.Context(), args[0])
 		if err != nil {
 			return err
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/train"
 	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
 // dataFlags are those of every command that reads DATA.
@@ -25,6 +26,7 @@ type dataFlags struct {
 	seed    uint64
 	cache   string
 	noCache bool
+	fps     float64
 }
 
 func newDataFlags(command *cobra.Command) *dataFlags {
@@ -33,6 +35,7 @@ func newDataFlags(command *cobra.Command) *dataFlags {
 	flags.Uint64Var(&d.seed, "seed", train.Default().Seed, "seed of all that is random, in place of the config's")
 	flags.StringVar(&d.cache, "cache", "", "`folder` of cached features (default: kinetrace in the user's cache folder)")
 	flags.BoolVar(&d.noCache, "no-cache", false, "decode every video, and keep no features")
+	flags.Float64Var(&d.fps, "fps", 0, "`frames` a second of the videos that are raw streams without timing; others keep their own")
 	command.MarkFlagsMutuallyExclusive("cache", "no-cache")
 	return d
 }
@@ -47,17 +50,28 @@ func (d *dataFlags) settings() (train.Settings, error) {
 
 // load reads DATA. Beside any bad rows it lists the videos that cannot be
 // decoded, so that one run shows all that is to be mended.
-func load(ctx context.Context, path string) (*dataset.Set, error) {
+func (d *dataFlags) load(ctx context.Context, path string) (*dataset.Set, error) {
+	if err := capture.CheckRate(d.fps); err != nil {
+		return nil, cli.Usagef("--fps: %w", err)
+	}
+	timed := func(videos []dataset.Video) []dataset.Video {
+		for i := range videos {
+			videos[i].FPS = d.fps
+		}
+		return videos
+	}
 	set, err := dataset.Load(path)
 	if bad, ok := errors.AsType[*dataset.RowsError](err); ok {
-		return nil, errors.Join(err, footage.Probe(ctx, bad.Videos))
+		return nil, errors.Join(err, footage.Probe(ctx, timed(bad.Videos)))
+	} else if err == nil {
+		set.Videos = timed(set.Videos)
 	}
 	return set, err
 }
 
 // trainable reads DATA, which must be enough to learn from.
-func trainable(ctx context.Context, path string) (*dataset.Set, error) {
-	set, err := load(ctx, path)
+func (d *dataFlags) trainable(ctx context.Context, path string) (*dataset.Set, error) {
+	set, err := d.load(ctx, path)
 	if err != nil {
 		return nil, err
 	}

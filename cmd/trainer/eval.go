@@ -77,7 +77,7 @@ func testBundle(ctx context.Context, data *dataFlags, path, bundlePath string, s
 	if err != nil {
 		return err
 	}
-	set, err := load(ctx, path)
+	set, err := data.load(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func crossValidate(ctx context.Context, data *dataFlags, path string, folds int,
 	if err != nil {
 		return err
 	}
-	set, err := trainable(ctx, path)
+	set, err := data.trainable(ctx, path)
 	if err != nil {
 		return err
 	}

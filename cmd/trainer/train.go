@@ -33,7 +33,7 @@ func trainCommand() *cobra.Command {
 		if err := destination.ForBundle(*output); err != nil {
 			return err
 		}
-		set, err := trainable(command.Context(), args[0])
+		set, err := data.trainable(command.Context(), args[0])
 		if err != nil {
 			return err
 		}

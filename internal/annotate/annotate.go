@@ -44,12 +44,12 @@ func New(path string, c camera.Camera) (*Annotator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Annotator{path: path, peak: peakRate(c.Address), overlay: o, canvas: capture.NewCanvas()}, nil
+	return &Annotator{path: path, peak: peakRate(c.Address, c.Corrections), overlay: o, canvas: capture.NewCanvas()}, nil
 }
 
 // peakRate returns the most pictures a second that a file keeps up for a moment
 // near its start, or 0 if it cannot be read twice.
-func peakRate(path string) (peak float64) {
+func peakRate(path string, corrections capture.Corrections) (peak float64) {
 	const pictures, moment, highest = 300, 12, 240
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return 0
@@ -59,6 +59,7 @@ func peakRate(path string) (peak float64) {
 		return 0 // playing it will say why
 	}
 	defer video.Close()
+	video.Correct(corrections)
 	var times []float64
 	for len(times) < pictures {
 		time, err := video.Next()

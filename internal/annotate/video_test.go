@@ -66,7 +66,7 @@ func TestTheVideoHasEveryFrameAndIsColouredDuringTheEvent(t *testing.T) {
 
 func TestTheRateOfAVideoThatSlowsDownIsItsHighest(t *testing.T) {
 	path := capturetest.FFmpeg(t, "", "-f lavfi -i testsrc=s=64x48:r=30:d=4 -vf select=lt(n\\,30)+not(mod(n\\,3)) -fps_mode vfr", "slowing.mp4")
-	if got := peakRate(path); math.Abs(got-30) > 0.1 {
+	if got := peakRate(path, capture.Corrections{}); math.Abs(got-30) > 0.1 {
 		t.Errorf("got %.2f pictures a second, want 30", got)
 	}
 }

@@ -3,12 +3,14 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"runtime"
 	"slices"
 	"time"
 
+	"github.com/kinetrace/kinetrace/internal/monitor"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
@@ -34,8 +36,8 @@ func (r *report) cameras(ctx context.Context, cameras []camera.Camera) error {
 	load, online, dropped := 0.0, 0, int64(0)
 	busy := busyPictures()
 	for i, s := range after {
-		if s.State != message.Online {
-			r.add("camera "+s.Name, "", fmt.Errorf("%s: %s", s.State, s.Detail))
+		if !s.Analysed() {
+			r.add("camera "+s.Name, "", errors.New(monitor.Condition(s)))
 			continue
 		}
 		c := cameras[slices.IndexFunc(cameras, func(c camera.Camera) bool { return c.Name == s.Name })]
@@ -83,8 +85,18 @@ func sample(ctx context.Context, cameras []camera.Camera) (before, after []camer
 	wait.Sleep(ctx, settleTime)
 	before = set.Snapshots()
 	wait.Sleep(ctx, sampleTime)
-	return before, set.Snapshots(), ctx.Err()
+	after = set.Snapshots()
+	// A slow camera takes a moment longer to show that it is.
+	for deadline := time.Now().Add(sampleTime); slices.ContainsFunc(set.Snapshots(), unjudged) && time.Now().Before(deadline) && ctx.Err() == nil; {
+		wait.Sleep(ctx, 100*time.Millisecond)
+	}
+	for i, s := range set.Snapshots() {
+		after[i].State, after[i].Detail, after[i].Blind = s.State, s.Detail, s.Blind
+	}
+	return before, after, ctx.Err()
 }
+
+func unjudged(s camera.Snapshot) bool { return s.State == message.Online && !s.Judged }
 
 // busyPictures renders someone before a camera that shakes and zooms, so that all
 // of the picture moves. A room that is empty during a check costs far less.

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/fleet"
@@ -48,11 +49,8 @@ func Run(ctx context.Context, q recognizer.Request, w io.Writer) error {
 		found, err := member(ctx, plan)
 		r.add("fleet "+plan.Fleet.Name, found, err)
 	}
-	for _, path := range slices.Sorted(maps.Keys(plan.Bundles)) {
-		b := plan.Bundles[path]
-		r.add("bundle "+path, fmt.Sprintf("id %s, labels %s", b.ID, strings.Join(b.Labels, ", ")), nil)
-	}
-	found, err := bus.Check(ctx, plan.NATS)
+	r.bundles(plan)
+	found, err := server(ctx, plan)
 	r.add("NATS", found, err)
 	for _, file := range plan.Files {
 		found, err := decode(file)
@@ -71,6 +69,42 @@ func Run(ctx context.Context, q recognizer.Request, w io.Writer) error {
 		return fmt.Errorf("%d of the checks failed", r.failed)
 	}
 	return nil
+}
+
+// bundles lists those that a run would use. One that was activated on the web page replaces the common one.
+func (r *report) bundles(plan *recognizer.Plan) {
+	var active *bundle.Bundle
+	if len(plan.Live) > 0 {
+		var err error
+		if active, err = plan.Activate(); err != nil {
+			r.add("bundles of the web page", "", err)
+		}
+	}
+	describe := func(b *bundle.Bundle) string {
+		return fmt.Sprintf("id %s, labels %s", b.ID, strings.Join(b.Labels, ", "))
+	}
+	named := maps.Clone(plan.Bundles)
+	if plan.Starter {
+		named["starter"] = plan.Common
+	}
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		if b := named[name]; active != nil && b == plan.Common {
+			r.add("bundle", describe(active)+"; it was activated on the web page, and runs in place of "+name, nil)
+		} else {
+			r.add("bundle "+name, describe(b), nil)
+		}
+	}
+}
+
+// server checks NATS and, for a run on cameras, the outbox.
+func server(ctx context.Context, plan *recognizer.Plan) (found string, err error) {
+	o := plan.NATS
+	if plan.OnCameras() {
+		if o.StateDir, err = plan.StateFolder(); err != nil {
+			return "", err
+		}
+	}
+	return bus.Check(ctx, o)
 }
 
 // member loads what a node would, without joining.
@@ -93,14 +127,16 @@ func decode(file camera.Camera) (string, error) {
 		return "", err
 	}
 	defer video.Close()
-	if _, err := video.Next(); err != nil {
-		return "", fmt.Errorf("%s: %w", file.Address, capture.ErrNotVideo)
-	}
-	p, err := video.Picture()
+	video.Correct(file.Corrections)
+	shape, err := video.Probe()
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("%s: %w", file.Address, err)
 	}
-	return fmt.Sprintf("%dx%d", p.Width, p.Height), nil
+	if video.Truncated() {
+		return "", fmt.Errorf("%s is shorter than its header says, and may be truncated", file.Address)
+	}
+	width, height := shape.Upright()
+	return fmt.Sprintf("%dx%d", width, height), nil
 }
 
 // stateFolder tries to write in the folder or, if a run has yet to make it, above it.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strconv"
 
@@ -19,10 +18,10 @@ import (
 // Job is the conversion, for the program to serve.
 var Job = job.Kind[order, []Clip]{Name: "video", Do: convert}
 
-// containers are the formats that are read. Playlists, which name other files, are not among them.
-const containers = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,gif,yuv4mpegpipe,h264,hevc,mjpeg,jpeg_pipe"
-
-var errNotVideo = errors.New("the file is not a video that can be read; try an MP4, MOV, WebM, MKV or AVI file")
+var (
+	errNotVideo = errors.New("the file is not a video that can be read; try an MP4, MOV, WebM, MKV or AVI file")
+	errNoRate   = errors.New("the file is a raw stream that does not say how many frames a second it has; save it as MP4 with its true fps")
+)
 
 type order struct {
 	Source, Folder string
@@ -43,15 +42,12 @@ type cutter struct {
 }
 
 func convert(_ context.Context, o order, _ job.Progress) ([]Clip, error) {
-	// OpenCV takes FFmpeg's options in no other way.
-	if err := os.Setenv("OPENCV_FFMPEG_CAPTURE_OPTIONS", "format_whitelist;"+containers); err != nil {
-		return nil, err
-	}
-	video, err := capture.OpenFile(o.Source)
+	video, err := capture.OpenUpload(o.Source)
 	if err != nil {
 		return nil, errNotVideo
 	}
 	defer video.Close()
+	video.Correct(capture.Corrections{FPS: o.Rate})
 	c := cutter{order: o, video: video, canvas: capture.NewCanvas()}
 	defer c.canvas.Close()
 	if c.next() != nil || c.ended {
@@ -81,6 +77,8 @@ func (c *cutter) next() (err error) {
 	c.read++
 	if c.ended = errors.Is(err, io.EOF); c.ended {
 		return nil
+	} else if errors.Is(err, capture.ErrNoRate) {
+		return errNoRate
 	}
 	return err
 }

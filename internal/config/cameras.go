@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
@@ -17,12 +16,11 @@ import (
 )
 
 type cameraEntry struct {
-	Name        string                `yaml:"name"`
-	Source      string                `yaml:"source"`
-	User        string                `yaml:"user"`
-	Password    string                `yaml:"password"`
-	Transport   string                `yaml:"transport"`
-	Timeout     time.Duration         `yaml:"timeout"`
+	Name        string `yaml:"name"`
+	Source      string `yaml:"source"`
+	User        string `yaml:"user"`
+	Password    string `yaml:"password"`
+	Reading     `yaml:",inline"`
 	FrozenAfter time.Duration         `yaml:"frozen_after"`
 	Bundle      string                `yaml:"bundle"`
 	Record      bool                  `yaml:"record"`
@@ -67,15 +65,15 @@ func (r *Recognizer) Cameras(common *bundle.Bundle, load LoadBundle) ([]camera.C
 }
 
 func (r *Recognizer) camera(e cameraEntry, common *bundle.Bundle, load LoadBundle, at locate) (camera.Camera, error) {
-	c := camera.Camera{UDP: strings.EqualFold(e.Transport, "udp"), Timeout: e.Timeout, FrozenAfter: e.FrozenAfter, Record: e.Record}
-	var source, zones, bundled, rules, name, transport error
+	c := camera.Camera{FrozenAfter: e.FrozenAfter, Record: e.Record}
+	var source, zones, bundled, rules, name, options error
 	c.Source, source = r.source(e, at)
 	c.Zones, zones = e.zones(at)
 	if c.Name = e.Name; e.Name != "" {
 		name = at(message.CheckName(e.Name), "name")
 	}
-	if e.Transport != "" && !c.UDP && !strings.EqualFold(e.Transport, "tcp") {
-		transport = at(errors.New("it must be tcp or udp"), "transport")
+	if e.CAFile = r.resolve(e.CAFile); source == nil {
+		c.Options, options = e.Options(c.Source, r.touch, func(err error, key string) error { return at(err, key) })
 	}
 	if e.Bundle != "" {
 		c.Bundle, bundled = load(r.resolve(e.Bundle))
@@ -86,8 +84,7 @@ func (r *Recognizer) camera(e cameraEntry, common *bundle.Bundle, load LoadBundl
 	if bundled == nil {
 		c.Rules, rules = e.rules(c.Bundle, at)
 	}
-	return c, errors.Join(name, source, transport, bundled, zones, rules,
-		at(between(e.Timeout, time.Second, 5*time.Minute), "timeout"), at(between(e.FrozenAfter, time.Second, 10000*time.Hour), "frozen_after"))
+	return c, errors.Join(name, source, options, bundled, zones, rules, at(between(e.FrozenAfter, time.Second, 10000*time.Hour), "frozen_after"))
 }
 
 // between checks a duration that was set.

@@ -14,6 +14,8 @@ import (
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/relay"
+	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
 const recognizerReference = "../../configs/cameras.yaml"
@@ -67,6 +69,9 @@ func TestTheSampleOfCamerasLoadsAndShowsTheDefaults(t *testing.T) {
 		n.OutboxMegabytes != bus.DefaultOutboxMegabytes || n.StreamMegabytes != bus.DefaultStreamMegabytes || n.Retention != bus.DefaultRetention {
 		t.Errorf("not the defaults: %+v and %+v", hall, n)
 	}
+	if yard, desk := cameras[2], cameras[3]; yard.FPS != relay.DefaultRate || len(yard.Fingerprint) != 64 || desk.Mode != (capture.Mode{Width: 640, Height: 360, Format: "MJPG"}) {
+		t.Errorf("the cameras are %+v and %+v", yard, desk)
+	}
 	every, err := yaml.Marshal(recognizerFile{Cameras: []cameraEntry{{Zones: []zoneEntry{{}}, Labels: map[string]labelEntry{"waving": {}}}}})
 	if err != nil {
 		t.Fatal(err)
@@ -110,6 +115,15 @@ func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 		head + "timeout: 5":                                      "line 4: the int `5` is not what this key takes",
 		head + "timeout: 5ms":                                    "line 4: cameras.0.timeout: 5ms is not between",
 		head + "transport: ftp":                                  "line 4: cameras.0.transport: it must be tcp or udp",
+		head + "rotate: 45":                                      "line 4: cameras.0.rotate: it must be 0, 90",
+		head + "fps: 1000":                                       "line 4: cameras.0.fps: 1000 frames a second are not between",
+		head + "size: 640x480":                                   "line 4: cameras.0.size: it applies only to a local camera",
+		head + "fingerprint: ab":                                 "line 4: cameras.0.fingerprint: it applies only to an https",
+		head + "\n  - {source: 0, size: big}":                    "line 5: cameras.1.size: it must be a width and a height",
+		head + "\n  - {source: 0, format: h264}":                 "line 5: cameras.1.format: it must be mjpeg",
+		head + "\n  - {source: 'https://h', fingerprint: ab}":    "line 5: cameras.1.fingerprint: it must be the certificate's SHA-256",
+		head + "\n  - {source: 'https://h', ca_file: /dev/null}": "line 5: cameras.1.ca_file: it holds no certificate",
+		head + "\n  - source: rtsp://me:12?s3cr3t@host/":         "line 5: cameras.1.source: the URL has an @",
 		head + "labels: {wave: {}}":                              `line 4: cameras.0.labels.wave: the bundle raises no such event; it has ["waving"]`,
 		head + "labels: {waving: {}, Waving: {}}":                `"waving" already defined`,
 		head + "labels: {waving: {}, wav ing: {}}":               `"waving" is listed twice`,

@@ -1,10 +1,8 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"strings"
@@ -57,15 +55,13 @@ func (r *Recognizer) secret(text string) (string, error) {
 
 func (r *Recognizer) readSecret(path string) (string, error) {
 	r.touch(path)
-	f, err := os.Open(path)
+	data, err := readAtMost(path, maxSecretBytes+1)
 	if err != nil {
 		return "", fmt.Errorf("cannot read the secret: %w", err)
 	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, maxSecretBytes+1))
 	secret := strings.TrimRight(strings.TrimPrefix(string(data), "\uFEFF"), "\r\n")
-	if err != nil || secret == "" || len(data) > maxSecretBytes {
-		return "", cmp.Or(err, fmt.Errorf("the secret in %s must have 1 to %d bytes", path, maxSecretBytes))
+	if secret == "" || len(data) > maxSecretBytes {
+		return "", fmt.Errorf("the secret in %s must have 1 to %d bytes", path, maxSecretBytes)
 	}
 	return secret, nil
 }

@@ -38,16 +38,21 @@ type document struct {
 
 // read decodes a file over the defaults in dst.
 func read[T any](path string, dst *T) (*document, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the config: %w", err)
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1))
+	data, err := readAtMost(path, MaxBytes+1)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the config: %w", err)
 	}
 	return parse(path, data, dst)
+}
+
+// readAtMost returns the beginning of a file, which may be a pipe or endless.
+func readAtMost(path string, bytes int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, bytes))
 }
 
 var (

@@ -34,6 +34,8 @@ type Video struct {
 	Name  string // relative to the manifest or folder, with forward slashes
 	Group string // Name, where no row gives a group
 	Rows  []Row  // sorted by start
+	// FPS is the rate that the user gives for a video without timing of its own, or 0.
+	FPS float64
 }
 
 // Row is one clip: a stretch of a video with its label.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/kernel"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/vision/capture"
@@ -53,8 +54,8 @@ func contentOf(path string) ([sha256.Size]byte, error) {
 }
 
 // recording returns that of a video, and makes it if it is missing or damaged.
-func (c Cache) recording(ctx context.Context, video string, content [sha256.Size]byte, f model.Features, progress func(share float64)) (*Recording, error) {
-	key := sha256.Sum256(fmt.Appendf(nil, "%x %+v %d %s %s", content, f, recordingVersion, capture.Version(), kernel.Name()))
+func (c Cache) recording(ctx context.Context, video dataset.Video, content [sha256.Size]byte, f model.Features, progress func(share float64)) (*Recording, error) {
+	key := sha256.Sum256(fmt.Appendf(nil, "%x %g %+v %d %s %s", content, video.FPS, f, recordingVersion, capture.Version(), kernel.Name()))
 	path := filepath.Join(string(c), fmt.Sprintf("%x%s", key[:16], suffix))
 	if r, err := openRecording(path); err == nil {
 		_ = os.Chtimes(path, time.Time{}, time.Now()) // a cache that cannot be written still serves

@@ -22,7 +22,9 @@ type Take struct {
 	// Path opens the video, and Name is what the user calls it.
 	Path, Name string
 	Group      string
-	Recording  *Recording
+	// FPS is as in dataset.Video.
+	FPS       float64
+	Recording *Recording
 	// From and To delimit its slices in the recording, and Start and End its seconds.
 	From, To   int
 	Start, End float64
@@ -60,7 +62,7 @@ func Load(ctx context.Context, set *dataset.Set, f model.Features, cache Cache, 
 		var r *Recording
 		var err error
 		if contents[i], err = contentOf(video.Path); err == nil {
-			r, err = cache.recording(ctx, video.Path, contents[i], f, func(share float64) { meter.reach(i, share) })
+			r, err = cache.recording(ctx, video, contents[i], f, func(share float64) { meter.reach(i, share) })
 		}
 		if err == nil {
 			all.Takes[i], problems[i] = newTake(video, r)
@@ -86,7 +88,7 @@ func Probe(ctx context.Context, videos []dataset.Video) error {
 	problems := make([]error, len(videos))
 	// An interruption only cuts the list short.
 	_ = model.Parallel(ctx, len(videos), func(i int) error {
-		if err := probe(videos[i].Path); err != nil {
+		if err := probe(videos[i]); err != nil {
 			problems[i] = atFirstRow(videos[i], err)
 		}
 		return nil
@@ -94,16 +96,25 @@ func Probe(ctx context.Context, videos []dataset.Video) error {
 	return errors.Join(problems...)
 }
 
-func probe(path string) error {
-	video, err := capture.OpenFile(path)
+func probe(v dataset.Video) error {
+	video, err := Open(v.Path, v.FPS)
 	if err != nil {
 		return err
 	}
 	defer video.Close()
-	if _, err := video.Next(); err != nil {
-		return fmt.Errorf("%s: %w", path, capture.ErrNotVideo)
+	if _, err := video.Probe(); err != nil {
+		return fmt.Errorf("%s: %w", v.Path, err)
 	}
 	return nil
+}
+
+// Open opens a video of a data set, with the rate that the user gave for it or 0.
+func Open(path string, fps float64) (*capture.Video, error) {
+	video, err := capture.OpenFile(path)
+	if err == nil {
+		video.Correct(capture.Corrections{FPS: fps})
+	}
+	return video, err
 }
 
 // atFirstRow adds to an error that names a video where a manifest lists it.
@@ -115,7 +126,7 @@ func atFirstRow(video dataset.Video, err error) error {
 }
 
 func newTake(video dataset.Video, r *Recording) (Take, error) {
-	take := Take{Path: video.Path, Name: video.Name, Group: video.Group, Recording: r, To: len(r.Slices), End: r.Seconds, Rows: slices.Clone(video.Rows)}
+	take := Take{Path: video.Path, Name: video.Name, Group: video.Group, FPS: video.FPS, Recording: r, To: len(r.Slices), End: r.Seconds, Rows: slices.Clone(video.Rows)}
 	var problems []error
 	if len(r.Slices) == 0 {
 		return take, fmt.Errorf("%s: %s is a still picture or lasts under %g s", video.Rows[0].Place, video.Name, model.SliceSeconds)

@@ -15,10 +15,10 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/vision"
-	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
 // Recording is what an observer saw in one video. The trajectories stay on
@@ -60,8 +60,8 @@ func fields(t *model.Trajectory) [5]*float32 {
 }
 
 // record writes the recording of a video. Progress is told each time to which it has got.
-func record(ctx context.Context, out io.Writer, path string, f model.Features, progress func(share float64)) error {
-	video, err := capture.OpenFile(path)
+func record(ctx context.Context, out io.Writer, v dataset.Video, f model.Features, progress func(share float64)) error {
+	video, err := Open(v.Path, v.FPS)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func record(ctx context.Context, out io.Writer, path string, f model.Features, p
 		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", v.Path, err)
 	}
 	r.Seconds, r.Damage = video.Duration(), video.Damage()
 	index, err := cbor.Marshal(r)

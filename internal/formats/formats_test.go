@@ -36,12 +36,13 @@ func (e event) matches(other event) bool {
 	return e.label == other.label && math.Abs(e.start-other.start) <= seconds && math.Abs(e.end-other.end) <= seconds
 }
 
-func recognise(t *testing.T, b *bundle.Bundle, path string) []event {
+func recognise(t *testing.T, b *bundle.Bundle, path string, format capturetest.Format) []event {
 	t.Helper()
 	var events []event
 	starts := map[string]float64{}
 	c := camera.Camera{Source: camera.Source{Name: "show", Address: path}, Bundle: b, Zones: []stream.Zone{{}}}
-	damage, err := camera.PlayFile(t.Context(), c, false, func(m *message.Message) {
+	c.FPS = format.FPS
+	played, err := camera.PlayFile(t.Context(), c, false, func(m *message.Message) {
 		switch m.Type {
 		case message.Start:
 			starts[m.ID] = m.Offset
@@ -49,8 +50,8 @@ func recognise(t *testing.T, b *bundle.Bundle, path string) []event {
 			events = append(events, event{m.Label, starts[m.ID], m.Offset})
 		}
 	})
-	if err != nil || damage != "" {
-		t.Fatalf("damage %q, error %v", damage, err)
+	if err != nil || played.Damage != "" {
+		t.Fatalf("damage %q, error %v", played.Damage, err)
 	}
 	return events
 }
@@ -64,7 +65,7 @@ func TestTheSameSceneGivesTheSameEventsHoweverItWasSaved(t *testing.T) {
 	show, source := scene.Show(actions, 2, image.Pt(320, 240)), filepath.Join(t.TempDir(), "show.y4m")
 	show.FPS, show.Camera.Noise = capturetest.SourceRate, 0.5
 	must(t, show.WriteVideo(source))
-	want := recognise(t, b, source)
+	want := recognise(t, b, source, capturetest.Format{})
 	if len(want) < len(actions) {
 		t.Fatalf("the uncompressed scene gives only %v", want)
 	}
@@ -73,7 +74,7 @@ func TestTheSameSceneGivesTheSameEventsHoweverItWasSaved(t *testing.T) {
 		for _, format := range capturetest.Formats() {
 			t.Run(format.Name, func(t *testing.T) {
 				t.Parallel()
-				got := recognise(t, b, format.Save(t, source))
+				got := recognise(t, b, format.Save(t, source), format)
 				matched := slices.DeleteFunc(slices.Clone(want), func(e event) bool { return !slices.ContainsFunc(got, e.matches) })
 				same.Add(int64(len(matched)))
 				all.Add(int64(max(len(got), len(want))))

@@ -34,6 +34,10 @@ func (s samples) add(name, help string, value float64) {
 
 func (s Subject) collect(to chan<- prometheus.Metric) {
 	all, stats := samples{to: to}, s.Bus()
+	all.add("problems", "The lines of /readyz: 0 while every camera is analysed and every event delivered.", float64(len(s.allProblems())))
+	all.add("events_undelivered", "1 while events are late, refused or not stored.", flag(stats.Undelivered != ""))
+	all.add("outbox_oldest_seconds", "How long the outbox's oldest message has waited.", stats.OldestWaiting.Seconds())
+	all.add("damaged_event_messages_total", "Event messages that were found damaged on disk, and set aside.", float64(stats.SetAside))
 	all.add("nats_connected", "1 while NATS is connected.", flag(stats.Connected))
 	all.add("nats_storing", "1 while events reach a JetStream stream.", flag(stats.Storing))
 	all.add("outbox_full", "1 while new events are refused.", flag(stats.Refusing))
@@ -46,7 +50,8 @@ func (s Subject) collect(to chan<- prometheus.Metric) {
 		node := s.Fleet()
 		all.add("fleet_joined", "1 while the node may hold leases.", flag(node.Joined))
 		all.add("fleet_leases", "Cameras that the node has.", float64(node.Leases))
-		all.add("fleet_unplaced_cameras", "Cameras of the fleet for which no node has room.", float64(node.Unplaced))
+		all.add("fleet_lapsed_leases", "Those of them that another node may have too.", float64(node.Lapsed))
+		all.add("fleet_unplaced_cameras", "Cameras of the fleet that no node watches.", float64(node.Unplaced))
 		all.add("fleet_following", "0 while the node cannot load the fleet's cameras or bundle.", flag(node.Problem == nil))
 	}
 	for _, c := range s.Cameras() {
@@ -58,6 +63,11 @@ func (s samples) camera(c camera.Snapshot) {
 	for _, state := range []message.State{message.Connecting, message.Online, message.Frozen, message.Offline} {
 		s.with("state", string(state)).add("camera_state", "1 for the state that a camera is in.", flag(c.State == state))
 	}
+	for _, cause := range []message.Blindness{message.TooSlow, message.TooSmall, message.TooDark, message.Overloaded, message.NoWindows} {
+		s.with("cause", string(cause)).add("camera_blind", "1 for the cause for which a camera that is online cannot be analysed.", flag(c.Blind == cause))
+	}
+	s.add("camera_analysed", "1 while a camera is online and can be analysed.", flag(c.Analysed()))
+	s.add("slices_total", "Fifths of a second of video that were analysed, in all zones.", float64(c.Slices))
 	s.add("frames_total", "Frames decoded.", float64(c.Frames))
 	s.add("dropped_frames_total", "Frames that came too late to be analysed.", float64(c.Dropped))
 	s.add("lag_seconds", "How long the latest frame waited to be decoded.", c.Lag.Seconds())

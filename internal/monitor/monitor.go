@@ -1,10 +1,7 @@
 package monitor
 
 import (
-	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -24,6 +21,8 @@ type Subject struct {
 	Bus     func() bus.Stats
 	// Fleet is nil for a recognizer that runs alone.
 	Fleet func() fleet.Stats
+	// Storage lists why events or clips cannot be saved for the web page.
+	Storage func() []string
 	// Unprinted counts the lines that standard output did not take.
 	Unprinted func() uint64
 }
@@ -34,8 +33,9 @@ type Monitor struct {
 	registry *prometheus.Registry
 	events   *prometheus.CounterVec
 	latency  prometheus.Histogram
-	reloads  *prometheus.CounterVec
 	current  prometheus.Gauge
+	// These count reloads.
+	applied, refused prometheus.Counter
 }
 
 // New returns a monitor of a recognizer.
@@ -50,7 +50,8 @@ func New(subject Subject) *Monitor {
 		Name: "window_latency_seconds", Help: "Time from the arrival of a window's last frame to its publication.",
 		Buckets: []float64{0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1},
 	})
-	m.reloads = add.NewCounterVec(prometheus.CounterOpts{Name: "reloads_total", Help: "Reloads of the config and the bundles."}, []string{"result"})
+	reloads := add.NewCounterVec(prometheus.CounterOpts{Name: "reloads_total", Help: "Reloads of the config and the bundles."}, []string{"result"})
+	m.applied, m.refused = reloads.WithLabelValues("applied"), reloads.WithLabelValues("refused")
 	m.current = add.NewGauge(prometheus.GaugeOpts{Name: "config_valid", Help: "0 while the files are bad, and earlier ones are running."})
 	m.current.Set(1)
 	return m
@@ -68,41 +69,28 @@ func (m *Monitor) Published(sent *message.Message) {
 
 // Reloaded counts a reload that ended with this error.
 func (m *Monitor) Reloaded(err error) {
-	result := "applied"
-	if err != nil {
-		result = "refused"
+	if m.current.Set(flag(err == nil)); err == nil {
+		m.applied.Inc()
+	} else {
+		m.refused.Inc()
 	}
-	m.current.Set(flag(err == nil))
-	m.reloads.WithLabelValues(result).Inc()
 }
 
-// Route adds /metrics, /healthz and /readyz.
+// Route adds /metrics, /healthz, /readyz and /readyz/node.
 func (m *Monitor) Route(mux *http.ServeMux) {
-	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}))
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if reasons := m.subject.unready(); len(reasons) > 0 {
-			http.Error(w, strings.Join(reasons, "\n"), http.StatusServiceUnavailable)
-			return
+	metrics := promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
+		// A counter that first appears at 1 shows no increase, so an alert would miss the first event.
+		for _, c := range m.subject.Cameras() {
+			for _, label := range c.Labels {
+				if !message.IsReserved(label) {
+					m.events.WithLabelValues(labelValue(c.Name), labelValue(label))
+				}
+			}
 		}
-		fmt.Fprintln(w, "ok")
+		metrics.ServeHTTP(w, r)
 	})
-}
-
-// unready lists why an action would not reach a subscriber now.
-func (s Subject) unready() (reasons []string) {
-	stats, cameras := s.Bus(), s.Cameras()
-	if !stats.Connected {
-		reasons = append(reasons, "NATS is not connected")
-	}
-	if s.Fleet != nil && !s.Fleet().Joined {
-		reasons = append(reasons, "the node is out of touch with its fleet")
-	}
-	if stats.Refusing {
-		reasons = append(reasons, "the outbox or its disk is full")
-	}
-	if len(cameras) > 0 && !slices.ContainsFunc(cameras, func(c camera.Snapshot) bool { return c.State == message.Online }) {
-		reasons = append(reasons, "no camera is online")
-	}
-	return reasons
+	mux.Handle("GET /healthz", probe(func() []string { return nil }))
+	mux.Handle("GET /readyz", probe(m.subject.allProblems))
+	mux.Handle("GET /readyz/node", probe(m.subject.nodeProblems))
 }

@@ -33,12 +33,36 @@ func (p *Plan) base() (b *bundle.Bundle, origin history.Origin, err error) {
 	return b, origin, err
 }
 
+// Activate gives the plan's cameras the bundle that was activated on the web page,
+// as a run does, and returns it, or nil if there is none. It writes nothing. An
+// error names stored files that a run would pass over.
+func (p *Plan) Activate() (*bundle.Bundle, error) {
+	base, origin, err := p.base()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := p.StateFolder()
+	if err != nil {
+		return nil, err
+	}
+	active, err := history.Peek(dir, base, origin)
+	if active.ID == base.ID {
+		return nil, err
+	}
+	for i := range p.Live {
+		if p.Live[i].Bundle.ID == base.ID {
+			p.Live[i].Bundle = active
+		}
+	}
+	return active, err
+}
+
 // openPage comes after the bus has locked the state folder.
-func (r *run) openPage(plan *Plan) (err error) {
+func (r *run) openPage(plan *Plan, problems func() []string) (err error) {
 	if !r.hasPage(plan) {
 		return nil
 	}
-	o := web.Options{Settings: plan.Web, Log: r.log, Apply: r.cameras.Apply}
+	o := web.Options{Settings: plan.Web, Log: r.log, Apply: r.cameras.Apply, Problems: problems}
 	if o.Dir, err = plan.StateFolder(); err != nil {
 		return err
 	}
@@ -46,6 +70,13 @@ func (r *run) openPage(plan *Plan) (err error) {
 		r.page, err = web.Open(o)
 	}
 	return err
+}
+
+func (r *run) storageProblems() []string {
+	if r.page == nil {
+		return nil
+	}
+	return r.page.Problems()
 }
 
 func (r *run) closePage() {

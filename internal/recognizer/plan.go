@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/config"
@@ -27,6 +28,8 @@ type Request struct {
 	Fleet, Node string
 	Capacity    int
 	Sources     []string
+	// Reading is for the Sources.
+	Reading config.Reading
 	// Record has every camera keep clips of its events.
 	Record bool
 }
@@ -85,6 +88,9 @@ func (q Request) Plan(touch func(path string)) (*Plan, error) {
 	if err != nil {
 		return nil, cli.Usagef("%w", err)
 	}
+	if len(sources) == 0 && q.Reading != (config.Reading{}) {
+		return nil, cli.Usagef("--fps, --rotate, --ca-file and --fingerprint are for a SOURCE; a camera in a config has keys of those names")
+	}
 	c, err := q.ReadConfig(touch)
 	if err != nil {
 		return nil, err
@@ -111,8 +117,12 @@ func (q Request) Plan(touch func(path string)) (*Plan, error) {
 	}
 	cameras, err := c.Cameras(configured, p.Bundles.Loader(touch))
 	for _, s := range sources {
+		options, wrong := q.Reading.Options(s, touch, flagError)
+		if wrong != nil {
+			return nil, wrong
+		}
 		err = errors.Join(err, s.CheckFile())
-		cameras = append(cameras, camera.Camera{Source: s, Bundle: common, Zones: []stream.Zone{{}}})
+		cameras = append(cameras, camera.Camera{Source: s, Bundle: common, Zones: []stream.Zone{{}}, Options: options})
 	}
 	if err != nil {
 		return nil, err
@@ -122,6 +132,14 @@ func (q Request) Plan(touch func(path string)) (*Plan, error) {
 	}
 	p.Common = common
 	return p, p.assign(cameras)
+}
+
+// flagError names the flag that stands for a camera's key.
+func flagError(err error, key string) error {
+	if err == nil {
+		return nil
+	}
+	return cli.Usagef("--%s: %w", strings.ReplaceAll(key, "_", "-"), err)
 }
 
 // assign names the cameras, and parts the files from the live ones.

@@ -124,12 +124,12 @@ func (r *run) serve(ctx context.Context, plan *Plan, inputs inputs) (err error) 
 		return err
 	}
 	r.cameras = camera.NewSet(r.publish, r.log)
-	subject := monitor.Subject{Cameras: r.cameras.Snapshots, Bus: r.bus.Stats, Unprinted: output.Dropped}
+	subject := monitor.Subject{Cameras: r.cameras.Snapshots, Bus: r.bus.Stats, Storage: r.storageProblems, Unprinted: output.Dropped}
 	if r.node != nil {
 		subject.Fleet = r.node.Stats
 	}
 	r.monitor = monitor.New(subject)
-	if err := r.openPage(plan); err != nil {
+	if err := r.openPage(plan, subject.Problems); err != nil {
 		return err
 	}
 	defer r.closePage()

@@ -14,9 +14,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/vision"
-	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
 const (
@@ -59,7 +59,7 @@ func illustrate(ctx context.Context, mistakes []mistake) error {
 
 // shoot takes shots, which are sorted by time, in one pass through a video.
 func shoot(ctx context.Context, path string, shots []shot) error {
-	video, err := capture.OpenFile(path)
+	video, err := footage.Open(path, shots[0].of.Take.FPS)
 	if err != nil {
 		return err
 	}

@@ -2,12 +2,14 @@ package rtsptest
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/bluenviron/gortsplib/v5"
+	"github.com/bluenviron/gortsplib/v5/pkg/auth"
 	"github.com/bluenviron/gortsplib/v5/pkg/base"
 	"github.com/bluenviron/gortsplib/v5/pkg/liberrors"
 	"github.com/pion/rtp"
@@ -35,9 +37,12 @@ type Camera struct {
 	Faults
 	// Plays counts the clients that have begun to play.
 	Plays atomic.Int64
+	// Logins counts the descriptions that were asked for with a login, right or wrong.
+	Logins atomic.Int64
 
-	server  *gortsplib.Server
-	playing sync.WaitGroup
+	settings Settings
+	server   *gortsplib.Server
+	playing  sync.WaitGroup
 
 	mu    sync.Mutex
 	clip  *Clip
@@ -46,14 +51,27 @@ type Camera struct {
 	held  []net.Conn // that are never answered
 }
 
+// Settings say how a camera is logged in to.
+type Settings struct {
+	Password string
+	// Methods are offered in this order. The default is Basic, and Digest with MD5.
+	Methods []auth.VerifyMethod
+	// TLS, if set, makes it an rtsps camera.
+	TLS *tls.Config
+}
+
 // NewCamera returns a camera that stops with the test.
-func NewCamera(t testing.TB, clip *Clip, mode Mode) *Camera {
+func NewCamera(t testing.TB, clip *Clip, mode Mode, changes ...func(*Settings)) *Camera {
 	t.Helper()
-	c := &Camera{clip: clip, mode: mode}
+	c := &Camera{clip: clip, mode: mode, settings: Settings{Password: Password}}
+	for _, change := range changes {
+		change(&c.settings)
+	}
 	c.server = &gortsplib.Server{Handler: handler{c}, RTSPAddress: "127.0.0.1:0", Listen: func(network, address string) (net.Listener, error) {
 		l, err := net.Listen(network, address)
 		return gate{l, c}, err
 	}}
+	c.server.AuthMethods, c.server.TLSConfig = c.settings.Methods, c.settings.TLS
 	if err := c.server.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +86,13 @@ func NewCamera(t testing.TB, clip *Clip, mode Mode) *Camera {
 }
 
 // URL returns the camera's address, without the login.
-func (c *Camera) URL() string { return "rtsp://" + c.server.NetListener().Addr().String() + "/stream" }
+func (c *Camera) URL() string {
+	scheme := "rtsp"
+	if c.settings.TLS != nil {
+		scheme = "rtsps"
+	}
+	return scheme + "://" + c.server.NetListener().Addr().String() + "/stream"
+}
 
 // Change cuts the clients off, and sets what the next ones get.
 func (c *Camera) Change(clip *Clip, mode Mode) {
@@ -131,7 +155,10 @@ func (h handler) OnDescribe(x *gortsplib.ServerHandlerOnDescribeCtx) (*base.Resp
 	h.mu.Lock()
 	clip, mode := h.clip, h.mode
 	h.mu.Unlock()
-	if !x.Conn.VerifyCredentials(x.Request, User, Password) || mode == Refusing {
+	if len(x.Request.Header["Authorization"]) > 0 {
+		h.Logins.Add(1)
+	}
+	if !x.Conn.VerifyCredentials(x.Request, User, h.settings.Password) || mode == Refusing {
 		return &base.Response{StatusCode: base.StatusUnauthorized}, nil, liberrors.ErrServerAuth{}
 	}
 	c := &client{clip: clip, stream: &gortsplib.ServerStream{Server: h.server, Desc: clip.Describe()}}
@@ -162,7 +189,7 @@ func (h handler) OnResponse(conn *gortsplib.ServerConn, _ *base.Response) {
 	c.asked = false
 	h.playing.Go(func() {
 		// It fails only when the client has gone.
-		_ = c.clip.Play(c.ctx, 0, &h.Faults, func(p *rtp.Packet) error { return c.stream.WritePacketRTP(c.stream.Desc.Medias[0], p) })
+		_ = c.clip.Play(c.ctx, c.clip.First, &h.Faults, func(p *rtp.Packet) error { return c.stream.WritePacketRTP(c.stream.Desc.Medias[0], p) })
 	})
 }
 

@@ -17,15 +17,16 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-const (
-	// FrameTime is the time from one frame of a clip to the next.
-	FrameTime = time.Second / 25
-	// ticksPerSecond is the rate of RTP's clock for video.
-	ticksPerSecond = 90000
-)
+// ticksPerSecond is the rate of RTP's clock for video.
+const ticksPerSecond = 90000
 
 // Clip is a video's frames, each as its NAL units.
 type Clip struct {
+	// FrameTime is the time from one frame to the next, which is 40 ms unless it is changed.
+	FrameTime time.Duration
+	// First is the frame at which a camera begins to play it.
+	First int
+
 	frames   [][][]byte
 	sps, pps []byte
 }
@@ -36,7 +37,7 @@ func ReadClip(path string) (*Clip, error) {
 	if err != nil {
 		return nil, fmt.Errorf("ffmpeg cannot read %s: %w", path, err)
 	}
-	c := &Clip{}
+	c := &Clip{FrameTime: time.Second / 25}
 	// Every frame begins with a delimiter.
 	delimiter := []byte{0, 0, 0, 1, byte(h264.NALUTypeAccessUnitDelimiter)}
 	for _, rest := range bytes.Split(data, delimiter)[1:] {
@@ -55,9 +56,6 @@ func ReadClip(path string) (*Clip, error) {
 	}
 	return c, nil
 }
-
-// Duration is the clip's length.
-func (c *Clip) Duration() time.Duration { return time.Duration(len(c.frames)) * FrameTime }
 
 // Describe returns a new description of a stream of the clip.
 func (c *Clip) Describe() *description.Session {
@@ -90,13 +88,13 @@ func (c *Clip) Play(ctx context.Context, first int, faults *Faults, send func(*r
 				return err
 			}
 			for _, packet := range packets {
-				packet.Timestamp = uint32(int64(i)*int64(ticksPerSecond*FrameTime/time.Second) + faults.Jump.Load()*ticksPerSecond)
+				packet.Timestamp = uint32(int64(i)*int64(ticksPerSecond*c.FrameTime/time.Second) + faults.Jump.Load()*ticksPerSecond)
 				if err := send(packet); err != nil {
 					return err
 				}
 			}
 		}
-		wait.Sleep(ctx, time.Until(began.Add(time.Duration(i+1)*FrameTime)))
+		wait.Sleep(ctx, time.Until(began.Add(time.Duration(i+1)*c.FrameTime)))
 	}
 	return nil
 }

@@ -19,8 +19,7 @@ import (
 const (
 	// Heartbeat is the time between the statuses of a camera whose state holds.
 	Heartbeat = 5 * time.Second
-	// DefaultTimeout outlasts the usual key-frame intervals, and still lets a
-	// camera that was silent be back within 10 s of its return.
+	// DefaultTimeout lets a camera that was silent be back within 10 s of its return.
 	DefaultTimeout = 5 * time.Second
 	// DefaultFrozenAfter outlasts the longest key-frame intervals. Between two
 	// key frames, compression can make a still room's pictures the same.
@@ -43,12 +42,8 @@ type Camera struct {
 	// Latest, if any, gives the bundle that a file is to change to as it is played.
 	Latest func() *bundle.Bundle
 
-	// The rest is for live sources, and a zero stands for the default.
-
-	// UDP carries RTSP's pictures over UDP, and not over TCP.
-	UDP bool
-	// Timeout bounds an attempt to connect, and each wait for a picture.
-	Timeout time.Duration
+	// A zero in the rest stands for the default. A file heeds only the corrections.
+	worker.Options
 	// FrozenAfter is how long pictures may be the same in every bit.
 	FrozenAfter time.Duration
 }
@@ -57,8 +52,8 @@ type Camera struct {
 type Publish func(*message.Message)
 
 func (c *Camera) input() worker.Input {
-	in := worker.Input{UDP: c.UDP, Timeout: cmp.Or(c.Timeout, DefaultTimeout)}
-	if c.Kind == Device {
+	in := worker.Input{Options: c.Options}
+	if in.Timeout = cmp.Or(c.Timeout, DefaultTimeout); c.Kind == Device {
 		in.Device = c.Address
 	} else {
 		in.URL = c.Address

@@ -1,6 +1,7 @@
 package camera
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -21,15 +22,28 @@ type Viewer interface {
 	Show(video *capture.Video, offset float64) error
 }
 
+// Played is what came of a file that could be used.
+type Played struct {
+	// Interrupted says that it was not played to its end.
+	Interrupted bool
+	// Damage says what was wrong with the file, if anything.
+	Damage string
+	// Blindness is the first cause for which some of it could not be analysed.
+	Blindness stream.Blindness
+	// Stamped says that it was timed by its own timestamps.
+	Stamped bool
+}
+
 // PlayFile recognises a file to its end, as fast as it can or in real time, and
-// drops no frame. If ctx ends first, so do the open events, and that is no
-// error. It returns what was wrong with a file that could be used all the same.
-func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (damage string, err error) {
+// drops no frame. If ctx ends first, so do the open events, and that is no error.
+func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (played Played, err error) {
 	video, err := capture.OpenFile(c.Address)
 	if err != nil {
-		return "", err
+		return played, err
 	}
 	defer video.Close()
+	video.Correct(c.Corrections)
+	var blindness stream.Blindness
 	analyzer, reporter := stream.NewAnalyzer(c.Bundle, c.Zones), stream.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, publish)
 	var started, read, told time.Time
 	status := func(state message.State, offset float64) {
@@ -38,10 +52,14 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (da
 		if realtime && state == message.Online {
 			fps, lag = video.Rate(), max(0, read.Sub(started).Seconds()-offset)
 		}
-		publish(&message.Message{
-			Type: message.Status, Camera: c.Name, Offset: offset, Time: told, State: state, Detail: damage, FPS: fps, Lag: lag,
+		m := &message.Message{
+			Type: message.Status, Camera: c.Name, Offset: offset, Time: told, State: state, Detail: played.Damage, FPS: fps, Lag: lag,
 			Drift: drift(analyzer.Drift(), reporter),
-		})
+		}
+		if state == message.Online {
+			m.Blind, m.Detail = blindness.Cause, blindness.Detail
+		}
+		publish(m)
 	}
 	last := 0.0 // the offset of the last picture
 	var shots preview.Taker
@@ -85,6 +103,10 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (da
 		if analysed {
 			analyzer.Push(p, offset, report)
 		}
+		if b, known := analyzer.Blindness(); known && b.Cause != blindness.Cause {
+			blindness, played.Blindness = b, cmp.Or(played.Blindness, b)
+			status(message.Online, offset)
+		}
 		if shot := shots.Take(video, offset, read); shot != nil {
 			c.Preview.Show(shot)
 		}
@@ -94,10 +116,10 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (da
 		return nil
 	})
 	reason := message.SourceEnded
-	if ctx.Err() != nil {
-		reason, err = message.Shutdown, nil
+	if played.Stamped = video.Stamped(); err != nil && ctx.Err() != nil {
+		reason, played.Interrupted, err = message.Shutdown, true, nil
 	} else if err == nil {
-		damage = video.Damage()
+		played.Damage = video.Damage()
 	} else {
 		err = fmt.Errorf("%s: %w", c.Address, err)
 	}
@@ -105,5 +127,5 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (da
 	if !started.IsZero() {
 		status(message.Ended, video.Duration())
 	}
-	return damage, err
+	return played, err
 }

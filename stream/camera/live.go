@@ -17,6 +17,10 @@ type Snapshot struct {
 	Name   string
 	State  message.State
 	Detail string
+	// Blind is set while it is online and cannot be analysed. Judged says that
+	// enough pictures of this connection have come to tell.
+	Blind  message.Blindness
+	Judged bool
 	// Width and Height are those of the last picture.
 	Width, Height int
 	FPS           float64
@@ -29,7 +33,14 @@ type Snapshot struct {
 	Publishing time.Duration
 	// Reconnects counts the connections that gave pictures, after the first.
 	Reconnects int64
+	// Slices counts those that have been analysed, of all zones.
+	Slices int64
+	// Labels are its bundle's.
+	Labels []string
 }
+
+// Analysed reports whether an action before the camera would be seen.
+func (s Snapshot) Analysed() bool { return s.State == message.Online && s.Blind == "" }
 
 // live is one running camera. Its goroutine owns all but the channels and shared.
 type live struct {
@@ -46,10 +57,11 @@ type live struct {
 	reporter   *stream.Reporter
 	now        Snapshot
 
-	connected bool      // whether the last report was of pictures
-	base      float64   // the offset of the connection's first picture
-	offset    float64   // of the last picture
-	seen      time.Time // when that came; zero before the first
+	blindness stream.Blindness // the latest verdict
+	connected bool             // whether the last report was of pictures
+	base      float64          // the offset of the connection's first picture
+	offset    float64          // of the last picture
+	seen      time.Time        // when that came; zero before the first
 
 	// The frame rate is measured from this count and time.
 	countedFrames int64
@@ -61,8 +73,8 @@ func startLive(c Camera, publish Publish, log *slog.Logger) *live {
 		changes: make(chan Camera), stops: make(chan message.Reason), done: make(chan struct{}),
 		camera: c, publish: publish, log: log.With("camera", c.Name), now: Snapshot{Name: c.Name, State: message.Connecting},
 	}
-	l.share()
 	l.worker = worker.Start(c.Name, c.input(), l.beginAnalysis())
+	l.share()
 	go l.run()
 	return l
 }
@@ -100,6 +112,7 @@ func (l *live) share() { l.shared.Store(new(l.now)) }
 func (l *live) beginAnalysis() worker.Analysis {
 	c := &l.camera
 	l.generation++
+	l.now.Labels = c.Bundle.Labels
 	l.reporter, l.now.Drift = stream.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, l.publish), nil
 	return worker.Analysis{Generation: l.generation, Bundle: c.Bundle, Zones: c.Zones}
 }
@@ -112,13 +125,16 @@ func (l *live) change(c Camera) {
 		l.disconnect(message.Reconfigured)
 		l.enter(message.Connecting, "")
 		l.worker.Stop()
+		l.blindness = stream.Blindness{}
 		l.worker = worker.Start(c.Name, c.input(), l.beginAnalysis())
+		return
 	case !c.decidesLike(&old):
 		l.reporter.End(message.Reconfigured, l.currentOffset(), time.Now())
 		l.worker.Analyse(l.beginAnalysis())
 	default:
 		l.camera.Bundle = old.Bundle // the same one, which the reporter holds
 	}
+	l.worker.Retry() // the account may have been mended on the camera
 }
 
 func (l *live) take(r *worker.Report) {
@@ -127,9 +143,12 @@ func (l *live) take(r *worker.Report) {
 		return
 	}
 	l.disconnect(message.SourceLost)
-	if r.Kind == worker.Stalled {
+	switch r.Kind {
+	case worker.Waiting:
+		l.enter(message.Connecting, r.Detail)
+	case worker.Stalled:
 		l.enter(message.Frozen, r.Detail)
-	} else {
+	default:
 		l.enter(message.Offline, r.Detail)
 	}
 }
@@ -145,10 +164,13 @@ func (l *live) takePictures(r *worker.Report) {
 	l.offset, l.seen = l.base+r.Offset, began
 	l.now.Width, l.now.Height, l.now.Lag = r.Width, r.Height, r.Lag
 	l.now.Add(r.Work)
+	if l.now.Judged = r.Judged; r.Judged && r.Blindness.Cause != l.blindness.Cause {
+		l.blindness = r.Blindness
+	}
 	if limit := cmp.Or(l.camera.FrozenAfter, DefaultFrozenAfter); r.Unchanged >= limit {
 		l.enter(message.Frozen, fmt.Sprintf("the camera has sent the very same picture for over %v", limit))
 	} else {
-		l.enter(message.Online, "")
+		l.enter(message.Online, l.blindness.Detail)
 	}
 	// A connection begins with a burst of what came while it was opened.
 	if l.counted.IsZero() || r.Offset < 1 {
@@ -162,6 +184,7 @@ func (l *live) takePictures(r *worker.Report) {
 	if r.Generation != l.generation {
 		return
 	}
+	l.now.Slices += int64(len(r.Windows))
 	for i := range r.Windows {
 		r.Windows[i].Offset += l.base
 		l.reporter.Push(&r.Windows[i], r.Captured)
@@ -196,12 +219,17 @@ func (l *live) enter(state message.State, detail string) {
 	if state == l.now.State && detail == l.now.Detail {
 		return
 	}
-	l.now.State, l.now.Detail = state, detail
+	if l.now.State, l.now.Detail, l.now.Blind = state, detail, ""; state == message.Online {
+		l.now.Blind = l.blindness.Cause
+	}
 	l.share()
 	l.status()
-	if detail == "" {
+	switch {
+	case detail == "":
 		l.log.Info("camera is " + string(state))
-	} else {
+	case state == message.Online:
+		l.log.Warn("camera is online, but cannot be analysed", "detail", detail)
+	default:
 		l.log.Warn("camera is "+string(state), "detail", detail)
 	}
 }
@@ -210,6 +238,6 @@ func (l *live) status() {
 	s := &l.now
 	l.publish(&message.Message{
 		Type: message.Status, Camera: s.Name, Offset: l.currentOffset(), Time: time.Now(),
-		State: s.State, Detail: s.Detail, FPS: s.FPS, Lag: s.Lag.Seconds(), Dropped: s.Dropped, Drift: s.Drift,
+		State: s.State, Detail: s.Detail, Blind: s.Blind, FPS: s.FPS, Lag: s.Lag.Seconds(), Dropped: s.Dropped, Drift: s.Drift,
 	})
 }

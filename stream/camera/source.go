@@ -10,9 +10,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/relay"
 )
 
 // Kind tells sources apart.
@@ -37,7 +37,7 @@ type Source struct {
 var (
 	urlScheme = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
 	// mistypedURL matches what may hold a password, and so must not be named as a missing file.
-	mistypedURL = regexp.MustCompile(`(?is):.*@|://|^\s*(rtsp|http)s?[:/]`)
+	mistypedURL = regexp.MustCompile(`(?is):.*@|://|^\s*(rtsp|http|rtmp)s?[:/]`)
 	urlLogin    = regexp.MustCompile(`^([a-z]+://)[^/?#]*@`)
 	deviceName  = regexp.MustCompile(`^(?:/dev/video)?([0-9]{1,3})$`)
 )
@@ -45,11 +45,11 @@ var (
 // ParseAddress tells what kind of source an address is, and leaves it unnamed.
 func ParseAddress(address string) (Source, error) {
 	if scheme := urlScheme.FindStringSubmatch(address); scheme != nil {
-		switch lower := strings.ToLower(scheme[1]); lower {
-		case "rtsp", "rtsps", "http", "https":
-			return parseURL(lower + address[len(lower):])
+		_, err := relay.Parse(address)
+		if err != nil {
+			return Source{}, err
 		}
-		return Source{}, fmt.Errorf("cannot read %s:// sources: use rtsp, rtsps, http or https", scheme[1])
+		return Source{Kind: URL, Address: strings.ToLower(scheme[1]) + address[len(scheme[1]):]}, nil
 	}
 	if info, err := os.Stat(address); err == nil && info.Mode().IsRegular() {
 		return Source{Kind: File, Address: address}, nil
@@ -60,19 +60,9 @@ func ParseAddress(address string) (Source, error) {
 		return Source{Kind: Device, Address: address}, nil
 	}
 	if mistypedURL.MatchString(address) {
-		return Source{}, errors.New("it is neither a file nor a URL: a URL begins with rtsp://, rtsps://, http:// or https://")
+		return Source{}, errors.New("it is neither a file nor a URL: a URL begins with " + relay.Schemes + ", and then ://")
 	}
 	return Source{Kind: File, Address: address}, nil
-}
-
-// parseURL quotes nothing: in a URL that does not parse, any part may be a secret.
-func parseURL(address string) (Source, error) {
-	// FFmpeg decodes a login itself, and takes characters in it that Go does not.
-	u, err := url.Parse(urlLogin.ReplaceAllString(address, "$1"))
-	if err != nil || u.Hostname() == "" || strings.ContainsFunc(address, unicode.IsControl) {
-		return Source{}, errors.New("the URL is not valid: write rtsp://user:password@host:port/path, and percent-encode any of / ? # % in a password")
-	}
-	return Source{Kind: URL, Address: address}, nil
 }
 
 // WithLogin returns a URL source with a login, in which any character may appear.
@@ -83,8 +73,13 @@ func (s Source) WithLogin(user, password string) (Source, error) {
 	if user == "" {
 		return s, errors.New("a password needs a user")
 	}
-	s.Address = strings.Replace(s.Address, "://", "://"+EscapeLogin(user)+":"+EscapeLogin(password)+"@", 1)
-	return s, nil
+	return ParseAddress(strings.Replace(s.Address, "://", "://"+EscapeLogin(user)+":"+EscapeLogin(password)+"@", 1))
+}
+
+// Secure reports whether the source is reached through TLS.
+func (s Source) Secure() bool {
+	address, err := relay.Parse(s.Address)
+	return s.Kind == URL && err == nil && address.Secure()
 }
 
 // EscapeLogin percent-encodes a user or a password for a URL.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/worker"
 )
 
 const (
@@ -38,9 +39,8 @@ type listing struct {
 
 // particulars is the rest of a camera. Any part of an address may be a secret.
 type particulars struct {
-	Address     string                 `json:"address"`
-	UDP         bool                   `json:"udp,omitempty"`
-	Timeout     time.Duration          `json:"timeout,omitempty"`
+	Address string `json:"address"`
+	worker.Options
 	FrozenAfter time.Duration          `json:"frozen_after,omitempty"`
 	Record      bool                   `json:"record,omitempty"`
 	Zones       []stream.Zone          `json:"zones"`
@@ -67,7 +67,7 @@ func newSeal(s Settings) (seal, error) {
 }
 
 func (s seal) lock(c camera.Camera, bundleID string) (listing, error) {
-	plain, err := json.Marshal(particulars{c.Address, c.UDP, c.Timeout, c.FrozenAfter, c.Record, c.Zones, c.Rules})
+	plain, err := json.Marshal(particulars{c.Address, c.Options, c.FrozenAfter, c.Record, c.Zones, c.Rules})
 	return listing{c.Name, bundleID, s.Seal(nil, nil, plain, []byte(c.Name))}, err
 }
 
@@ -80,8 +80,8 @@ func (s seal) open(l listing) (camera.Camera, error) {
 	var p particulars
 	err = json.Unmarshal(plain, &p)
 	return camera.Camera{
-		Source: camera.Source{Name: l.Name, Kind: camera.URL, Address: p.Address},
-		UDP:    p.UDP, Timeout: p.Timeout, FrozenAfter: p.FrozenAfter, Record: p.Record, Zones: p.Zones, Rules: p.Rules,
+		Source:  camera.Source{Name: l.Name, Kind: camera.URL, Address: p.Address},
+		Options: p.Options, FrozenAfter: p.FrozenAfter, Record: p.Record, Zones: p.Zones, Rules: p.Rules,
 	}, err
 }
 

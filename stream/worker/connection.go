@@ -2,20 +2,14 @@ package worker
 
 import (
 	"errors"
-	"fmt"
 	"hash/maphash"
 	"io"
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/preview"
 	"github.com/kinetrace/kinetrace/vision"
-	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
 const (
@@ -28,12 +22,10 @@ const (
 	reconnectLag = 3 * time.Second
 )
 
-var errStalled = errors.New("connected, but no picture comes")
-
 // connection analyses the pictures of one connection to a camera.
 type connection struct {
 	*child
-	video    *capture.Video
+	video    input
 	sockets  sockets
 	timeline timeline
 	current  *Analysis
@@ -52,66 +44,36 @@ type connection struct {
 // connect runs one connection, and returns why it ended.
 func (c *child) connect() error {
 	others, began := openSockets(), time.Now()
-	video, err := c.input.open()
+	video, err := c.open()
 	if err != nil {
 		return err
 	}
-	defer video.Close()
+	defer video.close()
 	c.report(&Report{Kind: opened})
-	conn := &connection{
-		child: c, video: video, sockets: openSockets().without(others), seed: maphash.MakeSeed(), cpu: processorTime(),
-		timeline: timeline{unstamped: strings.HasPrefix(c.input.URL, "http") && video.MotionJPEG()},
-	}
+	conn := &connection{child: c, video: video, sockets: openSockets().without(others), seed: maphash.MakeSeed(), cpu: processorTime()}
 	defer conn.shots.Close()
+	if err = conn.step(); err == nil {
+		c.prompt.Store(time.Since(began) < c.input.Timeout)
+	}
 	for err == nil {
 		err = conn.step()
 	}
-	switch {
-	case conn.current == nil && time.Since(began) >= c.input.Timeout:
-		return errStalled // an opening that waits in vain for a picture succeeds, and then ends
-	case errors.Is(err, io.EOF):
+	if err = video.explain(err); errors.Is(err, io.EOF) {
 		return errors.New("the stream ended")
 	}
 	return err
 }
 
-func (in Input) open() (*capture.Video, error) {
-	if in.URL == "" {
-		// A stable name may lead to another number once a camera is plugged in again.
-		target, _ := filepath.EvalSymlinks(in.Device)
-		for _, name := range []string{in.Device, target} {
-			if number, err := strconv.Atoi(strings.TrimPrefix(name, "/dev/video")); err == nil {
-				return capture.OpenDevice(number)
-			}
-		}
-		return nil, fmt.Errorf("there is no camera at %s", in.Device)
-	}
-	transport := "tcp"
-	if in.UDP {
-		transport = "udp"
-	}
-	// OpenCV takes FFmpeg's options in no other way.
-	if err := os.Setenv("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_transport;"+transport+"|allowed_media_types;video"); err != nil {
-		return nil, err
-	}
-	began := time.Now()
-	video, err := capture.OpenURL(in.URL, in.Timeout)
-	if err != nil && time.Since(began) >= in.Timeout {
-		err = noAnswer(in.Timeout)
-	}
-	return video, err
-}
-
 // step takes the next picture.
 func (c *connection) step() error {
-	queued, began := c.sockets.readable(), time.Now()
+	queued := c.sockets.readable()
 	stamp, err := c.video.Next()
-	r, now := &c.next, time.Now()
-	if now.Sub(began) >= c.input.Timeout {
-		return errStalled
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
+	r, now := &c.next, time.Now()
+	c.video.watchdog.feed(now)
+	c.timeline.unstamped = c.video.Guessing()
 	r.Offset, r.Lag = c.timeline.place(stamp, now, queued)
 	if r.Lag > reconnectLag {
 		return errors.New("this machine cannot decode the stream in real time")
@@ -130,11 +92,12 @@ func (c *connection) step() error {
 	}
 	// Shots are the first thing to go when the machine falls behind.
 	if r.Shot = nil; r.Lag <= dropLag/2 {
-		r.Shot = c.shots.Take(c.video, r.Offset, now.Add(-r.Lag))
+		r.Shot = c.shots.Take(c.video.Video, r.Offset, now.Add(-r.Lag))
 	}
 	if len(r.Windows) > 0 || r.Shot != nil || now.Sub(c.reported) >= reportInterval {
 		c.charge(&r.Work.Capture)
 		r.Kind, r.Captured, r.Generation, r.Drift = Pictures, now.Add(-r.Lag), c.current.Generation, c.analyzer.Drift()
+		r.Blindness, r.Judged = c.analyzer.Blindness()
 		c.report(r)
 		r.Windows, r.Work, c.reported = r.Windows[:0], Work{}, now
 	}
@@ -149,7 +112,7 @@ func (c *connection) analyse(now time.Time) error {
 	r := &c.next
 	c.compare(p, now)
 	c.charge(&r.Work.Capture)
-	r.Width, r.Height = p.Width, p.Height
+	r.Width, r.Height = p.Upright()
 	c.analyzer.Push(p, r.Offset, func(o *stream.Observation, ws *stream.Windows) {
 		c.shots.Observe(o)
 		r.Windows = append(r.Windows, ws.Clone())

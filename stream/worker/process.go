@@ -27,7 +27,7 @@ type process struct {
 }
 
 // inherited matches the variables that a child needs. Any other may be a secret.
-var inherited = regexp.MustCompile(`^(PATH|HOME|TMPDIR|(DY)?LD_\w+|OPENCV_\w+|GODEBUG|GORACE|GOCOVERDIR)=`)
+var inherited = regexp.MustCompile(`^(PATH|HOME|TMPDIR|(DY)?LD_\w+|OPENCV_\w+|SSL_CERT_(FILE|DIR)|GODEBUG|GORACE|GOCOVERDIR)=`)
 
 // frugal keeps a child to one working thread, one malloc arena and a small heap.
 var frugal = []string{"GOMAXPROCS=1", "GOGC=10", "MALLOC_ARENA_MAX=1", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"}

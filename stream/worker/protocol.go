@@ -3,7 +3,8 @@
 //
 // A [Worker] is the parent's side: it starts this same program with [Command],
 // which must call [Serve], and starts it again if it hangs or dies. The child
-// reconnects by itself after any other failure.
+// reconnects by itself after any other failure but a refused login, whose tries
+// the parent spaces out.
 //
 // Orders go down one pipe and reports come up another, as gob values. Both
 // sides are one binary, so there are no versions: a new request is a field of
@@ -15,6 +16,8 @@ import (
 
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/preview"
+	"github.com/kinetrace/kinetrace/stream/relay"
+	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
 // Command is the sub-command that runs [Serve].
@@ -32,16 +35,27 @@ type Input struct {
 	// URL may hold a password. If it is empty, Device is a local camera's
 	// number or path.
 	URL, Device string
+	Options
+}
+
+// Options say how a source is read. A fleet stores them as JSON.
+type Options struct {
 	// UDP carries RTSP's pictures over UDP, and not over TCP.
-	UDP bool
-	// Timeout bounds an attempt to connect, and each wait for a picture.
-	Timeout time.Duration
+	UDP bool `json:"udp,omitempty"`
+	// Timeout bounds an attempt to connect, and each wait for a picture after the first.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	relay.Trust
+	// The FPS of Corrections is also what a local camera or a snapshot's URL is asked for.
+	capture.Corrections
+	// Mode is for a local camera.
+	Mode capture.Mode `json:"-"`
 }
 
 // order is a message to the child. Each field that is set replaces the last.
 type order struct {
-	// Input is in the first order only.
+	// Input is in the first order only, and so is Refusals, which is as in relay.Camera.
 	Input    *Input
+	Refusals int
 	Analysis *encodedAnalysis
 	// Preview is in every order.
 	Preview preview.Request
@@ -67,12 +81,16 @@ const (
 	Lost
 	// Stalled says that there was a connection, but no picture came on it.
 	Stalled
+	// Waiting says that a stream is arriving, and has brought no key frame yet.
+	Waiting
+	// Refused says that the camera has refused the login.
+	Refused
 )
 
 // Report is a message from a worker.
 type Report struct {
 	Kind Kind
-	// Detail says why a camera is lost or stalled. It holds no part of the address.
+	// Detail says why there are no pictures. It holds no part of the address.
 	Detail string
 
 	// The rest is about the latest picture, whose Offset counts seconds from
@@ -89,10 +107,13 @@ type Report struct {
 	// Shot is there if one was asked for, and is due.
 	Shot *preview.Shot
 
-	// Generation is that of the analysis which gave Windows and Drift.
+	// Generation is that of the analysis which gave the rest.
 	Generation int
 	Windows    []stream.Windows
 	Drift      float64
+	// Blindness counts only if the analysis has Judged it.
+	Blindness stream.Blindness
+	Judged    bool
 }
 
 // Work counts pictures, and the processor time that they took.

@@ -21,9 +21,13 @@ import (
 // child is the state of the child process.
 type child struct {
 	input    Input
+	refusals int
 	analysis atomic.Pointer[Analysis]
 	preview  atomic.Pointer[preview.Request]
-	reports  *gob.Encoder
+	// prompt says that the last connection with pictures gave its first within the time-out.
+	prompt atomic.Bool
+	// reports is safe for concurrent use.
+	reports *gob.Encoder
 }
 
 // Serve is the whole life of a child. It returns when the parent has gone, and
@@ -62,18 +66,21 @@ func (c *child) obey(orders *bufio.Reader) error {
 	}
 	c.preview.Store(&o.Preview)
 	if o.Input != nil {
-		c.input = *o.Input
+		c.input, c.refusals = *o.Input, o.Refusals
 		go c.capture()
 	}
 	return nil
 }
 
-// capture connects again and again.
+// capture connects again and again, until a login is refused.
 func (c *child) capture() {
 	var backoff wait.Backoff
 	for {
 		began := time.Now()
-		c.report(new(failure(c.connect())))
+		end := failure(c.connect())
+		if c.report(&end); end.Kind == Refused {
+			return
+		}
 		if time.Since(began) >= time.Second {
 			backoff.Reset()
 		}

@@ -11,7 +11,8 @@ import (
 // sockets are those on which FFmpeg receives a stream. Pictures that a reader is
 // too slow for queue up in them, and nothing in OpenCV tells of that. Timestamps
 // cannot either: a slow reader and a camera with a wrong clock look the same.
-// A child has one stream, so its sockets are those that opening it added.
+// A child has one stream, so its sockets are those that opening it added, the
+// relay's among them.
 type sockets []unix.PollFd
 
 // openSockets returns all of this process's, or none if the system does not list them.
@@ -31,8 +32,15 @@ func (s sockets) without(others sockets) sockets {
 	return slices.DeleteFunc(s, func(fd unix.PollFd) bool { return slices.Contains(others, fd) })
 }
 
-// readable reports whether data is waiting to be read.
+// readable reports whether data is waiting to be read. A socket that has ended has none.
 func (s sockets) readable() bool {
 	_, err := unix.Poll(s, 0)
-	return err != nil || slices.ContainsFunc(s, func(fd unix.PollFd) bool { return fd.Revents&unix.POLLIN != 0 })
+	return err != nil || slices.ContainsFunc(s, func(fd unix.PollFd) bool {
+		if fd.Revents&unix.POLLIN == 0 {
+			return false
+		}
+		var first [1]byte
+		n, _, _ := unix.Recvfrom(int(fd.Fd), first[:], unix.MSG_PEEK|unix.MSG_DONTWAIT)
+		return n > 0
+	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/preview"
+	"github.com/kinetrace/kinetrace/stream/relay"
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
@@ -47,6 +48,8 @@ type Worker struct {
 	analysis atomic.Pointer[Analysis]
 	preview  atomic.Pointer[preview.Request]
 	changed  wait.Bell
+	retry    wait.Bell
+	refusals refusals // keep's own
 	reports  chan Report
 	stop     context.CancelFunc
 	running  sync.WaitGroup
@@ -55,7 +58,7 @@ type Worker struct {
 // Start returns a running worker. The name shows in the list of processes.
 func Start(name string, input Input, analysis Analysis) *Worker {
 	ctx, stop := context.WithCancel(context.Background())
-	w := &Worker{name: name, input: input, changed: wait.NewBell(), reports: make(chan Report), stop: stop}
+	w := &Worker{name: name, input: input, changed: wait.NewBell(), retry: wait.NewBell(), reports: make(chan Report), stop: stop}
 	w.analysis.Store(&analysis)
 	w.preview.Store(&preview.Request{})
 	w.running.Go(func() { w.keep(ctx) })
@@ -79,6 +82,9 @@ func (w *Worker) Preview(request preview.Request) {
 	}
 }
 
+// Retry has a login that was refused tried again as soon as that is safe. It does not wait.
+func (w *Worker) Retry() { w.retry.Ring() }
+
 // Stop ends the child, and waits for that.
 func (w *Worker) Stop() {
 	w.stop()
@@ -89,11 +95,32 @@ func (w *Worker) keep(ctx context.Context) {
 	var backoff wait.Backoff
 	for ctx.Err() == nil {
 		began := time.Now()
-		w.deliver(ctx, w.runChild(ctx))
-		if time.Since(began) > steadyRun {
+		end := w.runChild(ctx)
+		if end.Kind == Refused {
+			w.awaitRetry(ctx, end)
+			continue
+		}
+		if w.deliver(ctx, end); time.Since(began) > steadyRun {
 			backoff.Reset()
 		}
 		backoff.Wait(ctx)
+	}
+}
+
+// awaitRetry reports a refused login, and waits until it may be tried again.
+func (w *Worker) awaitRetry(ctx context.Context, r Report) {
+	select {
+	case <-w.retry: // this try has served for it
+	default:
+	}
+	next, soonest := w.refusals.note(time.Now())
+	r.Detail += fmt.Sprintf("; the next try is after %v, or after a reload", time.Until(next).Round(time.Second))
+	w.deliver(ctx, r)
+	select {
+	case <-w.retry:
+		wait.Sleep(ctx, time.Until(soonest))
+	case <-time.After(time.Until(next)):
+	case <-ctx.Done():
 	}
 }
 
@@ -114,7 +141,8 @@ func (w *Worker) runChild(ctx context.Context) Report {
 	if err != nil {
 		return Report{Kind: Lost, Detail: "cannot start the capture process: " + err.Error()}
 	}
-	ordering.Go(func() { w.sendOrders(ctx, p) })
+	first := order{Input: &w.input, Refusals: w.refusals.total}
+	ordering.Go(func() { w.sendOrders(ctx, p, first) })
 	for connected := false; ; {
 		limit := w.input.Timeout + attemptSlack
 		if connected {
@@ -123,6 +151,13 @@ func (w *Worker) runChild(ctx context.Context) Report {
 		r, err := p.receive(limit)
 		if err != nil {
 			return w.explain(err, p.end(), connected)
+		}
+		switch r.Kind {
+		case Refused:
+			p.end()
+			return r
+		case Pictures:
+			w.refusals.inARow = 0
 		}
 		if connected = r.Kind == opened || r.Kind == Pictures; r.Kind != opened {
 			w.deliver(ctx, r)
@@ -154,26 +189,27 @@ func (w *Worker) explain(err error, exit string, connected bool) Report {
 	case connected:
 		return failure(errStalled)
 	}
-	return failure(noAnswer(w.input.Timeout))
+	return failure(relay.NoAnswer(w.input.Timeout))
 }
 
 // failure is the report of a connection that ended with this error.
 func failure(err error) Report {
-	if errors.Is(err, errStalled) {
+	switch {
+	case errors.Is(err, errStalled):
 		return Report{Kind: Stalled, Detail: err.Error()}
+	case errors.Is(err, relay.ErrRefused):
+		return Report{Kind: Refused, Detail: err.Error()}
 	}
 	return Report{Kind: Lost, Detail: err.Error()}
 }
 
-func noAnswer(timeout time.Duration) error { return fmt.Errorf("no answer within %v", timeout) }
-
 // sendOrders gives a child its input, and then each change. A child that
 // cannot be told exits once its orders are closed.
-func (w *Worker) sendOrders(ctx context.Context, p *process) {
+func (w *Worker) sendOrders(ctx context.Context, p *process, first order) {
 	defer p.orders.Close()
 	var sent *Analysis
-	for input := &w.input; ; input = nil {
-		o := order{Input: input, Preview: *w.preview.Load()}
+	for o := first; ; o = (order{}) {
+		o.Preview = *w.preview.Load()
 		if a := w.analysis.Load(); a != sent {
 			file, _, err := a.Bundle.File()
 			if err != nil {

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"time"
 
 	"gocv.io/x/gocv"
 
@@ -18,9 +18,29 @@ import (
 var (
 	// ErrNotVideo is wrapped by the error for a file that holds no moving pictures.
 	ErrNotVideo = errors.New("not a video, or in a format that cannot be decoded")
+	// ErrNoRate is wrapped by the error for a file that does not say how fast it plays.
+	ErrNoRate = errors.New("the video does not say how many frames a second it has, and a guess would mistake one action for another: " +
+		"give the rate with --fps, or with fps in a camera's config")
 
 	errNoPicture = errors.New("the decoder gave no picture")
 )
+
+const (
+	// KeyFrameWait is how long a stream may take to bring its first key frame.
+	KeyFrameWait = 22 * time.Second
+	// ratePictures is how many a file may show before it must have told its rate.
+	// They are too few for an event.
+	ratePictures = 8
+)
+
+// Corrections are what a user knows of a source, and the source does not say.
+type Corrections struct {
+	// FPS is the rate of a video without timestamps, or 0. See [CheckRate].
+	FPS float64 `json:"fps,omitempty"`
+	// Turns counts the clockwise quarter turns that put the picture upright,
+	// after any that the source itself asks for.
+	Turns int `json:"turns,omitempty"`
+}
 
 // kind tells sources apart.
 type kind int
@@ -40,10 +60,19 @@ type Video struct {
 	header          header
 	clock           clock
 	picture, colour vision.Picture
-	errors          int // in the input so far
+	turns           int       // that the user asks for
+	errors          int       // in the input so far
+	began           time.Time // when it was opened
+}
+
+// Correct applies corrections. Call it before the first picture.
+func (v *Video) Correct(c Corrections) {
+	v.turns = c.Turns
+	v.clock.give(c.FPS)
 }
 
 // Next decodes the next picture and returns its time in seconds, or io.EOF.
+// Its other errors include [ErrNoRate].
 func (v *Video) Next() (float64, error) {
 	if v.kind == device {
 		if !v.capture.Read(&v.mat) {
@@ -51,10 +80,11 @@ func (v *Video) Next() (float64, error) {
 		}
 		return v.clock.next(v.capture.Get(gocv.VideoCapturePosMsec)/1000, 0), nil
 	}
-	// This many packets in a row that cannot be decoded end a stream. They end a
-	// file too where its end cannot be told from them.
+	// This many packets in a row that cannot be decoded end a stream, unless it is
+	// waiting for its first key frame. They end a file too where its end cannot be told from them.
 	const damagedPackets = 250
-	for failed := 0; failed < damagedPackets || (v.kind == file && v.header.tapped); failed++ {
+	joining := func() bool { return v.kind == network && v.clock.pictures == 0 && time.Since(v.began) < KeyFrameWait }
+	for failed := 0; failed < damagedPackets || v.header.tapped && (v.kind == file || joining()); failed++ {
 		var err error
 		s := v.tap.grab(func() { err = v.capture.Grab(1) })
 		if err != nil {
@@ -63,11 +93,15 @@ func (v *Video) Next() (float64, error) {
 		if !v.header.tapped {
 			s = v.untappedStep()
 		}
-		if v.errors += s.complaints; s.decoded {
+		if v.errors += s.complaints; s.decoded && (s.whole || !joining()) {
 			v.errors = max(v.errors, failed)
-			return v.clock.next(s.stamp, s.rate), nil
+			seconds := v.clock.next(s.stamp, s.rate)
+			if v.kind == file && v.clock.pictures >= ratePictures && v.clock.guessing() {
+				return 0, ErrNoRate
+			}
+			return seconds, nil
 		}
-		if !s.read {
+		if !s.read && !s.decoded {
 			break
 		}
 	}
@@ -92,7 +126,24 @@ func (v *Video) convert(p *vision.Picture, colour bool) (*vision.Picture, error)
 	if err != nil {
 		return nil, err
 	}
+	p.Turns = (p.Turns + v.turns) & 3
 	return p, nil
+}
+
+// Probe reads as much of a file as shows that it can be played, and returns its
+// first picture's geometry. Its errors include [ErrNotVideo] and [ErrNoRate].
+func (v *Video) Probe() (vision.Geometry, error) {
+	if _, err := v.Next(); err != nil {
+		return vision.Geometry{}, ErrNotVideo
+	}
+	p, err := v.Picture()
+	for err == nil && v.clock.guessing() {
+		_, err = v.Next()
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return vision.Geometry{}, err
+	}
+	return p.Geometry, nil
 }
 
 // Each hands on every picture that is wanted, until the source or ctx ends or
@@ -126,11 +177,11 @@ func (v *Video) Each(ctx context.Context, wanted func(time float64) bool, take f
 // Rate is the number of pictures a second, by the header and then by the latest timestamps.
 func (v *Video) Rate() float64 { return 1 / v.clock.period }
 
-// MotionJPEG reports whether the pictures are JPEG images. Over HTTP those have
-// no timestamps, and FFmpeg makes some up at 25 a second.
-func (v *Video) MotionJPEG() bool {
-	return strings.HasPrefix(strings.ToLower(v.capture.CodecString()), "mjp")
-}
+// Guessing reports whether the times so far rest on neither timestamps nor a stated rate.
+func (v *Video) Guessing() bool { return v.clock.guessing() }
+
+// Stamped reports whether the times so far are the source's own timestamps.
+func (v *Video) Stamped() bool { return v.clock.trusted }
 
 // Announced is the length in seconds that a file's header gives, or 0.
 func (v *Video) Announced() float64 { return v.header.seconds }
@@ -142,6 +193,9 @@ func (v *Video) Duration() float64 {
 	}
 	return v.clock.time + v.clock.period
 }
+
+// Truncated reports whether a file's header shows that its end is missing.
+func (v *Video) Truncated() bool { return v.header.truncated }
 
 // Damage describes what was wrong with a file that has been read to its end, or is "".
 func (v *Video) Damage() string {

@@ -1,6 +1,10 @@
 package capture
 
-import "math"
+import (
+	"cmp"
+	"fmt"
+	"math"
+)
 
 // clock turns a source's timestamps into a time that starts at 0 and always
 // advances. It trusts timestamps where they advance, and otherwise counts pictures.
@@ -10,13 +14,15 @@ type clock struct {
 	stamp    float64 // the last timestamp
 	time     float64
 	pictures int
-	trusted  bool // whether two timestamps have been a plausible period apart
+	trusted  bool    // whether two timestamps have been a plausible period apart
+	stated   bool    // whether the header, the codec or the user has given a rate
+	given    float64 // the user's rate, or 0
 }
 
 const (
 	// A rate outside these, in pictures a second, is nonsense.
 	lowestRate, highestRate = 1, 480
-	// usualRate stands in for it.
+	// usualRate stands in for it until timestamps tell, or the clock is found to be guessing.
 	usualRate = 25
 	// longestPauseSeconds is the largest step of a timestamp that is a pause in
 	// the recording, and not the start of another clock.
@@ -25,9 +31,27 @@ const (
 
 func newClock(headerRate float64) clock {
 	if !plausible(headerRate) {
-		headerRate = usualRate
+		return clock{period: 1.0 / usualRate}
 	}
-	return clock{period: 1 / headerRate}
+	return clock{period: 1 / headerRate, stated: true}
+}
+
+// give sets the rate for pictures that have no usable timestamps. Zero sets none.
+func (c *clock) give(rate float64) {
+	if c.given = rate; rate > 0 && !c.stated {
+		c.period, c.stated = 1/rate, true
+	}
+}
+
+// guessing reports whether nothing has told the rate so far.
+func (c *clock) guessing() bool { return !c.trusted && !c.stated }
+
+// CheckRate reports a number of frames a second that no video has. Zero stands for none.
+func CheckRate(rate float64) error {
+	if rate != 0 && !plausible(rate) {
+		return fmt.Errorf("%g frames a second are not between %d and %d", rate, lowestRate, highestRate)
+	}
+	return nil
 }
 
 func plausible(rate float64) bool { return rate >= lowestRate && rate <= highestRate }
@@ -38,8 +62,8 @@ func (c *clock) next(stamp, codecRate float64) float64 {
 	time, advanced := stamp-c.origin, stamp-c.stamp
 	// Some containers make their timestamps from the header's rate, even if that is nonsense.
 	c.trusted = c.trusted || c.pictures > 0 && advanced >= 1.0/highestRate
-	if math.IsNaN(stamp) && !c.trusted && plausible(codecRate) {
-		c.period = 1 / codecRate
+	if rate := cmp.Or(c.given, codecRate); math.IsNaN(stamp) && !c.trusted && plausible(rate) {
+		c.period, c.stated = 1/rate, true
 	}
 	switch {
 	case c.pictures == 0:

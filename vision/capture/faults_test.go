@@ -116,9 +116,28 @@ func TestFaultyURLGivesItsReasonAndNoPassword(t *testing.T) {
 	needTaps(t)
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
-	_, err := capture.OpenURL(strings.Replace(server.URL, "://", "://admin:hunter2@", 1), 10*time.Second)
+	_, err := capture.OpenURL(strings.Replace(server.URL, "://", "://admin:hunter2@", 1), nil, 10*time.Second)
 	if err == nil || !strings.Contains(err.Error(), "404") || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestUploadsAndCamerasAreReadByFewDemuxers(t *testing.T) {
+	needTaps(t)
+	for name, common := range map[string]bool{"a.mkv": true, "a.flv": true, "a.ts": true, "a.nut": false, "a.wtv": false, "a.mxf": false, "a.rm": false} {
+		path := capturetest.FFmpeg(t, "", "-f lavfi -i testsrc=s=64x48:d=1", name)
+		server := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(path))))
+		defer server.Close()
+		opens := func(video *capture.Video, err error) bool {
+			if err == nil {
+				video.Close()
+			}
+			return err == nil
+		}
+		upload, camera := opens(capture.OpenUpload(path)), opens(capture.OpenURL(server.URL+"/"+name, nil, time.Minute))
+		if file := opens(capture.OpenFile(path)); !file || upload != common || camera != common {
+			t.Errorf("%s opens as a file: %t, as an upload: %t, as a camera: %t", name, file, upload, camera)
+		}
 	}
 }
 
@@ -181,7 +200,7 @@ func TestSpoiledBytesInAnyFormatGivePicturesOrAnError(t *testing.T) {
 			for range 20 { // mostly in the header
 				data[random.IntN(len(data)>>random.IntN(10))] = byte(random.Uint32())
 			}
-			if got, err := play(t, write(t, dir, format.Name, string(data)), round%2 == 0); err == nil && len(got.frames) == 0 {
+			if got, err := playCorrected(t, write(t, dir, format.Name, string(data)), round%2 == 0, capture.Corrections{FPS: format.FPS}); err == nil && len(got.frames) == 0 {
 				t.Errorf("%s, round %d: neither a picture nor an error", format.Name, round)
 			}
 		}

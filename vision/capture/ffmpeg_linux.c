@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 
 #include <libavutil/avstring.h>
-#include <libavutil/bprint.h>
 #include <libavutil/display.h>
 #include <libavutil/opt.h>
 
@@ -27,11 +26,6 @@ __attribute__((constructor)) static void find_ffmpeg(void) {
 	ffmpeg.receive_frame = dlsym(RTLD_NEXT, "avcodec_receive_frame");
 }
 
-// The formats that a file may not have: those that name other files or hosts,
-// and those that draw text as a terminal would.
-static const char refused_formats[] = "concat,hls,dash,imf,sdp,rtp,rtsp,sap,image2,vobsub,avisynth,vapoursynth,tty,bin,xbin,adf,idf";
-
-static char *file_formats; // all others
 static int64_t max_pixels = INT_MAX;
 
 // A decoder has one thread, so all that happens in a call happens on the caller's.
@@ -51,21 +45,9 @@ static void count_complaint(void *context, int level, const char *format, va_lis
 void set_up(int64_t pixel_limit) {
 	max_pixels = pixel_limit;
 	av_log_set_callback(count_complaint);
-	AVBPrint names;
-	av_bprint_init(&names, 0, AV_BPRINT_SIZE_UNLIMITED);
-	void *place = NULL;
-	for (const AVInputFormat *format; (format = av_demuxer_iterate(&place));) {
-		if (!av_match_name(format->name, refused_formats)) {
-			av_bprintf(&names, "%s,", format->name);
-		}
-	}
-	av_bprint_finalize(&names, &file_formats);
 }
 
 int avformat_open_input(AVFormatContext **input, const char *url, const AVInputFormat *format, AVDictionary **options) {
-	if (av_strstart(url, "file:", NULL)) {
-		av_dict_set(options, "format_whitelist", file_formats, 0);
-	}
 	return seen.refusal = ffmpeg.open_input(input, url, format, options);
 }
 
@@ -104,7 +86,8 @@ static const int32_t *display_matrix(AVStream *s) {
 
 static struct stream describe(AVFormatContext *input, AVStream *s) {
 	struct stream d = {.found = true, .width = s->codecpar->width, .height = s->codecpar->height, .aspect = s->sample_aspect_ratio};
-	if (!(input->iformat->flags & AVFMT_NOTIMESTAMPS)) {
+	// For a run of still pictures, FFmpeg makes timestamps up at 25 a second.
+	if (!(input->iformat->flags & AVFMT_NOTIMESTAMPS) && !strstr(input->iformat->name, "_pipe") && !has_format(input, "mpjpeg,image2pipe")) {
 		d.time_base = s->time_base;
 	}
 	const int32_t *m = display_matrix(s);
@@ -129,11 +112,34 @@ static struct stream describe(AVFormatContext *input, AVStream *s) {
 	return d;
 }
 
+// await_video takes the place of probing for a live stream, where that would last
+// for tens of pictures. It reads only until a stream of pictures is known. If that
+// takes one of its packets, the packet is kept in opaque for av_read_frame.
+static int await_video(AVFormatContext *input) {
+	AVStream *video = first_video(input);
+	if (video && video->codecpar->codec_id != AV_CODEC_ID_NONE) {
+		return 0;
+	}
+	AVPacket *packet = av_packet_alloc();
+	int status = packet ? 0 : AVERROR(ENOMEM);
+	while (status >= 0 || status == AVERROR(EAGAIN)) {
+		status = ffmpeg.read_frame(input, packet);
+		if (status >= 0 && input->streams[packet->stream_index] == first_video(input)) {
+			input->opaque = packet;
+			return 0;
+		}
+		av_packet_unref(packet);
+	}
+	av_packet_free(&packet);
+	return status;
+}
+
 int avformat_find_stream_info(AVFormatContext *input, AVDictionary **options) {
 	// Probing decodes pictures, which tell nothing that these headers do not.
 	AVStream *video = first_video(input);
 	bool known = video && video->codecpar->width > 0 && (too_large(video) || has_format(input, "mov,matroska,yuv4mpegpipe"));
-	int status = known ? 0 : ffmpeg.find_stream_info(input, options);
+	bool live = !av_strstart(input->url, "file:", NULL);
+	int status = live ? await_video(input) : known ? 0 : ffmpeg.find_stream_info(input, options);
 	seen.frame = NULL; // probing has freed its own
 	if (status < 0) {
 		return seen.refusal = status;
@@ -160,6 +166,12 @@ int avformat_find_stream_info(AVFormatContext *input, AVDictionary **options) {
 // for a packet that shuts the decoder. It gets neither.
 int av_read_frame(AVFormatContext *input, AVPacket *packet) {
 	const int most_bad_packets = 1000;
+	if (input->opaque) {
+		av_packet_move_ref(packet, input->opaque);
+		av_packet_free((AVPacket **)&input->opaque);
+		seen.packets++;
+		return 0;
+	}
 	for (int bad = 0; bad < most_bad_packets;) {
 		int status = ffmpeg.read_frame(input, packet);
 		if (status >= 0 && input->streams[packet->stream_index]->discard == AVDISCARD_ALL) {
@@ -183,6 +195,8 @@ int avcodec_open2(AVCodecContext *context, const AVCodec *codec, AVDictionary **
 	// On some processors this stage of x264 makes the same pictures give other bytes each time.
 	if (av_codec_is_encoder(codec)) {
 		av_opt_set(context, "mbtree", "0", AV_OPT_SEARCH_CHILDREN);
+	} else {
+		context->framerate = (AVRational){0, 1}; // FFmpeg's guess must not pass for the codec's word
 	}
 	return ffmpeg.open_codec(context, codec, options);
 }
@@ -191,6 +205,8 @@ int avcodec_receive_frame(AVCodecContext *context, AVFrame *frame) {
 	int status = ffmpeg.receive_frame(context, frame);
 	seen.frame = status >= 0 ? frame : NULL;
 	seen.rate = context->framerate;
+	// Before a key frame, H.264's decoder gives nothing, and the others give grey.
+	seen.whole = status >= 0 && (context->codec_id == AV_CODEC_ID_H264 || frame->pict_type == AV_PICTURE_TYPE_I || frame->pict_type == AV_PICTURE_TYPE_NONE);
 	seen.complaints += status >= 0 && frame->decode_error_flags;
 	return status;
 }

@@ -10,7 +10,8 @@ package capture
 //     colour, which costs a quarter as much as decoding, and for which 4.6 reads
 //     out of bounds once a stream has changed its size or pixel format.
 //   - Timestamps, rotation and pixel aspect are read as FFmpeg gives them.
-//   - Sound and cover art are left out, and a file cannot name other files.
+//   - Sound and cover art are left out.
+//   - A live stream is not probed, which would take tens of its pictures.
 //   - The reason why an input cannot be opened is kept.
 //   - FFmpeg's complaints, which can hold a password, are counted and not printed.
 //
@@ -29,6 +30,10 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
 )
 
 func setUpFFmpeg() {
@@ -37,6 +42,21 @@ func setUpFFmpeg() {
 	_ = os.Unsetenv("OPENCV_FFMPEG_DEBUG")
 	C.set_up(MaxPixels)
 }
+
+// fileFormats lists all that FFmpeg reads, but for those that name other files or
+// hosts, and those that draw text as a terminal would.
+var fileFormats = sync.OnceValue(func() string {
+	refused := strings.Fields("concat hls dash imf sdp rtp rtsp sap image2 vobsub avisynth vapoursynth tty bin xbin adf idf")
+	var names []string
+	var place C.uintptr_t // an index, although FFmpeg types it as a pointer
+	next := func() *C.AVInputFormat { return C.av_demuxer_iterate((*unsafe.Pointer)(unsafe.Pointer(&place))) }
+	for format := next(); format != nil; format = next() {
+		if name := C.GoString(format.name); !slices.Contains(refused, name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ",")
+})
 
 // tap follows what FFmpeg does for one video.
 type tap struct {
@@ -62,7 +82,7 @@ func (t *tap) open(call func()) header {
 	t.stream = s
 	h := header{
 		tapped: bool(s.found), width: int(s.width), height: int(s.height),
-		seconds: float64(s.seconds), binding: bool(s.binding), truncated: bool(s.truncated),
+		timeless: ratio(s.time_base) == 0, seconds: float64(s.seconds), binding: bool(s.binding), truncated: bool(s.truncated),
 	}
 	if seen.refusal < 0 {
 		var text [C.AV_ERROR_MAX_STRING_SIZE]C.char
@@ -78,7 +98,7 @@ func (t *tap) grab(call func()) step {
 	t.frame = seen.frame
 	s := step{read: seen.packets > 0, complaints: int(seen.complaints), stamp: math.NaN(), rate: ratio(seen.rate)}
 	if t.frame != nil {
-		s.decoded = true
+		s.decoded, s.whole = true, bool(seen.whole)
 		if stamp, unit := t.frame.best_effort_timestamp, ratio(t.stream.time_base); stamp != C.AV_NOPTS_VALUE && unit > 0 {
 			s.stamp = float64(stamp) * unit
 		}

@@ -23,6 +23,7 @@ struct seen {
 	struct stream stream;
 	AVFrame *frame;  // OpenCV's own, if a picture was decoded into it
 	AVRational rate; // that the codec gives that picture
+	bool whole;      // whether that picture can be the first of a stream
 	int packets;     // that were read
 	int complaints;  // errors in the input
 };

@@ -14,6 +14,9 @@ func setUpFFmpeg() {
 	}
 }
 
+// fileFormats cannot ask FFmpeg for its list on this system.
+func fileFormats() string { return commonFormats }
+
 // tap sees nothing of what FFmpeg does on this system.
 type tap struct{}
 

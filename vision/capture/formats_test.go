@@ -1,6 +1,7 @@
 package capture_test
 
 import (
+	"errors"
 	"fmt"
 	"image"
 	"math"
@@ -38,11 +39,17 @@ type played struct {
 // play reads a file to its end, in colour or as it costs least.
 func play(tb testing.TB, path string, colour bool) (played, error) {
 	tb.Helper()
+	return playCorrected(tb, path, colour, capture.Corrections{})
+}
+
+func playCorrected(tb testing.TB, path string, colour bool, c capture.Corrections) (played, error) {
+	tb.Helper()
 	video, err := capture.OpenFile(path)
 	if err != nil {
 		return played{}, err
 	}
 	defer video.Close()
+	video.Correct(c)
 	var frames []vision.Frame
 	scaler := vision.NewScaler(vision.Settings{Pixels: 80 * 60}, vision.Whole)
 	err = video.Each(tb.Context(), func(float64) bool { return true }, func(p *vision.Picture, time float64) (err error) {
@@ -97,8 +104,14 @@ func TestEveryFormatShowsTheSourcesPicturesAtTheirTimes(t *testing.T) {
 		t.Run(format.Name, func(t *testing.T) {
 			t.Parallel()
 			saved := format.Save(t, path)
+			if _, err := play(t, saved, false); errors.Is(err, capture.ErrNoRate) != (format.FPS != 0) {
+				t.Errorf("with no rate given, the error is %v", err)
+			}
 			for _, colour := range []bool{false, true} {
-				got := mustPlay(t, saved, colour)
+				got, err := playCorrected(t, saved, colour, capture.Corrections{FPS: format.FPS})
+				if err != nil {
+					t.Fatal(err)
+				}
 				if math.Abs(got.duration-sourceSeconds) > 0.05 || got.damage != "" {
 					t.Errorf("it lasts %.3f s, with damage %q", got.duration, got.damage)
 				}
@@ -130,6 +143,29 @@ func TestAVideoIsTurnedAndMirroredAsFFmpegShowsIt(t *testing.T) {
 				t.Errorf("it is %.1f levels from ffmpeg's picture", d)
 			}
 		})
+	}
+}
+
+func TestTurnsComeOnTopOfTheVideosOwn(t *testing.T) {
+	needTaps(t)
+	path := source(t)
+	want := mustPlay(t, capturetest.FFmpeg(t, path, "-i IN -frames:v 2", "upright.y4m"), false).frames[0]
+	sideways := capturetest.FFmpeg(t, path, "-i IN -frames:v 2 -vf transpose=cclock"+capturetest.H264+"-movflags faststart", "sideways.mp4")
+	for turns, m := range map[int][4]int32{1: {1, 0, 0, 1}, 3: {-1, 0, 0, -1}} {
+		capturetest.Edit(t, sideways, capturetest.Display(m[0], m[1], m[2], m[3]))
+		for _, colour := range []bool{false, true} {
+			got, err := playCorrected(t, sideways, colour, capture.Corrections{Turns: turns})
+			if err != nil || difference(got.frames[0], want) > alike {
+				t.Errorf("%d turns (colour %t) do not put it upright: %v", turns, colour, err)
+			}
+		}
+	}
+}
+
+func TestAGivenRateLeavesTimestampsAlone(t *testing.T) {
+	got, err := playCorrected(t, capturetest.FFmpeg(t, source(t), "-i IN"+capturetest.H264, "a.mp4"), false, capture.Corrections{FPS: 10})
+	if err != nil || math.Abs(got.duration-sourceSeconds) > 0.05 {
+		t.Errorf("it lasts %.3f s: %v", got.duration, err)
 	}
 }
 

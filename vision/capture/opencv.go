@@ -50,7 +50,7 @@ func untappedHeader(capture *gocv.VideoCapture) header {
 // untappedStep is OpenCV's account of an attempt to decode a picture.
 func (v *Video) untappedStep() step {
 	decoded := int(v.capture.Get(gocv.VideoCapturePosFrames)) > v.clock.pictures
-	return step{decoded: decoded, read: true, stamp: v.capture.Get(gocv.VideoCapturePosMsec) / 1000}
+	return step{decoded: decoded, whole: true, read: true, stamp: v.capture.Get(gocv.VideoCapturePosMsec) / 1000}
 }
 
 // untappedPicture makes p OpenCV's copy of the last picture, which is in colour.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -20,6 +21,8 @@ type Format struct {
 	Arguments []string
 	// Edit, if any, changes the file afterwards.
 	Edit func([]byte) []byte
+	// FPS, if set, must be given to play it, since it does not tell its rate.
+	FPS float64
 }
 
 // Save returns the path of the source in this format.
@@ -55,7 +58,7 @@ func Formats() []Format {
 	)
 	format := func(name string, arguments ...string) Format { return Format{Name: name, Arguments: arguments} }
 	shown := func(name, stored string, a, b, c, d int32) Format {
-		return Format{name, []string{plain + "," + stored + H264 + header}, Display(a, b, c, d)}
+		return Format{Name: name, Arguments: []string{plain + "," + stored + H264 + header}, Edit: Display(a, b, c, d)}
 	}
 	return []Format{
 		format("h264.mp4", plain+H264),
@@ -73,7 +76,8 @@ func Formats() []Format {
 		format("vp9.webm", plain+vp9+"-pix_fmt yuv420p"),
 		format("full-range.webm", plain+",scale=out_range=full"+vp9+"-pix_fmt yuv420p -color_range pc"),
 		format("mjpeg.avi", plain+mjpeg),
-		format("raw.mjpeg", plain+mjpeg),
+		{Name: "raw.mjpeg", Arguments: []string{plain + mjpeg}, FPS: 25},
+		{Name: "raw-untimed.hevc", Arguments: []string{"-i IN -vf framestep=4" + strings.Replace(h265, "pools=none", "pools=none:vui-timing-info=0", 1) + "-pix_fmt yuv420p"}, FPS: 12.5},
 		format("mpeg4.avi", plain+" -c:v mpeg4 -q:v 2 -bf 2"),
 		format("mpeg2.mpg", plain+" -c:v mpeg2video -q:v 2 -bf 2"),
 		format("10-bit.mkv", plain+H264+"-pix_fmt yuv420p10le"),
@@ -89,8 +93,8 @@ func Formats() []Format {
 		shown("turned-270.mp4", "transpose=clock", 0, -1, 1, 0),
 		shown("mirrored.mp4", "hflip", -1, 0, 0, 1),
 		format("variable-rate.mp4", "-i IN -vf select=lt(mod(n\\,7)\\,2)+eq(mod(n\\,7)\\,4) -vsync vfr"+H264),
-		{"1000-fps-in-header.mkv", []string{plain + H264}, setDefaultDuration},
-		{"90000-fps-in-header.avi", []string{plain + mjpeg}, setAVIRate},
+		{Name: "1000-fps-in-header.mkv", Arguments: []string{plain + H264}, Edit: setDefaultDuration},
+		{Name: "90000-fps-in-header.avi", Arguments: []string{plain + mjpeg}, Edit: setAVIRate, FPS: 25},
 		format("late.mkv", plain+H264+"-output_ts_offset 7200"),
 		format("late.mp4", plain+H264+"-output_ts_offset 7200"),
 		format("late.flv", plain+H264+"-output_ts_offset 7200"),

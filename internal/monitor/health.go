@@ -1,0 +1,77 @@
+package monitor
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/message"
+)
+
+// Problems lists, in plain sentences, all that keeps an action from reaching a
+// subscriber, but for the faults of single cameras.
+func (s Subject) Problems() []string {
+	problems := s.nodeProblems()
+	if cause := s.Bus().Undelivered; cause != "" {
+		problems = append(problems, "events are not being delivered: "+cause)
+	}
+	if s.Fleet != nil {
+		node := s.Fleet()
+		if node.Unplaced > 0 {
+			problems = append(problems, fmt.Sprintf("no node watches %d of the fleet's cameras: see 'recognizer fleet status'", node.Unplaced))
+		}
+		if node.Problem != nil {
+			problems = append(problems, "the node cannot follow its fleet: "+node.Problem.Error())
+		}
+	}
+	return append(problems, s.Storage()...)
+}
+
+// nodeProblems lists why this process could serve no camera, whatever their state.
+func (s Subject) nodeProblems() (problems []string) {
+	stats := s.Bus()
+	if !stats.Connected {
+		problems = append(problems, "NATS is not connected")
+	}
+	if stats.Refusing {
+		problems = append(problems, "the outbox or its disk is full")
+	}
+	if s.Fleet != nil {
+		if err := s.Fleet().OutOfTouch; err != nil {
+			problems = append(problems, err.Error())
+		}
+	}
+	return problems
+}
+
+// allProblems adds each camera that is not being analysed.
+func (s Subject) allProblems() []string {
+	problems := s.Problems()
+	for _, c := range s.Cameras() {
+		if !c.Analysed() {
+			problems = append(problems, fmt.Sprintf("camera %q is %s", c.Name, Condition(c)))
+		}
+	}
+	return problems
+}
+
+// Condition describes a camera that is not being analysed.
+func Condition(c camera.Snapshot) string {
+	if c.State == message.Online {
+		return "online, but cannot be analysed: " + c.Detail
+	}
+	return string(c.State) + ": " + cmp.Or(c.Detail, "no picture has come yet")
+}
+
+// probe answers 200 while there are no problems, and otherwise 503 with a line for each.
+func probe(problems func() []string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if all := problems(); len(all) > 0 {
+			http.Error(w, strings.Join(all, "\n"), http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ok")
+	}
+}

@@ -1,0 +1,159 @@
+package stream
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/vision"
+)
+
+// The limits below which a source cannot be analysed. docs/cameras.md has the measurements.
+const (
+	// leastFPS lies between 4, at which most events are missed, and 5, at which most are found.
+	leastFPS = 4.5
+	// leastPixels is 32x24, where only someone who fills the picture can be followed.
+	leastPixels = 32 * 24
+	// leastLevels is how far above black, or below white, some of a picture must
+	// be. The tracker takes a change of under 10 grey levels for noise.
+	leastLevels = 16
+	// leastShare is of the frames that are due for analysis, and of the windows that should come.
+	leastShare = 0.5
+	// recoveryMargin keeps a source that is near a limit from crossing it again and again.
+	recoveryMargin = 1.08
+
+	// BlindnessSeconds is the stretch of video on which each verdict rests.
+	BlindnessSeconds = 3
+)
+
+// Blindness says why a source cannot be analysed. The zero value says that it can.
+type Blindness struct {
+	Cause message.Blindness
+	// Detail says the same in words, with what to do.
+	Detail string
+}
+
+// blindnessMeter judges by what comes of a source's pictures: how many there are,
+// what they show, and whether windows follow.
+type blindnessMeter struct {
+	zones   []Zone
+	verdict Blindness
+	// judged says that there has been a verdict.
+	judged bool
+
+	// These count from the picture at began to the one at last.
+	began, last                      float64
+	pictures, due, analysed, windows int
+	moving                           []bool // whether each zone had a window with motion
+}
+
+// count takes the time of each picture, and whether it is due for analysis. While
+// none is analysed, the verdicts are made here.
+func (m *blindnessMeter) count(time float64, due bool) {
+	if m.pictures == 0 {
+		m.began = time
+	} else if m.last-m.began >= 2*BlindnessSeconds {
+		m.judge(nil, m.last)
+	}
+	if m.last, m.pictures = time, m.pictures+1; due {
+		m.due++
+	}
+}
+
+// see takes each window.
+func (m *blindnessMeter) see(ws *Windows) {
+	if ws.Zone == 0 && !ws.Gap {
+		m.windows++
+	}
+	for i := range ws.Each {
+		m.moving[ws.Zone] = m.moving[ws.Zone] || ws.Each[i].Moving()
+	}
+}
+
+// push takes each picture that has been analysed.
+func (m *blindnessMeter) push(p *vision.Picture, time float64) {
+	if m.analysed++; time-m.began >= BlindnessSeconds {
+		m.judge(p, time)
+	}
+}
+
+// judge ends a stretch. The picture may be nil.
+func (m *blindnessMeter) judge(p *vision.Picture, time float64) {
+	seconds, margin := time-m.began, 1.0
+	if m.verdict.Cause != "" {
+		margin = recoveryMargin
+	}
+	var next Blindness
+	switch fps := float64(m.pictures-1) / seconds; {
+	case fps < leastFPS*margin:
+		next = Blindness{message.TooSlow, "it gives fewer than 5 frames a second, too few to follow motion; set it to 10 or more"}
+	case float64(m.analysed) < float64(m.due)*leastShare*margin:
+		next = Blindness{message.Overloaded, "this machine drops most of its frames; use a smaller stream, or fewer zones or cameras"}
+	case float64(m.windows) < seconds/model.SliceSeconds*leastShare*margin:
+		next = Blindness{message.NoWindows, "its pictures have too many gaps or changes of size for motion to be followed"}
+	case p != nil:
+		next = m.look(p, margin)
+	}
+	// The first words stand for as long as the cause does, so that they are news once.
+	if next.Cause != m.verdict.Cause {
+		m.verdict = next
+	}
+	m.judged, m.began, m.pictures, m.due, m.analysed, m.windows = true, time, 1, 0, 0, 0
+	clear(m.moving)
+}
+
+// look finds a zone that is too small or too dark.
+func (m *blindnessMeter) look(p *vision.Picture, margin float64) Blindness {
+	for i := range m.zones {
+		crop := p.Crop(m.zones[i].Bounds())
+		if width, height := crop.Upright(); width*height < leastPixels {
+			return Blindness{message.TooSmall, fmt.Sprintf("%s has only %dx%d pixels; use a larger stream", m.zones[i].described(), width, height)}
+		}
+		// Motion that is followed, such as that of a torch, shows that there is enough to see.
+		switch darkest, brightest := greyRange(&crop); {
+		case m.moving[i]:
+		case brightest < leastLevels*margin:
+			return Blindness{message.TooDark, m.zones[i].described() + " is nearly black; it needs light, or the camera's night mode"}
+		case darkest > whiteLevels-leastLevels*margin:
+			return Blindness{message.TooDark, m.zones[i].described() + " is nearly white; the camera is dazzled or covered"}
+		}
+	}
+	return Blindness{}
+}
+
+func (z *Zone) described() string {
+	if z.Name == "" {
+		return "the picture"
+	}
+	return fmt.Sprintf("zone %q", z.Name)
+}
+
+// whiteLevels is how far white is above black, as in a [vision.Frame].
+const whiteLevels = 219
+
+// greyRange returns the levels above black between which a picture lies, but for
+// a small share at each end, such as a clock or a lamp.
+func greyRange(p *vision.Picture) (darkest, brightest float64) {
+	const across, down = 32, 24
+	const spared = across * down * 3 / 100
+	var counts [256]int
+	for y := range down {
+		row := p.Pix[(2*y+1)*p.Height/(2*down)*p.Stride:]
+		for x := range across {
+			// Of blue, green and red, green is nearest to grey.
+			counts[row[(2*x+1)*p.Width/(2*across)*p.Channels+p.Channels/2]]++
+		}
+	}
+	level := func(rank int) float64 {
+		value := 0
+		for seen := counts[0]; seen <= rank; seen += counts[value] {
+			value++
+		}
+		if p.VideoRange {
+			return float64(value - 16)
+		}
+		return float64(value) * whiteLevels / math.MaxUint8
+	}
+	return level(spared), level(across*down - 1 - spared)
+}
