@@ -131,10 +131,14 @@ starter:
 	go run ./internal/starter/lessons "$$lessons" && \
 	go run ./cmd/trainer train "$$lessons" --no-cache --config internal/starter/train.yaml -o internal/starter/starter.bundle
 
-# Cameras from MediaMTX, with faults injected: `make soak DURATION=2m CAMERAS=32 FAULTS=false`.
+# Cameras from MediaMTX with faults injected, and then a fleet without NATS:
+# `make soak DURATION=2m OUTAGE=1m`, or load alone with `CAMERAS=32 FAULTS=false`.
 .PHONY: soak
 soak: setup build
 	go run ./internal/soak -duration $(or $(DURATION),30m) -cameras $(or $(CAMERAS),16) -faults=$(or $(FAULTS),true)
+ifneq ($(FAULTS),false)
+	KINETRACE_SOAK=1 KINETRACE_OUTAGE=$(OUTAGE) go test ./cmd/recognizer -v -count=1 -timeout 0 -run TestAFleetWatchesOnWhileNATSIsAway
+endif
 
 # The assembly kernels.
 generate:

@@ -4,17 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
+	"github.com/kinetrace/kinetrace/internal/rtsptest"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// The limits for a camera's status to be right, and for it to be back.
+// The limits for a fault to be reported, and for all to be well after its end.
 const noticeLimit, recoveryLimit = 15 * time.Second, 10 * time.Second
 
 // fault is one way to do harm, and the worst times that it has led to.
@@ -22,6 +26,8 @@ type fault struct {
 	name string
 	// inject does the harm, undoes it, and waits until all is well.
 	inject func(ctx context.Context, f *feed) (noticed, recovered time.Duration, err error)
+	// camera, if set, is harmed in place of the feed whose turn it is.
+	camera string
 	// once faults are not repeated, and unlimited ones have no time limits.
 	once, unlimited bool
 
@@ -29,9 +35,12 @@ type fault struct {
 	noticed, recovered time.Duration
 }
 
+// step is the beginning or the end of a camera's fault.
+type step func(context.Context, *feed) error
+
 func (r *rig) allFaults() []*fault {
-	signal := func(s syscall.Signal) func(*feed) error {
-		return func(f *feed) error {
+	signal := func(s syscall.Signal) step {
+		return func(_ context.Context, f *feed) error {
 			_, workers, err := r.recognizer.Family()
 			if worker, found := workers[f.name]; found {
 				return syscall.Kill(worker.PID, s)
@@ -39,79 +48,124 @@ func (r *rig) allFaults() []*fault {
 			return errors.Join(err, fmt.Errorf("%s has no worker", f.name))
 		}
 	}
-	kill := func(f *feed) error { f.stop(); return nil }
-	restart := func(clip int) func(context.Context, *feed) error {
-		return func(ctx context.Context, f *feed) error { return f.start(ctx, r.clips[clip], 0) }
+	kill := func(_ context.Context, f *feed) error { f.stop(); return nil }
+	play := func(clip *rtsptest.Clip) step {
+		return func(ctx context.Context, f *feed) error { f.stop(); return f.start(ctx, clip, 0) }
 	}
-	freeze := func(f *feed) error { f.Frozen.Store(true); return nil }
-	thaw := func(_ context.Context, f *feed) error { f.Frozen.Store(false); return nil }
-	return []*fault{
-		r.cameraFault("camera killed", message.Offline, kill, restart(0)),
-		r.cameraFault("camera frozen", message.Frozen, freeze, thaw),
-		r.cameraFault("back at another size", message.Offline, kill, restart(1)),
-		r.cameraFault("decoder crashed", message.Offline, signal(syscall.SIGSEGV), nil),
-		r.cameraFault("decoder hung", message.Frozen, signal(syscall.SIGSTOP), nil),
+	freeze := func(frozen bool) step {
+		return func(_ context.Context, f *feed) error { f.Frozen.Store(frozen); return nil }
+	}
+	offline, frozen := message.Message{State: message.Offline}, message.Message{State: message.Frozen}
+	faults := []*fault{
+		r.cameraFault("camera killed", offline, kill, play(r.clips[0])),
+		r.cameraFault("camera frozen", frozen, freeze(true), freeze(false)),
+		r.cameraFault("back at another size", offline, kill, play(r.clips[1])),
+		r.cameraFault("camera down to 2 fps", message.Message{State: message.Online, Blind: message.TooSlow}, play(r.crawling), play(r.clips[0])),
+		r.cameraFault("decoder crashed", offline, signal(syscall.SIGSEGV), nil),
+		r.cameraFault("decoder hung", frozen, signal(syscall.SIGSTOP), nil),
 		{name: "config changed", inject: r.reload, unlimited: true},
-		{name: "NATS down", inject: r.outage, unlimited: true},
+		{name: "NATS down", inject: r.outage},
+		{name: "disk full", inject: r.fillDisk},
 		// Once, and early, so that the memory's figures are those of one long life.
 		{name: "recognizer killed", inject: r.crash, once: true, unlimited: true},
 	}
+	for _, c := range r.web {
+		set := func(down bool) step {
+			return func(context.Context, *feed) error {
+				c.down.Store(down)
+				c.CloseClientConnections()
+				return nil
+			}
+		}
+		f := r.cameraFault(c.name+" camera killed", offline, set(true), set(false))
+		f.camera, faults = c.name, append(faults, f)
+	}
+	return faults
 }
 
-// cameraFault expects a state after begin, and online after end, which may be nil.
-func (r *rig) cameraFault(name string, state message.State, begin func(*feed) error, end func(context.Context, *feed) error) *fault {
+// cameraFault expects a status like want after begin, and a sound camera after end.
+// A fault that has an end lasts until then, so /readyz must name the camera too.
+func (r *rig) cameraFault(name string, want message.Message, begin, end step) *fault {
 	return &fault{name: name, inject: func(ctx context.Context, f *feed) (noticed, recovered time.Duration, err error) {
 		before := len(r.recognizer.Messages())
-		if err := begin(f); err != nil {
+		if err := begin(ctx, f); err != nil {
 			return 0, 0, err
 		}
-		noticed, err = await(ctx, f.name+" to be "+string(state), func() bool {
-			return slices.ContainsFunc(r.recognizer.Messages()[before:], func(m *message.Message) bool { return m.Camera == f.name && m.State == state })
+		noticed, err = await(ctx, f.name+" to be reported", func() bool {
+			return slices.ContainsFunc(r.recognizer.Messages()[before:], func(m *message.Message) bool {
+				return m.Camera == f.name && m.State == want.State && m.Blind == want.Blind
+			}) && (end == nil || strings.Contains(r.readiness(), `"`+f.name+`"`))
 		})
 		if err == nil && end != nil {
 			wait.Sleep(ctx, rand.N(r.duration/120))
 			err = end(ctx, f)
 		}
 		if err == nil {
-			recovered, err = await(ctx, f.name+" to be back", func() bool { return r.recognizer.Status(f.name).State == message.Online })
+			recovered, err = await(ctx, f.name+" to be back", func() bool { return analysed(r.recognizer.Status(f.name)) })
 		}
 		return noticed, recovered, err
 	}}
 }
 
-func (r *rig) awaitMetric(ctx context.Context, name string, holds func(float64) bool) (time.Duration, error) {
-	return await(ctx, name, func() bool {
+func analysed(status *message.Message) bool {
+	return status.State == message.Online && status.Blind == ""
+}
+
+// readiness returns the answer of /readyz, or "".
+func (r *rig) readiness() string {
+	response, err := http.Get(r.recognizer.URL() + "/readyz")
+	if err != nil {
+		return ""
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body) // what has come is the answer
+	return string(body)
+}
+
+// lasting waits until /readyz names a cause, lets the fault last for 70 s or less in
+// a short soak, ends it, and waits until /readyz is well and the outbox is empty.
+func (r *rig) lasting(ctx context.Context, cause string, end func() error) (noticed, recovered time.Duration, err error) {
+	if noticed, err = await(ctx, "/readyz to say "+cause, func() bool { return strings.Contains(r.readiness(), cause) }); err != nil {
+		return 0, 0, err
+	}
+	wait.Sleep(ctx, min(70*time.Second, r.duration/10))
+	if err := end(); err != nil {
+		return 0, 0, err
+	}
+	recovered, err = await(ctx, "all to be well", func() bool {
 		metrics, err := r.recognizer.Metrics()
-		return err == nil && holds(metrics[name])
+		return err == nil && metrics["kinetrace_outbox_messages"] == 0 && r.readiness() == "ok\n"
 	})
+	return noticed, recovered, err
 }
 
 func (r *rig) reload(ctx context.Context, _ *feed) (noticed, recovered time.Duration, err error) {
 	const name = "kinetrace_reloads_total"
-	metrics, err := r.recognizer.Metrics()
+	before, err := r.recognizer.Metrics()
 	if err := errors.Join(err, r.writeConfig(1+rand.N(1000))); err != nil {
 		return 0, 0, err
 	}
-	noticed, err = r.awaitMetric(ctx, name, func(n float64) bool { return n > metrics[name] })
+	noticed, err = await(ctx, "the reload", func() bool {
+		metrics, err := r.recognizer.Metrics()
+		return err == nil && metrics[name] > before[name]
+	})
 	return noticed, 0, err
 }
 
-// outage lasts a minute, or less in a short soak. It is over when the outbox is empty.
 func (r *rig) outage(ctx context.Context, _ *feed) (noticed, recovered time.Duration, err error) {
-	err, r.nats = r.nats.Close(), nil
-	if err != nil {
+	if err, r.nats = r.nats.Close(), nil; err != nil {
 		return 0, 0, err
 	}
-	isZero := func(n float64) bool { return n == 0 }
-	if noticed, err = r.awaitMetric(ctx, "kinetrace_nats_connected", isZero); err != nil {
-		return 0, 0, err
+	return r.lasting(ctx, "NATS is not connected", r.startNATS)
+}
+
+// fillDisk takes all the room that the state folder's disk has left.
+func (r *rig) fillDisk(ctx context.Context, _ *feed) (noticed, recovered time.Duration, err error) {
+	ballast := r.path("state/ballast")
+	if err := os.WriteFile(ballast, make([]byte, diskMegabytes<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		return 0, 0, errors.Join(errors.New("the disk did not fill"), err)
 	}
-	wait.Sleep(ctx, min(time.Minute, r.duration/10))
-	if err := r.startNATS(); err != nil {
-		return 0, 0, err
-	}
-	recovered, err = r.awaitMetric(ctx, "kinetrace_outbox_messages", isZero)
-	return noticed, recovered, err
+	return r.lasting(ctx, "no space left", func() error { return os.Remove(ballast) })
 }
 
 func (r *rig) crash(ctx context.Context, _ *feed) (noticed, recovered time.Duration, err error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"maps"
 	"net"
 	"os"
 	"os/exec"
@@ -50,10 +51,15 @@ type rig struct {
 	nats                          *broker.Broker
 	feeds                         []*feed
 	recognizer                    *trial.Process
+	// With faults, there are these too, and the state folder is a disk of its own.
+	slow     *feed
+	web      []*webCamera
+	crawling *rtsptest.Clip // too slow to analyse
+	mounted  bool
 
 	// What earlier recognizers left, before they were killed.
-	printed         []*message.Message
-	frames, dropped float64
+	printed                  []*message.Message
+	frames, dropped, refused float64
 }
 
 // feed publishes one camera's video to MediaMTX.
@@ -102,10 +108,29 @@ func (r *rig) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if r.faults {
+		if err := errors.Join(r.mountDisk(), r.startOthers(ctx)); err != nil {
+			return err
+		}
+	}
 	if r.natsAddress, err = freeAddress(); err != nil {
 		return err
 	}
 	return errors.Join(r.startNATS(), r.writeConfig(0))
+}
+
+// diskMegabytes is the size of the state folder's disk.
+const diskMegabytes = 128
+
+func (r *rig) mountDisk() error {
+	if err := os.Mkdir(r.path("state"), 0o700); err != nil {
+		return err
+	}
+	if out, err := exec.Command("mount", "-t", "tmpfs", "-o", fmt.Sprintf("size=%dm", diskMegabytes), "tmpfs", r.path("state")).CombinedOutput(); err != nil {
+		return fmt.Errorf("cannot mount a disk to fill; run as root, or under 'unshare --map-root-user --mount': %s", out)
+	}
+	r.mounted = true
+	return nil
 }
 
 func (r *rig) makeAssets() error {
@@ -172,8 +197,9 @@ func (r *rig) startNATS() (err error) {
 func (r *rig) writeConfig(version int) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "bundle: actions.bundle\nstate_dir: state\nnats: {url: '%s'}\nhttp: {listen: '127.0.0.1:0'}\ncameras:\n", r.natsAddress)
-	for _, f := range r.feeds {
-		fmt.Fprintf(&text, "  - {name: %s, source: '%s', labels: {waving: {min_duration: %dms}}}\n", f.name, f.url, version)
+	sources := r.sources()
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		fmt.Fprintf(&text, "  - {name: %s, source: '%s', labels: {waving: {min_duration: %dms}}}\n", name, sources[name], version)
 		version = 0
 	}
 	return renameio.WriteFile(r.path("cameras.yaml"), []byte(text.String()), 0o600)
@@ -188,7 +214,7 @@ func (r *rig) startRecognizer(ctx context.Context) (time.Duration, error) {
 	}
 	r.recognizer = p
 	took, err := await(ctx, "all cameras to be online", func() bool {
-		return !slices.ContainsFunc(r.feeds, func(f *feed) bool { return p.Status(f.name).State != message.Online })
+		return !slices.ContainsFunc(slices.Collect(maps.Keys(r.sources())), func(name string) bool { return !analysed(p.Status(name)) })
 	})
 	if err != nil {
 		return 0, fmt.Errorf("%w; the recognizer's log:\n%s", err, &p.Log)
@@ -207,6 +233,7 @@ func (r *rig) stopRecognizer(signal os.Signal) error {
 		err = nil
 	}
 	r.frames, r.dropped = r.frames+metrics["kinetrace_frames_total"], r.dropped+metrics["kinetrace_dropped_frames_total"]
+	r.refused += metrics["kinetrace_refused_event_messages_total"]
 	r.printed, r.recognizer = append(r.printed, p.Messages()...), nil
 	return err
 }
@@ -218,6 +245,15 @@ func (r *rig) close() {
 	}
 	for _, f := range r.feeds {
 		f.stop()
+	}
+	if r.slow != nil {
+		r.slow.stop()
+	}
+	for _, c := range r.web {
+		c.Close()
+	}
+	if r.mounted {
+		_ = exec.Command("umount", "--lazy", r.path("state")).Run()
 	}
 	if r.rtsp != nil {
 		_, _ = r.rtsp.Process.Kill(), r.rtsp.Wait()

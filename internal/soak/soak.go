@@ -29,7 +29,7 @@ func (r *rig) soak(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf("%d cameras of 640x360 at 25 fps were online after %.1f s. Running for %v.\n\n", r.cameras, took.Seconds(), r.duration)
+	fmt.Printf("%d cameras of 640x360 at 25 fps and %d others were online after %.1f s. Running for %v.\n\n", r.cameras, len(r.sources())-r.cameras, took.Seconds(), r.duration)
 	var faults []*fault
 	if r.faults {
 		faults = r.allFaults()
@@ -48,19 +48,37 @@ func (r *rig) soak(ctx context.Context) error {
 		return err
 	}
 	late := printFaults(faults)
-	fmt.Printf("\nframes: %.0f decoded, %.0f dropped; cameras without a fault that left online: %d\n", r.frames, r.dropped, disturbed)
+	fmt.Printf("\nframes: %.0f decoded, %.0f dropped; cameras without a fault that went unanalysed: %d\n", r.frames, r.dropped, disturbed)
 	printLatencies(latencies)
 	flaws := trial.Audit(r.printed, stored)
-	fmt.Printf("event messages: %d stored, %d lost, %d doubled, %d out of order, %d events unended\n",
-		len(stored), flaws.Lost, flaws.Doubled, flaws.Disordered, flaws.Unended)
-	if late || disturbed > 0 || len(stored) == 0 || flaws != (trial.Flaws{}) {
+	fmt.Printf("event messages: %d stored, %.0f refused, %d lost, %d doubled, %d out of order, %d events unended\n",
+		len(stored), r.refused, flaws.Lost, flaws.Doubled, flaws.Disordered, flaws.Unended)
+	if fewest := r.printEvents(stored); late || disturbed > 0 || fewest == 0 || r.refused > 0 || flaws != (trial.Flaws{}) {
 		return errors.New("a promise was broken")
 	}
 	return nil
 }
 
+// printEvents shows how many events the cameras gave, and returns the fewest.
+func (r *rig) printEvents(stored []*message.Message) (fewest int) {
+	events := map[string]int{}
+	for _, m := range stored {
+		if m.Type == message.Start {
+			events[m.Camera]++
+		}
+	}
+	fewest = len(stored)
+	fmt.Print("events:")
+	for _, name := range slices.Sorted(maps.Keys(r.sources())) {
+		fewest = min(fewest, events[name])
+		fmt.Printf(" %s %d", name, events[name])
+	}
+	fmt.Println()
+	return fewest
+}
+
 // endure injects the faults in turn, and prints the usage between them. It
-// returns the number of statuses other than online that no fault explains.
+// returns the number of statuses of an unanalysed camera that no fault explains.
 func (r *rig) endure(ctx context.Context, faults []*fault) (disturbed int, err error) {
 	fmt.Println("    time  MB a camera  unshared  MB parent  descriptors  goroutines  cores")
 	began, rows, usage := time.Now(), 0, meter{}
@@ -75,17 +93,20 @@ func (r *rig) endure(ctx context.Context, faults []*fault) (disturbed int, err e
 		before := len(p.Messages())
 		if len(faults) > 0 {
 			// The stride moves on each round, so that each camera meets each fault.
-			if f, feed := faults[turn%len(faults)], r.feeds[(turn+turn/len(faults))%len(r.feeds)]; !f.once || f.count == 0 {
-				noticed, recovered, err := f.inject(ctx, feed)
+			if f, harmed := faults[turn%len(faults)], r.feeds[(turn+turn/len(faults))%len(r.feeds)]; !f.once || f.count == 0 {
+				if f.camera != "" {
+					harmed = &feed{name: f.camera}
+				}
+				noticed, recovered, err := f.inject(ctx, harmed)
 				if err != nil {
 					return 0, fmt.Errorf("%s: %w", f.name, err)
 				}
-				victim, f.count, f.noticed, f.recovered = feed.name, f.count+1, max(f.noticed, noticed), max(f.recovered, recovered)
+				victim, f.count, f.noticed, f.recovered = harmed.name, f.count+1, max(f.noticed, noticed), max(f.recovered, recovered)
 			}
 		}
 		wait.Sleep(ctx, calm)
 		for _, m := range p.Messages()[before:] {
-			if m.Type == message.Status && m.State != message.Online && m.Camera != victim {
+			if m.Type == message.Status && !analysed(m) && m.Camera != victim {
 				disturbed++
 			}
 		}
@@ -179,10 +200,10 @@ func (r *rig) stored(ctx context.Context) ([]*message.Message, error) {
 // printFaults reports whether any took longer than its limit.
 func printFaults(faults []*fault) (late bool) {
 	if len(faults) > 0 {
-		fmt.Println("\nfault                 times  worst s to notice  worst s to recover")
+		fmt.Println("\nfault                   times  worst s to notice  worst s to recover")
 	}
 	for _, f := range faults {
-		fmt.Printf("%-20s  %5d  %17.1f  %18.1f\n", f.name, f.count, f.noticed.Seconds(), f.recovered.Seconds())
+		fmt.Printf("%-22s  %5d  %17.1f  %18.1f\n", f.name, f.count, f.noticed.Seconds(), f.recovered.Seconds())
 		late = late || !f.unlimited && (f.noticed > noticeLimit || f.recovered > recoveryLimit)
 	}
 	return late
