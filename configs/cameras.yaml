@@ -119,6 +119,7 @@ http:
 # docs/web.md explains these.
 web:
   # What users sign in with, such as ${PAGE_TOKEN}. Any address but loopback needs one.
+  # Empty: one is made, kept in the state folder, and logged in a link that signs in.
   token: ""
   upload_megabytes: 500
   # For the page's events and their clips. Examples are kept for ever.

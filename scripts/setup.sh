@@ -2,7 +2,7 @@
 # Installs the system packages that this machine lacks, and nothing else.
 #
 #   scripts/setup.sh build        a C++ compiler, pkg-config and OpenCV 4
-#   scripts/setup.sh build test   also ffmpeg and Chromium, for tests and benchmarks
+#   scripts/setup.sh build test   also ffmpeg, Chromium and strace, for tests and benchmarks
 #   scripts/setup.sh package      dpkg-dev, which finds the packages that a program needs
 set -eu
 
@@ -25,6 +25,7 @@ missing() {
 			;;
 		test)
 			has ffmpeg || echo ffmpeg
+			[ "$(uname)" != Linux ] || has strace || echo strace
 			has chromium || has chromium-browser || has google-chrome || echo chromium
 			;;
 		package)

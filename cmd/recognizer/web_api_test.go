@@ -17,6 +17,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/fixture"
 	"github.com/kinetrace/kinetrace/internal/journal"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
 )
 
 func TestWebOtherSitesAreKeptOut(t *testing.T) {
@@ -104,7 +105,12 @@ func TestWebUploadsBecomeADataFolder(t *testing.T) {
 	s.expect(413, "POST /api/uploads", strings.Repeat("x", 4_000_001), "Expect: 100-continue")
 	s.expect(413, "POST /api/uploads", strings.Repeat("x", 4_000_001), "Transfer-Encoding: chunked")
 	s.expect(400, "POST /api/uploads", "no video")
-	_, film := s.film()
+	path, film := s.film()
+	for name, cause := range map[string]string{"rare.nut": "not a video", "raw.mjpeg": "how many frames a second"} {
+		data, err := os.ReadFile(capturetest.FFmpeg(t, path, "-i IN -c:v mjpeg -pix_fmt yuvj420p", name))
+		must(t, err)
+		contains(t, string(s.expect(400, "POST /api/uploads", string(data))), cause)
+	}
 	upload := func() string {
 		return "POST /api/uploads/" + s.decode(s.expect(201, "POST /api/uploads", film)).ID + "/examples"
 	}
@@ -159,6 +165,8 @@ func TestWebAKillLosesNothingAndRetentionNoExample(t *testing.T) {
 		return slices.ContainsFunc(s.get("events").Events, func(e journal.Event) bool { return e.Seconds > 2 })
 	})
 	s.expect(204, "POST /api/bundles/"+id+"/activate", "")
+	_, checked, _ := execute(t, "check", "--config", filepath.Join(s.dir, "cameras.yaml"))
+	contains(t, checked, "ok    bundle: id "+id, "activated on the web page")
 	var event journal.Event
 	s.await("an event's clip", func() bool {
 		events := s.get("events").Events

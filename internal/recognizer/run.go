@@ -215,7 +215,8 @@ func (r *run) publish(m *message.Message) {
 		r.monitor.Published(m)
 		r.show(m)
 		r.print(m)
-	case errors.Is(err, bus.ErrRefused): // the bus has logged it
+	case errors.Is(err, bus.ErrRefused): // the bus has logged it, and the page is the one place left for it
+		r.show(m)
 	case errors.Is(err, bus.ErrNotHeld): // the node is about to stop the camera
 	case r.live:
 		r.log.Error("a message was not published", "camera", m.Camera, "error", err)

@@ -20,6 +20,8 @@ const (
 	// reconnectLag is the lag that shows that even decoding cannot keep up.
 	// A new connection discards what has queued.
 	reconnectLag = 3 * time.Second
+	// laggingShotRate, in shots a second, still gives each event of a camera that lags a clip.
+	laggingShotRate = 2
 )
 
 // connection analyses the pictures of one connection to a camera.
@@ -91,9 +93,10 @@ func (c *connection) step() error {
 		}
 	}
 	// Shots are the first thing to go when the machine falls behind.
-	if r.Shot = nil; r.Lag <= dropLag/2 {
-		r.Shot = c.shots.Take(c.video.Video, r.Offset, now.Add(-r.Lag))
+	if r.Lag > dropLag/2 {
+		c.shots.Request.Rate = min(c.shots.Request.Rate, laggingShotRate)
 	}
+	r.Shot = c.shots.Take(c.video.Video, r.Offset, now.Add(-r.Lag))
 	if len(r.Windows) > 0 || r.Shot != nil || now.Sub(c.reported) >= reportInterval {
 		c.charge(&r.Work.Capture)
 		r.Kind, r.Captured, r.Generation, r.Drift = Pictures, now.Add(-r.Lag), c.current.Generation, c.analyzer.Drift()
