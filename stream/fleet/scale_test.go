@@ -68,6 +68,9 @@ func (s *site) even(sharers, all int) bool {
 	defer s.mu.Unlock()
 	running, total := 0, 0
 	for _, h := range s.hosts {
+		if !h.Stats().Joined {
+			continue // one that is cut off watches on
+		}
 		if n := len(h.cameras); n == all/sharers || n == (all+sharers-1)/sharers {
 			running, total = running+1, total+n
 		} else if n > 0 {
