@@ -30,7 +30,8 @@ services:
 configs:
   nats:
     content: |
-      jetstream { store_dir: /data }
+      # A recognizer lets go of an event once it is acknowledged, so it must be on disk by then.
+      jetstream { store_dir: /data, sync_interval: always }
       authorization { token: "${NATS_TOKEN:?write it to .env}" }
 
 volumes:

@@ -3,17 +3,22 @@ package broker
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 // Options configures a Broker.
@@ -22,7 +27,8 @@ type Options struct {
 	Listen string
 	// AnyPort takes a free port if that of Listen cannot be had.
 	AnyPort bool
-	// StoreDir, if set, turns JetStream on and holds its files.
+	// StoreDir, if set, turns JetStream on and holds its files. Damaged ones are set
+	// aside. While it cannot be written, only live subscribers are served; see Fault.
 	StoreDir string
 	// Access holds the login that clients must give, and the server's own
 	// certificate. Without a login, Listen must be a loopback address.
@@ -33,9 +39,15 @@ type Options struct {
 
 // Broker is a running server.
 type Broker struct {
-	server *server.Server
-	access link.Options
-	log    *slog.Logger
+	options Options // with the port that it got
+	log     *slog.Logger
+	url     string
+	server  atomic.Pointer[server.Server]
+
+	fault       atomic.Pointer[error] // of the store
+	failed      wait.Bell
+	stopTending context.CancelFunc
+	tending     sync.WaitGroup
 }
 
 // errListen marks a failure that another port may cure.
@@ -65,35 +77,64 @@ func Start(o Options) (*Broker, error) {
 }
 
 func start(o Options) (*Broker, error) {
+	b := &Broker{options: o, log: link.OrDiscard(o.Logger), failed: wait.NewBell()}
+	if err := b.launch(); err != nil {
+		return nil, err
+	}
+	host, _, _ := net.SplitHostPort(o.Listen)
+	_, port, _ := net.SplitHostPort(b.server.Load().Addr().String())
+	b.url, b.options.Listen = b.server.Load().ClientURL(), net.JoinHostPort(host, port)
+	var ctx context.Context
+	ctx, b.stopTending = context.WithCancel(context.Background())
+	b.tending.Go(func() { b.tend(ctx) })
+	return b, nil
+}
+
+// launch starts a server. If its store fails, it starts one without, for live subscribers.
+func (b *Broker) launch() error {
+	o := b.options
+	if o.StoreDir != "" {
+		err := b.tryDisk()
+		if err == nil {
+			err = repair(o.StoreDir, b.log)
+		}
+		if err == nil {
+			err = b.serve(o)
+		}
+		if err == nil || errors.Is(err, errListen) {
+			return err
+		}
+		b.Fail(err)
+		o.StoreDir = ""
+	}
+	return b.serve(o)
+}
+
+func (b *Broker) serve(o Options) error {
 	options, err := o.server()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	s, err := server.NewServer(options)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	b := &Broker{server: s, access: o.Access, log: link.OrDiscard(o.Logger)}
-	log := &serverLog{log: b.log, fatal: make(chan error, 1)}
+	log := &serverLog{log: b.log, fatal: make(chan error, 1), writeFailed: b.Fail}
 	s.SetLogger(log, false, false)
 	s.Start() // returns once it listens or has failed
+	b.server.Store(s)
 	select {
 	case err := <-log.fatal:
-		if o.StoreDir == "" || s.JetStreamEnabled() {
+		if o.StoreDir == "" || !strings.Contains(err.Error(), "JetStream") {
 			err = fmt.Errorf("%w: %w", errListen, err)
 		}
 		b.stop()
-		return nil, err
+		return err
 	default:
 		log.running.Store(true)
-		return b, nil
+		return nil
 	}
 }
-
-// storeLimitBytes replaces the server's default of a share of the free disk,
-// under which it would not load its own stream once the disk had filled up.
-// The stream's own limit is what bounds the files.
-const storeLimitBytes = 1 << 50
 
 func (o Options) server() (*server.Options, error) {
 	host, portText, err := net.SplitHostPort(o.Listen)
@@ -140,19 +181,33 @@ func publicKey(seedFile string) (string, error) {
 }
 
 // URL returns the address for clients.
-func (b *Broker) URL() string { return b.server.ClientURL() }
+func (b *Broker) URL() string { return b.url }
 
 // Dialer returns a dialer that reaches the server without the network.
 func (b *Broker) Dialer() link.Dialer {
-	access := b.access
-	access.URL, access.TLS = "nats://"+b.server.Addr().String(), link.TLS{}
-	return link.Dialer{Options: access, Logger: b.log, InProcess: b.server}
+	access := b.options.Access
+	access.URL, access.TLS = strings.Replace(b.url, "tls://", "nats://", 1), link.TLS{}
+	return link.Dialer{Options: access, Logger: b.log, InProcess: b}
+}
+
+// InProcessConn connects to the server that is running at this moment.
+func (b *Broker) InProcessConn() (net.Conn, error) {
+	if s := b.server.Load(); s.Running() {
+		return s.InProcessConn()
+	}
+	return nil, errors.New("the embedded server is restarting")
 }
 
 // Close hands what the server has accepted to its subscribers, and stops it.
 // It gives up, with an error, once they have taken nothing for 5 s.
 func (b *Broker) Close() error {
+	b.stopTending()
+	b.tending.Wait()
 	defer b.stop()
+	return b.handOver()
+}
+
+func (b *Broker) handOver() error {
 	const poll = 2 * time.Millisecond
 	var before int
 	var deadline time.Time
@@ -171,7 +226,7 @@ func (b *Broker) Close() error {
 }
 
 func (b *Broker) pendingBytes() (int, error) {
-	connections, err := b.server.Connz(&server.ConnzOptions{Sort: server.ByPending})
+	connections, err := b.server.Load().Connz(&server.ConnzOptions{Sort: server.ByPending})
 	if err != nil {
 		return 0, err
 	}
@@ -183,6 +238,7 @@ func (b *Broker) pendingBytes() (int, error) {
 }
 
 func (b *Broker) stop() {
-	b.server.Shutdown()
-	b.server.WaitForShutdown()
+	s := b.server.Load()
+	s.Shutdown()
+	s.WaitForShutdown()
 }

@@ -1,8 +1,10 @@
 package broker
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 )
 
@@ -12,6 +14,8 @@ type serverLog struct {
 	log     *slog.Logger
 	fatal   chan error
 	running atomic.Bool
+	// writeFailed is told of a failed write, which the server reports in no other way.
+	writeFailed func(error)
 }
 
 func (l *serverLog) Fatalf(format string, v ...any) {
@@ -26,13 +30,21 @@ func (l *serverLog) Fatalf(format string, v ...any) {
 }
 
 func (l *serverLog) Errorf(format string, v ...any) {
-	l.log.Error("embedded NATS server", "detail", fmt.Sprintf(format, v...))
+	detail := fmt.Sprintf(format, v...)
+	if _, cause, found := strings.Cut(detail, "ritical write error: "); found {
+		l.writeFailed(errors.New(cause))
+	}
+	l.log.Error("embedded NATS server", "detail", detail)
 }
 
-// Warnf skips start-up, whose warnings are advice on a server config file.
+// Warnf skips the warnings at start-up that are advice on a server config file.
 func (l *serverLog) Warnf(format string, v ...any) {
-	if l.running.Load() {
-		l.log.Warn("embedded NATS server", "detail", fmt.Sprintf(format, v...))
+	detail := fmt.Sprintf(format, v...)
+	if strings.Contains(detail, "permission denied") { // upon which it stops JetStream
+		l.writeFailed(errors.New(detail))
+	}
+	if l.running.Load() || strings.Contains(strings.ToLower(detail), "stream") {
+		l.log.Warn("embedded NATS server", "detail", detail)
 	}
 }
 

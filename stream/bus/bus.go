@@ -40,12 +40,13 @@ type Stats struct {
 	Connected bool
 	// Storing is true while events reach a JetStream stream.
 	Storing bool
-	// Refusing is true while the outbox or its disk is too full for a new event.
+	// Refusing is true while the outbox is too full for a new event, or its file
+	// cannot be written, so that events wait only in memory.
 	Refusing       bool
 	OutboxDepth    int // messages
 	OutboxBytes    int64
 	DroppedWindows uint64
-	RefusedEvents  uint64 // messages
+	RefusedEvents  uint64 // messages that a full outbox has refused or dropped
 	// OldestWaiting is the age of the outbox's oldest message, or 0 if it is empty.
 	OldestWaiting time.Duration
 	// Undelivered is empty while all is well. Otherwise it says why events are
@@ -60,6 +61,7 @@ type publisher interface {
 	publish(m *message.Message, entry outbox.Entry) error
 	recover() ([]*message.Message, error)
 	stats() Stats
+	undelivered(camera string) string
 	close() error
 }
 
@@ -94,7 +96,7 @@ func Open(ctx context.Context, o Options) (*Bus, error) {
 func (b *Bus) open(ctx context.Context, o Options) (err error) {
 	if o.StateDir != "" {
 		// The outbox comes first: its lock also guards the embedded server's files.
-		if b.outbox, err = outbox.Open(o.StateDir, int64(o.OutboxMegabytes)<<20); err != nil {
+		if b.outbox, err = outbox.Open(o.StateDir, int64(o.OutboxMegabytes)<<20, o.Logger); err != nil {
 			return err
 		}
 	}
@@ -106,7 +108,7 @@ func (b *Bus) open(ctx context.Context, o Options) (err error) {
 		b.url, dialer = b.broker.URL(), b.broker.Dialer()
 	}
 	if b.outbox != nil {
-		b.publisher = startCameras(ctx, o, dialer, b.outbox)
+		b.publisher = startCameras(ctx, o, dialer, b.outbox, b.broker)
 		return nil
 	}
 	b.publisher, err = startFiles(ctx, o, dialer)
@@ -134,7 +136,7 @@ func (b *Bus) Stats() Stats { return b.publisher.stats() }
 // In a run on files it waits if the server is behind, and an error other than
 // for a malformed m is final. In a run on cameras it never waits for the
 // network, and returns from an event message once that is on disk; see ErrRefused.
-// In a fleet it sets m's lease; see ErrNotHeld.
+// It sets a status's Undelivered and, in a fleet, m's lease; see ErrNotHeld.
 func (b *Bus) Publish(m *message.Message) error {
 	if b.leases != nil {
 		var held bool
@@ -143,7 +145,7 @@ func (b *Bus) Publish(m *message.Message) error {
 		}
 	}
 	if m.Type == message.Status {
-		m.Undelivered = b.Stats().Undelivered
+		m.Undelivered = b.publisher.undelivered(m.Camera)
 	}
 	entry, err := b.encode(m)
 	if err != nil {

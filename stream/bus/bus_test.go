@@ -2,6 +2,7 @@ package bus_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"os"
@@ -26,6 +27,11 @@ func TestMain(m *testing.M) {
 	if dir := os.Getenv(childDir); dir != "" {
 		fmt.Fprintln(os.Stderr, publishForEver(dir, os.Getenv(childURL)))
 		os.Exit(1)
+	}
+	natstest.ServeIfAsked()
+	// The tests mostly wait, so more can run than there are cores.
+	if err := flag.Set("test.parallel", "16"); err != nil {
+		panic(err)
 	}
 	// A server that is stopped as it creates a stream leaves that stream's goroutines behind.
 	const inServer = "github.com/nats-io/nats-server/v2/server"

@@ -2,14 +2,18 @@ package bus
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
+	"github.com/kinetrace/kinetrace/stream/broker"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/outbox"
@@ -20,6 +24,8 @@ const (
 	// connectWait is how long Open waits for a first connection, so that the
 	// first statuses are not dropped when the server is there.
 	connectWait = 250 * time.Millisecond
+	// rejoinTime outlasts the 2 s for which NATS clients wait before they reconnect.
+	rejoinTime = 3 * time.Second
 	// complaintInterval spaces out the log lines of a lasting fault.
 	complaintInterval = 30 * time.Second
 )
@@ -29,6 +35,7 @@ const (
 // cameras' states. They are apart so that a stuck stream delays no window.
 type cameras struct {
 	log    *slog.Logger
+	health *health
 	outbox *outbox.Outbox
 	queue  chan transient
 	events *relay
@@ -37,6 +44,7 @@ type cameras struct {
 	connected        atomic.Bool
 	dropped, refused atomic.Uint64
 	complaints       rate.Sometimes
+	oversized        rate.Sometimes
 
 	closing chan struct{} // closed to have the loops finish their work and return
 	stop    context.CancelFunc
@@ -49,26 +57,34 @@ type transient struct {
 	window bool
 }
 
-func startCameras(ctx context.Context, o Options, dialer link.Dialer, box *outbox.Outbox) *cameras {
+func startCameras(ctx context.Context, o Options, dialer link.Dialer, box *outbox.Outbox, embedded *broker.Broker) *cameras {
 	closing := make(chan struct{})
 	c := &cameras{
 		log: o.Logger, outbox: box, queue: make(chan transient, queueLength),
-		events: newRelay(o, box, closing), states: newStates(o, closing),
-		complaints: rate.Sometimes{Interval: complaintInterval},
-		closing:    closing, done: make(chan struct{}),
+		events: newRelay(o, box, embedded, closing), states: newStates(o, embedded, closing),
+		complaints: rate.Sometimes{Interval: complaintInterval}, oversized: rate.Sometimes{Interval: complaintInterval},
+		closing: closing, done: make(chan struct{}),
 	}
+	c.health = &health{options: o, outbox: box, faults: &c.events.shown, connected: &c.connected}
+	dialer.Failed = func(err error) { c.health.linkError.Store(&err) }
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop
 	waiting, connected := context.WithCancel(ctx)
 	defer connected()
 	go func() {
 		defer close(c.done)
+		var watching sync.WaitGroup
+		defer watching.Wait()
+		watching.Go(func() { c.health.watch(running) })
+		headStart := o.headStart()
 		// Keep returns no error, since this dialer does not fail on a refusal.
 		_ = dialer.Keep(running, func(ctx context.Context, conn *link.Conn) error {
 			c.connected.Store(true)
 			defer c.disconnect()
 			connected()
-			wait.Sleep(ctx, o.headStart())
+			if wait.Sleep(ctx, headStart); o.embedded() {
+				headStart = rejoinTime // a later connection is to a server that was restarted
+			}
 			return c.session(ctx, conn)
 		})
 	}()
@@ -82,14 +98,10 @@ func startCameras(ctx context.Context, o Options, dialer link.Dialer, box *outbo
 
 // session returns when the connection fails or, at Close, when all is sent.
 func (c *cameras) session(ctx context.Context, conn *link.Conn) error {
-	js, err := conn.JetStream()
-	if err != nil {
-		return err
-	}
 	loops, ctx := errgroup.WithContext(ctx)
 	loops.Go(func() error { return c.sendTransients(ctx, conn) })
-	loops.Go(func() error { return c.events.run(ctx, js) })
-	loops.Go(func() error { return c.states.run(ctx, js) })
+	loops.Go(func() error { return c.events.run(ctx, conn) })
+	loops.Go(func() error { return c.states.run(ctx, conn) })
 	if err := loops.Wait(); err != nil {
 		return err
 	}
@@ -101,13 +113,18 @@ func (c *cameras) sendTransients(ctx context.Context, conn *link.Conn) error {
 	for {
 		select {
 		case t := <-c.queue:
-			if err := conn.Publish(t.Subject, t.Body); err != nil {
+			err := conn.Publish(t.Subject, t.Body)
+			if err != nil {
 				c.drop(t)
+			}
+			if errors.Is(err, nats.ErrMaxPayload) {
+				c.oversized.Do(func() { c.log.Error("windows or statuses are being dropped", "error", link.Explain(err)) })
+			} else if err != nil {
 				return err
 			}
 		case <-c.closing:
 			if len(c.queue) == 0 {
-				return conn.FlushTimeout(link.ReplyTimeout)
+				return conn.Settle(ctx)
 			}
 		case <-ctx.Done():
 			return ctx.Err()
@@ -173,25 +190,15 @@ func (c *cameras) recover() ([]*message.Message, error) {
 }
 
 func (c *cameras) stats() Stats {
-	size, connected := c.outbox.Size(), c.connected.Load()
-	stats := Stats{
-		Connected: connected, Storing: connected && c.events.storing.Load(), Refusing: c.outbox.Full(),
-		OutboxDepth: size.Messages, OutboxBytes: size.Bytes,
-		DroppedWindows: c.dropped.Load(), RefusedEvents: c.refused.Load(),
+	box, connected := c.outbox.Status(), c.connected.Load()
+	return Stats{
+		Connected: connected, Storing: connected && c.events.storing.Load(), Refusing: box.Full || box.Unwritable != nil,
+		OutboxDepth: box.Messages, OutboxBytes: box.Bytes, OldestWaiting: longestWait(box), Undelivered: c.health.overall(box),
+		DroppedWindows: c.dropped.Load(), RefusedEvents: c.refused.Load() + c.events.dropped.Load(), SetAside: uint64(box.SetAside),
 	}
-	if front, err := c.outbox.Front(1); err == nil && len(front) > 0 {
-		if m, err := message.Decode(front[0].Body); err == nil {
-			stats.OldestWaiting = max(0, time.Since(m.Time))
-		}
-	}
-	switch {
-	case stats.Refusing:
-		stats.Undelivered = outbox.ErrFull.Error()
-	case stats.OldestWaiting > link.ReplyTimeout:
-		stats.Undelivered = "NATS does not take events, so they wait in the outbox"
-	}
-	return stats
 }
+
+func (c *cameras) undelivered(camera string) string { return c.health.of(camera) }
 
 // close lets the session finish, for as long as the outbox keeps shrinking.
 func (c *cameras) close() error {
@@ -199,21 +206,21 @@ func (c *cameras) close() error {
 	patience := time.Second // enough for a connection that is about to succeed
 	if c.connected.Load() {
 		patience = link.ReplyTimeout
-	} else if c.outbox.Size().Messages == 0 {
+	} else if c.outbox.Status().Messages == 0 {
 		patience = 0
 	}
 	for finished := false; !finished; {
-		before := c.outbox.Size()
+		before := c.outbox.Status().Messages
 		select {
 		case <-c.done:
 			finished = true
 		case <-time.After(patience):
-			finished = c.outbox.Size() == before
+			finished = c.outbox.Status().Messages == before
 		}
 	}
 	c.stop()
 	<-c.done
-	if waiting := c.outbox.Size().Messages; waiting > 0 {
+	if waiting := c.outbox.Status().Messages; waiting > 0 {
 		return fmt.Errorf("%w: %d messages did not reach NATS", ErrWaiting, waiting)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,8 @@ const (
 // files publishes a run on files: everything, in order, on one connection.
 type files struct {
 	conn  *link.Conn
-	js    jetstream.JetStream // nil if events are not stored
+	js    jetstream.JetStream
+	to    *destination // nil if events are not stored
 	queue chan outbox.Entry
 
 	done chan struct{} // closed when run has returned; err is then set
@@ -47,7 +49,7 @@ func startFiles(ctx context.Context, o Options, dialer link.Dialer) (*files, err
 		defer conn.Close()
 		time.Sleep(o.headStart())
 		if err := f.run(); err != nil {
-			f.err = fmt.Errorf("NATS at %s may lack the last messages of this run: %w", dialer.Options, err)
+			f.err = fmt.Errorf("NATS at %s may lack the last messages of this run: %w", dialer.Options, link.Explain(cmp.Or(conn.Denied(), err)))
 		}
 	}()
 	return f, nil
@@ -58,13 +60,15 @@ func (f *files) findStore(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	_, err = ensureStream(ctx, js, o)
+	f.to, err = ensureStreams(ctx, js, o)
 	if errors.Is(err, link.ErrNoJetStream) {
 		o.Logger.Warn(noJetStream)
 		return nil
 	}
-	f.js = js
-	return err
+	if f.js = js; err != nil {
+		return err
+	}
+	return f.to.fault()
 }
 
 // run sends the queue until it is closed, and waits until the server has it all.
@@ -81,11 +85,17 @@ func (f *files) run() error {
 		return nil
 	}
 	for entry := range f.queue {
-		if f.js == nil || entry.Key == "" {
+		if err := f.conn.Denied(); err != nil {
+			return err
+		}
+		if f.to == nil || entry.Key == "" {
 			if err := f.conn.PublishMsg(natsMsg(entry)); err != nil {
 				return err
 			}
 			continue
+		}
+		if _, err := f.to.admit(natsMsg(entry)); err != nil {
+			return err
 		}
 		// No retries: a second attempt would land behind later messages.
 		future, err := f.js.PublishMsgAsync(natsMsg(entry), jetstream.WithRetryAttempts(0))
@@ -100,7 +110,7 @@ func (f *files) run() error {
 	if err := f.conn.Flush(); err != nil {
 		return err
 	}
-	if err := f.conn.LastError(); err != nil { // such as a subject that the login may not use
+	if err := cmp.Or(f.conn.Settle(context.Background()), f.conn.Denied(), f.conn.LastError()); err != nil {
 		return err
 	}
 	return settle(0)
@@ -122,12 +132,14 @@ func (f *files) publish(_ *message.Message, entry outbox.Entry) error {
 
 func (*files) recover() ([]*message.Message, error) { return nil, nil }
 
+func (*files) undelivered(string) string { return "" }
+
 func (f *files) stats() Stats {
 	select {
 	case <-f.conn.Lost:
 		return Stats{}
 	default:
-		return Stats{Connected: true, Storing: f.js != nil}
+		return Stats{Connected: true, Storing: f.to != nil}
 	}
 }
 

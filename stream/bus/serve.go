@@ -20,6 +20,11 @@ func serve(ctx context.Context, mayLeave bool, bell wait.Bell, closing <-chan st
 			if ctx.Err() == nil {
 				failed(err)
 			}
+			if link.IsSetting(err) { // neither another server nor a last try would help
+				if trying = time.Now(); isClosed(closing) {
+					return nil
+				}
+			}
 			if mayLeave && time.Since(trying) >= link.ReplyTimeout {
 				return err
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/time/rate"
 
+	"github.com/kinetrace/kinetrace/stream/broker"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/wait"
@@ -19,6 +20,7 @@ import (
 // latest matters, so changes that come faster than they can be written merge.
 type states struct {
 	options    Options
+	broker     *broker.Broker // nil with an outside server
 	wake       wait.Bell
 	closing    <-chan struct{}
 	complaints rate.Sometimes
@@ -32,9 +34,9 @@ type cameraState struct {
 	changed bool
 }
 
-func newStates(o Options, closing <-chan struct{}) *states {
+func newStates(o Options, embedded *broker.Broker, closing <-chan struct{}) *states {
 	return &states{
-		options: o, wake: wait.NewBell(), closing: closing,
+		options: o, broker: embedded, wake: wait.NewBell(), closing: closing,
 		complaints: rate.Sometimes{Interval: complaintInterval}, cameras: map[string]*cameraState{},
 	}
 }
@@ -72,19 +74,29 @@ func (s *states) note(m *message.Message) {
 	s.wake.Ring()
 }
 
-func (s *states) run(ctx context.Context, js jetstream.JetStream) error {
+func (s *states) run(ctx context.Context, conn *link.Conn) error {
+	js, err := conn.JetStream()
+	if err != nil {
+		return err
+	}
 	var bucket jetstream.KeyValue
-	// Alone, a recognizer can do without the bucket. A fleet's status is read from it.
-	return serve(ctx, s.options.Leases != nil, s.wake, s.closing, func() (err error) {
-		if bucket == nil {
-			if bucket, err = s.ensureBucket(ctx, js); errors.Is(err, link.ErrNoJetStream) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			return s.write(ctx, bucket, true) // the bucket may be new, or a write may have failed
+	work := func(ctx context.Context) (err error) {
+		if err := storeFault(s.broker); err != nil {
+			return err
 		}
-		return s.write(ctx, bucket, false)
+		if bucket != nil {
+			return s.write(ctx, bucket, false)
+		}
+		if bucket, err = s.ensureBucket(ctx, js); errors.Is(err, link.ErrNoJetStream) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return s.write(ctx, bucket, true) // the bucket may be new, or a write may have failed
+	}
+	// Alone, a recognizer can do without the bucket. A fleet's status is read from it.
+	return serve(ctx, s.options.Leases != nil, s.wake, s.closing, func() error {
+		return js.Ask(ctx, work, s.options.stateSubjects())
 	}, func(err error) {
 		bucket = nil
 		s.complaints.Do(func() {
@@ -105,10 +117,19 @@ func (s *states) ensureBucket(ctx context.Context, js jetstream.JetStream) (jets
 	if !errors.Is(err, jetstream.ErrBucketNotFound) {
 		return bucket, err
 	}
-	return replicated(s.options, func(replicas int) (jetstream.KeyValue, error) {
-		return js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, Description: "Kinetrace cameras", TTL: s.options.Retention, Replicas: replicas})
+	return createBucket(ctx, js, s.options, name)
+}
+
+func createBucket(ctx context.Context, js jetstream.JetStream, o Options, name string) (jetstream.KeyValue, error) {
+	return replicated(o, func(replicas int) (jetstream.KeyValue, error) {
+		return link.Sized(ctx, js, link.BucketSize, replicas, func(maxBytes int64) (jetstream.KeyValue, error) {
+			return js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, Description: "Kinetrace cameras", TTL: o.Retention, Replicas: replicas, MaxBytes: maxBytes})
+		})
 	})
 }
+
+// stateSubjects matches the writes to the state bucket.
+func (o Options) stateSubjects() string { return "$KV." + message.StateBucket(o.Prefix) + ".*" }
 
 // write puts the states that have changed, or all of them.
 func (s *states) write(ctx context.Context, bucket jetstream.KeyValue, all bool) error {

@@ -18,58 +18,87 @@ import (
 // the one source of doubles that looking in the stream cannot rule out.
 const duplicateWindow = 10 * time.Minute
 
-// The server's codes for a size limit that it cannot set aside.
-const (
-	codeStorageExceeded        jetstream.ErrorCode = 10047
-	codeStreamMaxBytesExceeded jetstream.ErrorCode = 10122
-)
+// quietPrefix, put before an event's subject, stores it in the embedded server's
+// stream unheard. It is for those that live subscribers have already had.
+const quietPrefix = "$KINETRACE.store."
 
 // noJetStream is the warning for a server on which events are not stored.
 const noJetStream = "NATS is used without JetStream: events reach only the subscribers connected at that moment, " +
 	"they cannot be replayed, there is no state bucket, and a broken link may repeat one"
 
-// ensureStream finds or creates the stream of events. It returns
-// link.ErrNoJetStream if there can be none.
-func ensureStream(ctx context.Context, js jetstream.JetStream, o Options) (jetstream.Stream, error) {
-	if o.CoreOnly {
-		return nil, link.ErrNoJetStream
-	}
+func (o Options) streamConfig() jetstream.StreamConfig {
+	events := message.EventSubjects(o.Prefix)
 	config := jetstream.StreamConfig{
 		Name:        message.EventStream(o.Prefix),
 		Description: "Kinetrace events",
-		Subjects:    []string{message.EventSubjects(o.Prefix)},
+		Subjects:    []string{events},
 		MaxAge:      o.Retention,
 		MaxBytes:    int64(o.StreamMegabytes) << 20,
 		Duplicates:  min(duplicateWindow, o.Retention),
 	}
-	stream, err := link.FindStream(ctx, js, o.Prefix)
-	switch {
-	case errors.Is(err, link.ErrNoJetStream):
-		return nil, err
-	case err == nil && o.embedded():
-		stream, err = js.CreateOrUpdateStream(ctx, config) // nobody else tends this server
-	case errors.Is(err, jetstream.ErrStreamNotFound):
-		stream, err = replicated(o, func(replicas int) (jetstream.Stream, error) {
-			config.Replicas = replicas
-			return createStream(ctx, js, o.Prefix, config)
-		})
+	if o.embedded() {
+		config.Subjects = append(config.Subjects, quietPrefix+events)
+		config.SubjectTransform = &jetstream.SubjectTransformConfig{Source: quietPrefix + ">", Destination: ">"}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot open a stream for %s (set core_only to do without one): %w", config.Subjects[0], err)
-	}
-	return stream, nil
+	return config
 }
 
-func createStream(ctx context.Context, js jetstream.JetStream, prefix string, config jetstream.StreamConfig) (jetstream.Stream, error) {
-	stream, err := js.CreateStream(ctx, config)
-	if link.Refused(err, codeStorageExceeded, codeStreamMaxBytesExceeded) {
-		config.MaxBytes = -1 // the server's own limit is the tighter one
-		stream, err = js.CreateStream(ctx, config)
+// ensureStreams inspects the streams of events, and creates one if there is none.
+// It returns link.ErrNoJetStream if there can be none.
+func ensureStreams(ctx context.Context, js *link.Client, o Options) (d *destination, err error) {
+	config := o.streamConfig()
+	err = js.Ask(ctx, func(ctx context.Context) error {
+		d, err = inspect(ctx, js, o)
+		switch {
+		case err != nil:
+			return err
+		case o.embedded() && !d.has(config): // nobody else tends this server
+			_, err = js.CreateOrUpdateStream(ctx, config)
+		case len(d.streams) > 0:
+			return nil
+		default:
+			err = createStream(ctx, js, o, config)
+		}
+		// Another recognizer may have been quicker, or else the name is that of a stream of other subjects.
+		if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			if d, err = inspect(ctx, js, o); err != nil || len(d.streams) > 0 {
+				return err
+			}
+			config.Name += "-events"
+			err = createStream(ctx, js, o, config)
+		}
+		if err != nil {
+			return err
+		}
+		if d, err = inspect(ctx, js, o); err == nil && len(d.streams) == 0 {
+			return jetstream.ErrStreamNotFound
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, link.ErrNoJetStream) {
+		return nil, noStream(o, err)
 	}
-	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-		return link.FindStream(ctx, js, prefix) // another recognizer was quicker
+	return d, err
+}
+
+func noStream(o Options, err error) error {
+	hint := ""
+	if link.IsSetting(err) {
+		hint = "; change that, or set nats.core_only to do without a stream"
 	}
-	return stream, err
+	return fmt.Errorf("cannot open a stream for %s: %w%s", message.EventSubjects(o.Prefix), err, hint)
+}
+
+func createStream(ctx context.Context, js jetstream.JetStream, o Options, config jetstream.StreamConfig) error {
+	// A server whose limit is this same round number must have room for the buckets too.
+	size := link.Size{Bytes: config.MaxBytes - config.MaxBytes/64, Share: 0.5}
+	_, err := replicated(o, func(replicas int) (jetstream.Stream, error) {
+		return link.Sized(ctx, js, size, replicas, func(maxBytes int64) (jetstream.Stream, error) {
+			config.Replicas, config.MaxBytes = replicas, maxBytes
+			return js.CreateStream(ctx, config)
+		})
+	})
+	return err
 }
 
 // natsMsg returns entry as a NATS message. An event's key is the id by which

@@ -21,6 +21,9 @@ const (
 	slowBytesPerSecond = 100 << 10
 )
 
+// objectsSize holds hundreds of ordinary bundles, or a few of the largest.
+var objectsSize = link.Size{Bytes: 3 * bundle.MaxBytes, Share: 1.0 / 3, IfRequired: true}
+
 // store is the fleet's bucket and object store, through one connection.
 type store struct {
 	options Options
@@ -64,7 +67,9 @@ func (s store) ensureBucket(ctx context.Context) (jetstream.KeyValue, error) {
 		return bucket, err
 	}
 	return link.Replicated(s.options.Replicas, func(replicas int) (jetstream.KeyValue, error) {
-		return s.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: s.options.bucket(), Description: "Kinetrace fleet", Replicas: replicas})
+		return link.Sized(ctx, s.js, link.BucketSize, replicas, func(maxBytes int64) (jetstream.KeyValue, error) {
+			return s.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: s.options.bucket(), Description: "Kinetrace fleet", Replicas: replicas, MaxBytes: maxBytes})
+		})
 	})
 }
 
@@ -143,7 +148,7 @@ func transferTime(bytes uint64) time.Duration {
 
 func (s store) put(ctx context.Context, name string, data []byte) error {
 	if _, err := persist(ctx, func() (*jetstream.ObjectInfo, error) { return s.putOnce(ctx, name, data) }); err != nil {
-		return fmt.Errorf("cannot store %s: %w", name, err)
+		return fmt.Errorf("cannot store %s: %w", name, link.Explain(err))
 	}
 	return nil
 }
@@ -152,7 +157,9 @@ func (s store) putOnce(ctx context.Context, name string, data []byte) (*jetstrea
 	objects, err := s.js.ObjectStore(ctx, s.options.bucket())
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		objects, err = link.Replicated(s.options.Replicas, func(replicas int) (jetstream.ObjectStore, error) {
-			return s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.options.bucket(), Description: "Kinetrace cameras and bundles", Replicas: replicas})
+			return link.Sized(ctx, s.js, objectsSize, replicas, func(maxBytes int64) (jetstream.ObjectStore, error) {
+				return s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: s.options.bucket(), Description: "Kinetrace cameras and bundles", Replicas: replicas, MaxBytes: maxBytes})
+			})
 		})
 	}
 	if err != nil {

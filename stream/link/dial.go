@@ -39,7 +39,8 @@ const (
 type Conn struct {
 	*nats.Conn
 	// Lost is closed when the connection is.
-	Lost <-chan struct{}
+	Lost    <-chan struct{}
+	denials *denials
 }
 
 // Dialer makes connections to one server or cluster.
@@ -53,6 +54,8 @@ type Dialer struct {
 	Bulk bool
 	// FailOnRefusal makes Keep give up on a login that is refused and has never worked.
 	FailOnRefusal bool
+	// Failed, if set, is told by Keep why an attempt or a session has ended.
+	Failed func(error)
 }
 
 // OrDiscard returns log, or a logger that writes nothing if log is nil.
@@ -78,6 +81,7 @@ func (d Dialer) dial(turn int) (*Conn, error) {
 	}
 	servers = slices.Concat(servers[turn%len(servers):], servers[:turn%len(servers)])
 	lost := make(chan struct{})
+	denied := &denials{known: map[Denial]bool{}, waiting: map[*func(Denial)]bool{}}
 	options = append(options,
 		nats.Name("kinetrace"),
 		nats.NoReconnect(),
@@ -89,7 +93,9 @@ func (d Dialer) dial(turn int) (*Conn, error) {
 		nats.MaxPingsOutstanding(missedPings),
 		nats.ClosedHandler(func(*nats.Conn) { close(lost) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			OrDiscard(d.Logger).Warn("NATS reported a problem", "error", err)
+			if denied.take(err) {
+				OrDiscard(d.Logger).Warn("NATS reported a problem", "error", err)
+			}
 		}),
 	)
 	if d.Bulk {
@@ -103,7 +109,7 @@ func (d Dialer) dial(turn int) (*Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to NATS at %s: %w", d.Options, err)
 	}
-	return &Conn{Conn: nc, Lost: lost}, nil
+	return &Conn{Conn: nc, Lost: lost, denials: denied}, nil
 }
 
 // ErrUnserved is the error of a session that has closed its connection, since JetStream did not answer on it.
@@ -145,6 +151,9 @@ func (d Dialer) Keep(ctx context.Context, session Session) error {
 		}
 		if ctx.Err() != nil {
 			break
+		}
+		if d.Failed != nil {
+			d.Failed(err)
 		}
 		closedPort := errors.Is(err, nats.ErrNoServers)
 		if logged == "" || err.Error() != logged && !closedPort {

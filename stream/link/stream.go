@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -16,24 +17,53 @@ import (
 // ErrNoJetStream means that the server, or the account on it, stores nothing.
 var ErrNoJetStream = errors.New("the NATS server has no JetStream")
 
-// JetStream returns the connection's JetStream client.
-func (c *Conn) JetStream() (jetstream.JetStream, error) {
-	return jetstream.New(c.Conn, jetstream.WithDefaultTimeout(ReplyTimeout), jetstream.WithPublishAsyncTimeout(ReplyTimeout))
+// Client is a JetStream client that can tell a denied request from an unanswered one.
+type Client struct {
+	jetstream.JetStream
+	conn  *Conn
+	asked atomic.Pointer[string] // the subject of its latest request to the API
+}
+
+// JetStream returns a new client. Goroutines that call Ask need one each.
+func (c *Conn) JetStream() (client *Client, err error) {
+	client = &Client{conn: c}
+	client.asked.Store(new(""))
+	client.JetStream, err = jetstream.New(c.Conn, jetstream.WithDefaultTimeout(ReplyTimeout), jetstream.WithPublishAsyncTimeout(ReplyTimeout),
+		jetstream.WithClientTrace(&jetstream.ClientTrace{RequestSent: func(subject string, _ []byte) { client.asked.Store(&subject) }}))
+	return client, err
+}
+
+// Ask runs requests, which use the API and may publish on what matches patterns.
+// Where they would wait in vain for an answer, it ends them with a Denial. Other
+// errors go through Explain.
+func (c *Client) Ask(ctx context.Context, requests func(context.Context) error, patterns ...string) error {
+	if err := c.conn.checkInbox(ctx); err != nil {
+		return err
+	}
+	return Explain(c.conn.during(ctx, func(d Denial) bool {
+		return d == inboxDenial || !d.Subscription && (d.Subject == *c.asked.Load() || AnyCovers(patterns, d.Subject))
+	}, requests))
 }
 
 // CheckJetStream returns nil if JetStream answers, and ErrNoJetStream if the
 // server says that there is none.
 func CheckJetStream(ctx context.Context, js jetstream.JetStream) error {
-	_, err := js.AccountInfo(ctx)
-	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
-		return ErrNoJetStream
-	}
+	_, err := Account(ctx, js)
 	return err
+}
+
+// Account returns the account's limits and usage. Its errors include ErrNoJetStream.
+func Account(ctx context.Context, js jetstream.JetStream) (*jetstream.AccountInfo, error) {
+	account, err := js.AccountInfo(ctx)
+	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
+		return nil, ErrNoJetStream
+	}
+	return account, err
 }
 
 // DialJetStream connects to a server whose JetStream answers, as that of one which
 // is cut off from its cluster does not. Its errors include ErrNoJetStream.
-func (d Dialer) DialJetStream(ctx context.Context) (js jetstream.JetStream, err error) {
+func (d Dialer) DialJetStream(ctx context.Context) (js *Client, err error) {
 	servers, _, err := d.Options.parse()
 	turn := firstTurn()
 	for i := range servers {
@@ -42,7 +72,7 @@ func (d Dialer) DialJetStream(ctx context.Context) (js jetstream.JetStream, err 
 			break
 		}
 		if js, err = conn.JetStream(); err == nil {
-			err = CheckJetStream(ctx, js)
+			err = js.Ask(ctx, func(ctx context.Context) error { return CheckJetStream(ctx, js) })
 		}
 		if err == nil {
 			return js, nil
@@ -69,7 +99,7 @@ func Replicated[T any](replicas int, create func(replicas int) (T, error)) (T, e
 	switch {
 	case replicas == 0 && Refused(err, codeNotClustered):
 		return create(1)
-	case Refused(err, codeTooFewServers):
+	case Refused(err, codeTooFewServers) && !tooLarge(err):
 		err = fmt.Errorf("the cluster cannot keep %d copies; start its other servers, or lower nats.replicas: %w", copies, err)
 	}
 	return made, err
@@ -129,9 +159,30 @@ func FindStream(ctx context.Context, js jetstream.JetStream, prefix string) (jet
 	if err := CheckJetStream(ctx, js); err != nil {
 		return nil, err
 	}
-	name, err := js.StreamNameBySubject(ctx, message.EventSubjects(prefix))
-	if err != nil {
+	streams, err := FindStreams(ctx, js, prefix)
+	if len(streams) == 0 {
+		return nil, cmp.Or[error](err, jetstream.ErrStreamNotFound)
+	}
+	return streams[0], nil
+}
+
+// FindStreams returns each stream that holds some of the events under prefix, sorted by name.
+func FindStreams(ctx context.Context, js jetstream.JetStream, prefix string) ([]jetstream.Stream, error) {
+	var names []string
+	list := js.StreamNames(ctx, jetstream.WithStreamListSubject(message.EventSubjects(prefix)))
+	for name := range list.Name() {
+		names = append(names, name)
+	}
+	if err := list.Err(); err != nil {
 		return nil, err
 	}
-	return js.Stream(ctx, name)
+	var streams []jetstream.Stream
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		stream, err := js.Stream(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		streams = append(streams, stream)
+	}
+	return streams, nil
 }

@@ -54,7 +54,8 @@ type Peer struct {
 }
 
 // RunCluster returns a cluster that can keep three copies, and stops with the test.
-func RunCluster(t testing.TB) *Cluster {
+// Limits, such as "max_file_store: 1MB", go in each server's jetstream block.
+func RunCluster(t testing.TB, limits ...string) *Cluster {
 	t.Helper()
 	var c Cluster
 	var routePorts [len(c)]int
@@ -69,8 +70,8 @@ func RunCluster(t testing.TB) *Cluster {
 	for i := range c {
 		dir, outbound := t.TempDir(), inbound[(i+1)%len(c)]
 		p := &Peer{Name: fmt.Sprint("nats", i), Address: fmt.Sprint("127.0.0.1:", freePort(t)), t: t, config: filepath.Join(dir, "nats.conf"), routes: []*Proxy{inbound[i], outbound}}
-		text := fmt.Sprintf("server_name: %s\nlisten: %q\njetstream: {store_dir: %q}\ncluster: {name: test, listen: '127.0.0.1:%d', advertise: %q, routes: [%q]}\n",
-			p.Name, p.Address, dir, routePorts[i], nowhere.listener.Addr(), outbound.URL())
+		text := fmt.Sprintf("server_name: %s\nlisten: %q\njetstream: {store_dir: %q\n%s}\ncluster: {name: test, listen: '127.0.0.1:%d', advertise: %q, routes: [%q]}\n",
+			p.Name, p.Address, dir, strings.Join(limits, "\n"), routePorts[i], nowhere.listener.Addr(), outbound.URL())
 		Must(t, os.WriteFile(p.config, []byte(text), 0o600))
 		c[i] = p
 		t.Cleanup(p.Kill)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"strings"
 	"testing"
 	"time"
 
@@ -142,6 +143,9 @@ func Stored(t testing.TB, url string) []*message.Message {
 	var stored []*message.Message
 	for sequence := range stream.CachedInfo().State.LastSeq {
 		raw, err := stream.GetMsg(ctx, sequence+1)
+		if errors.Is(err, jetstream.ErrMsgNotFound) || err == nil && !strings.HasPrefix(raw.Subject, message.DefaultPrefix+".") {
+			continue
+		}
 		Must(t, err)
 		Must(t, Validate(raw.Data))
 		m, err := message.Decode(raw.Data)

@@ -1,21 +1,25 @@
 // Package outbox keeps event messages on disk, in order, from the moment they
 // are decided until a server has them. It also remembers which events are open,
 // so that each start gets exactly one end, even across a crash.
+//
+// The file is read once, when it is opened, and the outbox then works from memory
+// and writes each change through. So a full or failing disk stops no event: the
+// file catches up, or is replaced, as soon as it can be.
 package outbox
 
 import (
-	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
+	"maps"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
-
-	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/kinetrace/kinetrace/stream/message"
 )
@@ -23,167 +27,177 @@ import (
 var (
 	// ErrLocked means that another process has the folder open.
 	ErrLocked = errors.New("another recognizer is using this state folder: give each its own")
-	// ErrFull means that the outbox is at its limit, or its disk is full.
+	// ErrFull means that the outbox is at its limit.
 	ErrFull = errors.New("the outbox is full")
 	// ErrNotOpen refuses an update or end whose start is not on record.
 	ErrNotOpen = errors.New("the event's start was refused, or it has already ended")
 )
 
-// The buckets of the file.
-var (
-	queueBucket = []byte("queue") // number -> entry, waiting to be sent
-	openBucket  = []byte("open")  // event id -> its latest entry
-	metaBucket  = []byte("meta")  // markKey -> Mark
-	markKey     = []byte("mark")
-)
+// laneShare is the fraction of the limit that a camera may use even of a full
+// outbox, so that one whose messages are stuck cannot shut the others out.
+const laneShare = 1024
 
-// lockWait lets a process that was just killed finish releasing its lock.
-const lockWait = 500 * time.Millisecond
-
-// Mark is a place in a stream. Nothing that is still in the outbox was stored
-// at or before it. The zero Mark means that no stream has been written to.
-type Mark struct {
-	// Created tells a stream from an earlier one of the same name.
-	Created  time.Time `json:"created"`
-	Sequence uint64    `json:"sequence"`
-	// Unended has a place for each event of a fleet whose start has been sent and
-	// whose end has not. No other node ended the event at or before that place.
-	Unended map[string]uint64 `json:"unended,omitempty"`
-}
-
-// Outbox is a bounded queue in one file. It is safe for concurrent use.
+// Outbox is a bounded queue. It is safe for concurrent use.
 type Outbox struct {
-	db         *bolt.DB
+	path       string
 	limitBytes int64
+	log        *slog.Logger
+	folder     *os.File // holds the lock; nil while the disk is too full to make it
+	setAside   int
+	closing    sync.Once
+	status     atomic.Pointer[Status] // apart from mu, so that Status never waits for the disk
 
-	write sync.Mutex // held across each change to the file
-	room  room
+	mu           sync.Mutex
+	queue        queue
+	next         uint64           // the number of the next entry
+	open         map[string]Entry // by event id
+	mark         Mark
+	refusedBytes int64 // of the last message refused, until there is room for it
 
-	full atomic.Bool
-
-	sizeMu sync.Mutex // apart from write, so that Size never waits for the disk
-	size   Size
+	file       *file // nil while there is none to write to
+	replace    bool  // what is at path, if anything, cannot be opened
+	serial     uint64
+	unwritable error  // why the file is behind
+	savedBelow uint64 // the file has every entry below this number
 }
 
-// Size is what an outbox holds.
-type Size struct {
+// Status is an outbox's condition.
+type Status struct {
 	Messages int
 	Bytes    int64
+	// Oldest has the time of each camera's oldest message. It must not be changed.
+	Oldest map[string]time.Time
+	// Full is true from a refusal until there is room again.
+	Full bool
+	// Unwritable says why new messages are only in memory, if they are.
+	Unwritable error
+	// SetAside counts the messages that were found damaged.
+	SetAside int
 }
 
-// Open opens or creates the outbox in dir and locks it until Close; see
-// ErrLocked. Starts and updates are refused beyond limitBytes.
-func Open(dir string, limitBytes int64) (*Outbox, error) {
-	o, err := open(dir, limitBytes)
-	if err != nil {
-		return nil, fmt.Errorf("state folder %s: %w", dir, err)
+// Open opens or creates the outbox in dir and locks it until Close; see ErrLocked.
+// Starts and updates are refused beyond limitBytes. Neither a damaged file nor a
+// full disk is an error: see the log, and Status.
+func Open(dir string, limitBytes int64, log *slog.Logger) (*Outbox, error) {
+	o := &Outbox{path: filepath.Join(dir, fileName), limitBytes: limitBytes, log: log, queue: queue{lanes: map[string]*lane{}}}
+	if err := o.start(); err != nil {
+		return nil, fmt.Errorf("state folder %s: %w", dir, errors.Join(err, o.release()))
 	}
 	return o, nil
 }
 
-func open(dir string, limitBytes int64) (*Outbox, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	path := filepath.Join(dir, "outbox.db")
-	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: lockWait})
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, ErrLocked
-	}
-	if errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) {
-		return nil, fmt.Errorf("outbox.db is damaged (%w): move it away to start with an empty outbox", err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	db.AllocSize = 0 // room grows the file; bbolt's own growth would leave holes
-	o := &Outbox{db: db, limitBytes: limitBytes, room: room{path: path}}
-	if err := db.Update(o.load); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return o, nil
-}
-
-func (o *Outbox) load(tx *bolt.Tx) error {
-	for _, name := range [][]byte{queueBucket, openBucket, metaBucket} {
-		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
-			return err
+// claim makes the folder and locks it, unless that is done.
+func (o *Outbox) claim() (err error) {
+	if o.folder == nil {
+		if err = os.MkdirAll(filepath.Dir(o.path), 0o700); err == nil {
+			o.folder, err = lock(filepath.Dir(o.path))
 		}
 	}
-	o.room.openEvents = tx.Bucket(openBucket).Stats().KeyN
-	return tx.Bucket(queueBucket).ForEach(func(_, value []byte) error {
-		o.resize(1, len(value))
-		return nil
-	})
+	return err
 }
 
-// Add puts the start, update or end m at the back of the queue, and returns
-// once it is on disk. An end is exempt from ErrFull: its room was set aside
-// when its start was accepted. See also ErrNotOpen.
+func (o *Outbox) start() error {
+	if err := o.claim(); err != nil && !errors.Is(err, syscall.ENOSPC) {
+		return err
+	}
+	// The first release locks only the file.
+	existing, err := lock(o.path)
+	if o.replace = errors.Is(err, os.ErrNotExist); !o.replace {
+		if err != nil {
+			return err
+		}
+		_ = existing.Close() // it was only read
+	}
+	c, err := load(o.path)
+	if err != nil {
+		return err
+	}
+	o.open, o.mark, o.serial, o.setAside, o.next = c.open, c.Mark, c.Serial, c.lost, max(1, c.First)
+	for _, e := range c.queue {
+		o.queue.push(e)
+		o.next = max(o.next, e.Number+1)
+	}
+	for _, place := range o.mark.Behind {
+		o.next = max(o.next, place.Heard+1)
+	}
+	if o.savedBelow = o.next; c.damage != nil {
+		o.replace = true
+		o.log.Error("the outbox was damaged: what could not be read is lost, and the rest will be sent",
+			"file", o.path, "damage", c.damage, "saved_messages", len(c.queue), "saved_open_events", len(c.open))
+	}
+	if o.mend(); errors.Is(o.unwritable, os.ErrPermission) { // a mistake of the set-up, which will not pass
+		return o.unwritable
+	}
+	o.report()
+	return nil
+}
+
+// unlock ends a change.
+func (o *Outbox) unlock() {
+	o.report()
+	o.mu.Unlock()
+}
+
+func (o *Outbox) report() {
+	s := Status{
+		Messages: o.queue.messages, Bytes: o.queue.bytes, Oldest: make(map[string]time.Time, len(o.queue.lanes)),
+		Full: o.refusedBytes > 0, Unwritable: o.unwritable, SetAside: o.setAside,
+	}
+	for camera, l := range o.queue.lanes {
+		s.Oldest[camera] = l.entries[0].added
+	}
+	o.status.Store(&s)
+}
+
+// Status returns the condition after the last change.
+func (o *Outbox) Status() Status { return *o.status.Load() }
+
+// Add puts the start, update or end m at the back of the queue. It returns once
+// that is on disk, unless the disk fails; see Status. An end is exempt from
+// ErrFull. See also ErrNotOpen.
 func (o *Outbox) Add(m *message.Message, entry Entry) error {
-	value, id := entry.encode(), []byte(m.ID)
-	o.write.Lock()
-	defer o.write.Unlock()
-	err := o.db.Update(func(tx *bolt.Tx) error {
-		open := tx.Bucket(openBucket)
-		switch isOpen := open.Get(id) != nil; {
-		case isOpen && m.Type == message.Start:
-			return errors.New("the event has already started")
-		case !isOpen && m.Type != message.Start:
-			return ErrNotOpen
+	o.mu.Lock()
+	defer o.unlock()
+	switch _, isOpen := o.open[m.ID]; {
+	case isOpen && m.Type == message.Start:
+		return errors.New("the event has already started")
+	case !isOpen && m.Type != message.Start:
+		return ErrNotOpen
+	}
+	if l := o.queue.lanes[m.Camera]; m.Type != message.End && o.queue.bytes+entry.bytes() > o.limitBytes && l != nil && l.bytes > o.limitBytes/laneShare {
+		o.refusedBytes = entry.bytes()
+		return fmt.Errorf("%w: %d messages are waiting for NATS", ErrFull, o.queue.messages)
+	}
+	entry.Number, entry.Camera, entry.added = o.next, m.Camera, time.Now()
+	o.next++
+	o.queue.push(entry)
+	if o.open[m.ID] = entry; m.Type == message.End {
+		delete(o.open, m.ID)
+	}
+	id, value := []byte(m.ID), entry.encode()
+	o.save(entry.bytes(), func(t tables, roomy bool) error {
+		switch {
+		case !roomy && t.open.Get(id) == nil:
+			return nil
 		case m.Type == message.End:
-			return errors.Join(open.Delete(id), enqueue(tx, value))
+			return errors.Join(t.open.Delete(id), put(t.queue, queueKey(entry.Number), value))
+		case !roomy: // an end that is recovered must have a higher seq than this update
+			return put(t.open, id, value)
 		}
-		if err := o.admit(tx, len(value)); err != nil {
-			return err
-		}
-		return errors.Join(open.Put(id, value), enqueue(tx, value))
+		return errors.Join(put(t.open, id, value), put(t.queue, queueKey(entry.Number), value))
 	})
-	if err != nil {
-		return err
-	}
-	o.resize(1, len(value))
-	switch m.Type {
-	case message.Start:
-		o.room.openEvents++
-	case message.End:
-		o.room.openEvents--
-	default:
-	}
 	return nil
-}
-
-// admit says whether there is room for so many bytes and for one more end.
-func (o *Outbox) admit(tx *bolt.Tx, bytes int) (err error) {
-	defer func() { o.full.Store(err != nil) }()
-	if size := o.Size(); size.Bytes+int64(bytes) > o.limitBytes {
-		return fmt.Errorf("%w: %d messages are waiting for NATS", ErrFull, size.Messages)
-	}
-	if err := o.room.keep(tx.Size() - int64(o.db.Stats().FreeAlloc)); err != nil {
-		return fmt.Errorf("%w: %w", ErrFull, err)
-	}
-	return nil
-}
-
-func enqueue(tx *bolt.Tx, value []byte) error {
-	queue := tx.Bucket(queueBucket)
-	queue.FillPercent = 1 // keys only rise, so pages need no slack
-	number, err := queue.NextSequence()
-	if err != nil {
-		return err
-	}
-	return queue.Put(binary.BigEndian.AppendUint64(nil, number), value)
 }
 
 // Recover queues the message.Message.RecoveredEnd of each open event, and
 // returns those ends. Call it while nothing is being added.
 func (o *Outbox) Recover() ([]*message.Message, error) {
-	latest, err := o.entries(openBucket, -1)
-	if err != nil {
-		return nil, err
-	}
+	o.mu.Lock()
+	open := maps.Clone(o.open)
+	o.mu.Unlock()
 	var ends []*message.Message
-	for _, entry := range latest {
+	for _, id := range slices.Sorted(maps.Keys(open)) {
+		entry := open[id]
 		last, err := message.Decode(entry.Body)
 		if err != nil {
 			return nil, err
@@ -201,79 +215,81 @@ func (o *Outbox) Recover() ([]*message.Message, error) {
 	return ends, nil
 }
 
-// Front returns up to n of the oldest entries, and leaves them in the queue.
-func (o *Outbox) Front(n int) ([]Entry, error) { return o.entries(queueBucket, n) }
+// Skip is the number from which Front returns none of a camera's entries.
+const Skip = math.MaxUint64
 
-// entries returns the first n entries of a bucket, or all if n is negative.
-func (o *Outbox) entries(bucket []byte, n int) ([]Entry, error) {
-	var entries []Entry
-	err := o.db.View(func(tx *bolt.Tx) error {
-		cursor := tx.Bucket(bucket).Cursor()
-		for key, value := cursor.First(); key != nil && len(entries) != n; key, value = cursor.Next() {
-			entries = append(entries, decode(value))
-		}
-		return nil
-	})
-	return entries, err
+// Front returns up to n of the oldest entries, and leaves them in the queue. It
+// takes each camera's from the number that from gives.
+func (o *Outbox) Front(n int, from func(camera string) uint64) []Entry {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.queue.front(n, from)
 }
 
-// Remove deletes the n oldest entries and saves mark, in one step.
-func (o *Outbox) Remove(n int, mark Mark) error {
-	encoded, err := json.Marshal(mark)
-	if err != nil {
-		return err
+// Remove deletes entries, which must be their cameras' oldest, and saves mark, in
+// one step. A camera that has no entry left is behind no more.
+func (o *Outbox) Remove(entries []Entry, mark Mark) {
+	o.mu.Lock()
+	defer o.unlock()
+	for _, e := range entries {
+		o.queue.pop(e.Camera)
 	}
-	o.write.Lock()
-	defer o.write.Unlock()
-	var messages, bytes int
-	err = o.db.Update(func(tx *bolt.Tx) error {
-		cursor := tx.Bucket(queueBucket).Cursor()
-		for key, value := cursor.First(); key != nil && messages < n; key, value = cursor.First() {
-			messages, bytes = messages+1, bytes+len(value)
-			if err := cursor.Delete(); err != nil {
-				return err
-			}
+	if o.queue.bytes+o.refusedBytes <= o.limitBytes || o.queue.messages == 0 {
+		o.refusedBytes = 0
+	}
+	o.mark = mark.clone()
+	maps.DeleteFunc(o.mark.Behind, func(camera string, _ Place) bool { return o.queue.lanes[camera] == nil })
+	o.save(0, func(t tables, _ bool) (err error) {
+		for _, e := range entries {
+			err = errors.Join(err, t.queue.Delete(queueKey(e.Number)))
 		}
-		return tx.Bucket(metaBucket).Put(markKey, encoded)
+		return err
 	})
-	if err == nil {
-		o.resize(-messages, -bytes)
-	}
-	if err == nil && o.full.Load() {
-		// This only brings Full up to date, so a refusal is no failure here.
-		_ = o.db.View(func(tx *bolt.Tx) error { return o.admit(tx, 0) })
-	}
+}
+
+// Mark returns a copy of the mark that Remove last saved. Its maps are not nil.
+func (o *Outbox) Mark() Mark {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.mark.clone()
+}
+
+func (m Mark) clone() Mark {
+	own := Mark{Created: m.Created, Sequence: m.Sequence, Unended: map[string]uint64{}, Behind: map[string]Place{}}
+	maps.Copy(own.Unended, m.Unended)
+	maps.Copy(own.Behind, m.Behind)
+	return own
+}
+
+// Mend writes what the file lacks, if the disk takes it. Call it every second or so.
+func (o *Outbox) Mend() {
+	o.mu.Lock()
+	defer o.unlock()
+	o.mendIfNeeded()
+}
+
+// Close releases the file and the lock. It reports the messages that were only
+// in memory. A second Close does nothing.
+func (o *Outbox) Close() (err error) {
+	o.closing.Do(func() {
+		o.mu.Lock()
+		defer o.unlock()
+		o.verify()
+		o.mendIfNeeded()
+		if unsaved := len(o.queue.from(o.savedBelow)); unsaved > 0 {
+			err = fmt.Errorf("up to %d event messages are lost, since they reached neither a stream nor the disk: %w", unsaved, o.unwritable)
+		}
+		err = errors.Join(err, o.release())
+	})
 	return err
 }
 
-// Full reports whether the last look for room, by Add or Remove, found none.
-func (o *Outbox) Full() bool { return o.full.Load() }
-
-// Mark returns the mark that Remove last saved.
-func (o *Outbox) Mark() (Mark, error) {
-	var mark Mark
-	err := o.db.View(func(tx *bolt.Tx) error {
-		if encoded := tx.Bucket(metaBucket).Get(markKey); encoded != nil {
-			return json.Unmarshal(encoded, &mark)
-		}
-		return nil
-	})
-	return mark, err
+func (o *Outbox) release() (err error) {
+	if o.file != nil {
+		err = o.file.close()
+	}
+	if o.folder != nil {
+		err = errors.Join(err, o.folder.Close())
+	}
+	return err
 }
-
-// Size returns what is waiting in the queue.
-func (o *Outbox) Size() Size {
-	o.sizeMu.Lock()
-	defer o.sizeMu.Unlock()
-	return o.size
-}
-
-func (o *Outbox) resize(messages, bytes int) {
-	o.sizeMu.Lock()
-	defer o.sizeMu.Unlock()
-	o.size.Messages += messages
-	o.size.Bytes += int64(bytes)
-}
-
-// Close releases the file and its lock.
-func (o *Outbox) Close() error { return o.db.Close() }

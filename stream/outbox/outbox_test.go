@@ -2,11 +2,9 @@ package outbox_test
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
+	"log/slog"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -19,7 +17,7 @@ var must = natstest.Must
 
 func open(t *testing.T, dir string) *outbox.Outbox {
 	t.Helper()
-	box, err := outbox.Open(dir, 64<<20)
+	box, err := outbox.Open(dir, 64<<20, slog.New(slog.DiscardHandler))
 	must(t, err)
 	t.Cleanup(func() { must(t, box.Close()) })
 	return box
@@ -30,17 +28,19 @@ func add(box *outbox.Outbox, m *message.Message) error {
 	if err != nil {
 		return err
 	}
-	return box.Add(m, outbox.Entry{Subject: m.Subject("site"), Key: m.Key(), Body: body})
+	return box.Add(m, outbox.Entry{Subject: m.Subject(""), Key: m.Key(), Body: body})
+}
+
+func front(box *outbox.Outbox, n int) []outbox.Entry {
+	return box.Front(n, func(string) uint64 { return 0 })
 }
 
 func queued(t *testing.T, box *outbox.Outbox) (messages []*message.Message) {
 	t.Helper()
-	entries, err := box.Front(box.Size().Messages + 1)
-	must(t, err)
-	for _, entry := range entries {
+	for _, entry := range front(box, box.Status().Messages+1) {
 		m, err := message.Decode(entry.Body)
 		must(t, err)
-		if entry.Key != m.Key() || entry.Subject != m.Subject("site") {
+		if entry.Key != m.Key() || entry.Subject != m.Subject("") {
 			t.Errorf("%s is filed as %s on %s", entry.Body, entry.Key, entry.Subject)
 		}
 		messages = append(messages, m)
@@ -54,15 +54,15 @@ func TestQueueAndMarkOutlastTheProcess(t *testing.T) {
 	for _, m := range event {
 		must(t, add(box, m))
 	}
-	mark := outbox.Mark{Created: time.Unix(1, 2).UTC(), Sequence: 7, Unended: map[string]uint64{event[0].ID: 5}}
-	must(t, box.Remove(3, mark))
-	size := box.Size()
+	mark := outbox.Mark{Created: time.Unix(1, 2).UTC(), Sequence: 7, Unended: map[string]uint64{event[0].ID: 5}, Behind: map[string]outbox.Place{"front door": {Sequence: 2, Heard: 4}}}
+	box.Remove(front(box, 3), mark)
+	size := box.Status().Bytes
 	must(t, box.Close())
 
 	box = open(t, dir)
 	natstest.Same(t, queued(t, box), event[3:])
-	if got, err := box.Mark(); !reflect.DeepEqual(got, mark) || box.Size() != size {
-		t.Errorf("mark %v (%v) and size %v, want %v and %v", got, err, box.Size(), mark, size)
+	if got := box.Mark(); !reflect.DeepEqual(got, mark) || box.Status().Bytes != size {
+		t.Errorf("mark %v and size %v, want %v and %v", got, box.Status().Bytes, mark, size)
 	}
 }
 
@@ -78,7 +78,7 @@ func TestEachStartGetsExactlyOneEnd(t *testing.T) {
 	if add(box, unended[0]) == nil {
 		t.Error("accepted a second start")
 	}
-	must(t, box.Remove(4, outbox.Mark{}))
+	box.Remove(front(box, 4), outbox.Mark{})
 	for range 2 {
 		must(t, box.Close())
 		box = open(t, dir)
@@ -91,14 +91,15 @@ func TestEachStartGetsExactlyOneEnd(t *testing.T) {
 	}
 }
 
-func TestDamagedFileIsNamedAndKept(t *testing.T) {
-	dir, junk := t.TempDir(), strings.Repeat("junk", 8<<10)
-	path := filepath.Join(dir, "outbox.db")
-	must(t, os.WriteFile(path, []byte(junk), 0o600))
-	if _, err := outbox.Open(dir, 1<<20); err == nil || !strings.Contains(err.Error(), dir+": outbox.db is damaged") {
-		t.Errorf("got %v", err)
+func TestOneCameraCannotShutTheOthersOut(t *testing.T) {
+	box, err := outbox.Open(t.TempDir(), 16<<10, slog.New(slog.DiscardHandler))
+	must(t, err)
+	defer box.Close()
+	for _, m := range natstest.Event("stuck", 100)[:100] {
+		err = add(box, m)
 	}
-	if kept, err := os.ReadFile(path); string(kept) != junk {
-		t.Errorf("the file changed: %v", err)
+	if !errors.Is(err, outbox.ErrFull) || !box.Status().Full {
+		t.Errorf("beyond the limit: %v", err)
 	}
+	must(t, add(box, natstest.Event("door", 0)[0]))
 }

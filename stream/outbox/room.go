@@ -1,15 +1,14 @@
 package outbox
 
-import (
-	"errors"
-	"os"
-)
+import "os"
 
 const (
 	// spareBytes covers the pages that bbolt copies to commit any change.
 	spareBytes = 512 << 10
 	// endBytes is two pages for each open event's end, ample for the longest names.
 	endBytes = 8 << 10
+	// reserveBytes takes over a thousand more messages once the disk is full.
+	reserveBytes = 512 << 10
 	// growBytes is how much further than needed the file grows at a time.
 	growBytes = 256 << 10
 )
@@ -18,40 +17,38 @@ const (
 // disk then shows itself when a start or update asks for more, while there is
 // still space to end every open event and to remove what has been sent.
 type room struct {
-	path       string
-	fileBytes  int64 // as last seen
-	openEvents int
+	file *os.File
+	// writtenBytes is how far the file is known to have no hole. Its size does
+	// not tell: bbolt extends a file without writing to it.
+	writtenBytes int64
 }
 
-// keep makes sure that the file has room for usedBytes, the ends of the open
-// events and one more event.
-func (r *room) keep(usedBytes int64) error {
-	need := usedBytes + spareBytes + int64(r.openEvents+1)*endBytes
-	if need <= r.fileBytes {
+// needBytes is the least room for usedBytes, the ends of the open events and one more event.
+func needBytes(usedBytes int64, openEvents int) int64 {
+	return usedBytes + spareBytes + int64(openEvents+1)*endBytes
+}
+
+// keep makes sure of need bytes, and tries for the reserve on top. bbolt's pages end at pagesBytes.
+func (r *room) keep(need, pagesBytes int64) error {
+	r.writtenBytes = max(r.writtenBytes, pagesBytes)
+	if need+reserveBytes <= r.writtenBytes {
 		return nil
 	}
-	file, err := os.OpenFile(r.path, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(r.grow(file, need), file.Close())
-}
-
-func (r *room) grow(file *os.File, need int64) error {
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	size := info.Size()
-	if size < need {
-		n, err := file.Write(make([]byte, need+growBytes-size))
-		if size += int64(n); size < need {
-			return err
+	before, zeros := r.writtenBytes, make([]byte, 32<<10)
+	var err error
+	for err == nil && r.writtenBytes < need+reserveBytes+growBytes {
+		if _, err = r.file.WriteAt(zeros, r.writtenBytes); err == nil {
+			r.writtenBytes += int64(len(zeros))
 		}
-		if err := file.Sync(); err != nil {
+	}
+	if r.writtenBytes > before {
+		if err := r.file.Sync(); err != nil {
+			r.writtenBytes = before
 			return err
 		}
 	}
-	r.fileBytes = size
+	if r.writtenBytes < need {
+		return err
+	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -35,37 +36,97 @@ type place struct {
 	sequence uint64
 }
 
-// replay takes events from the stream and the other messages from core NATS,
-// so that no message has two ways to arrive.
+// replay takes from the stream the events that it keeps, and the other messages
+// from core NATS, so that no message has two ways to arrive.
 func (w *watcher) replay(ctx context.Context, conn *link.Conn) error {
 	o := w.options
 	prefix := o.SubjectPrefix()
-	events := overlaps(o.Subject, message.EventSubjects(prefix))
-	if len(events) == 0 {
+	events := link.Overlap(o.Subject, message.EventSubjects(prefix))
+	if events == "" {
 		o.Logger.Warn("nothing to replay: only events are stored", "events", message.EventSubjects(prefix))
 		return w.listenOnly(ctx, conn)
+	}
+	live := make(chan *nats.Msg, backlogLength)
+	if _, err := conn.ChanSubscribe(events, live); err != nil {
+		return err
+	}
+	if err := w.listen(ctx, conn, overlaps(o.Subject, message.WindowSubjects(prefix), message.StatusSubjects(prefix))...); err != nil {
+		return err
 	}
 	js, err := conn.JetStream()
 	if err != nil {
 		return err
 	}
-	stream, err := link.FindStream(ctx, js, prefix)
-	if errors.Is(err, link.ErrNoJetStream) {
-		o.Logger.Warn("nothing to replay, so only new messages follow", "error", err)
-		return w.listenOnly(ctx, conn)
-	}
-	if err := w.listen(conn, overlaps(o.Subject, message.WindowSubjects(prefix), message.StatusSubjects(prefix))...); err != nil {
+	err = js.Ask(ctx, func(ctx context.Context) error { return w.readStream(ctx, js, events, live) })
+	if !errors.Is(err, link.ErrNoJetStream) && !link.IsSetting(err) {
 		return err
 	}
-	// Until a recognizer creates the stream, there are no events to miss.
-	for backoff := (wait.Backoff{}); errors.Is(err, jetstream.ErrStreamNotFound); {
-		backoff.Wait(ctx)
-		stream, err = link.FindStream(ctx, js, prefix)
-	}
+	o.Logger.Warn("nothing to replay, so only new messages follow", "error", err)
+	w.passOn(ctx, live, nil)
+	return nil
+}
+
+// readStream passes on the events, and takes from live only those that the stream does not hold.
+func (w *watcher) readStream(ctx context.Context, js jetstream.JetStream, events string, live <-chan *nats.Msg) error {
+	stream, err := w.awaitStream(ctx, js, live)
 	if err != nil {
 		return err
 	}
-	return w.follow(ctx, stream, events)
+	config := stream.CachedInfo().Config
+	stored := overlaps(events, config.Subjects...)
+	switch {
+	case config.Retention != jetstream.LimitsPolicy: // to read a work queue is to empty it
+		return link.Limit{Setting: fmt.Sprintf("stream %s has %s retention, which keeps events only for its own consumers", config.Name, strings.ToLower(config.Retention.String()))}
+	case len(stored) == 0:
+		return link.Limit{Setting: fmt.Sprintf("stream %s has only the subjects %s", config.Name, strings.Join(config.Subjects, ", "))}
+	case !link.AnyCovers(stored, events):
+		w.options.Logger.Warn("only some cameras' events can be replayed", "stream", config.Name, "subjects", config.Subjects)
+	}
+	var passing sync.WaitGroup
+	defer passing.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	passing.Go(func() { w.passOn(ctx, live, stored) })
+	return w.follow(ctx, stream, stored)
+}
+
+// awaitStream returns the stream once a recognizer has created it. An event that
+// came while there was still none has not been stored, so it is passed on.
+func (w *watcher) awaitStream(ctx context.Context, js jetstream.JetStream, live <-chan *nats.Msg) (jetstream.Stream, error) {
+	for backoff := (wait.Backoff{}); ; backoff.Wait(ctx) {
+		unstored := len(live)
+		stream, err := link.FindStream(ctx, js, w.options.SubjectPrefix())
+		if !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return stream, err
+		}
+		for range unstored {
+			w.hand(ctx, <-live)
+		}
+	}
+}
+
+// passOn hands over live events, but for those on the stored subjects, until ctx ends.
+func (w *watcher) passOn(ctx context.Context, live <-chan *nats.Msg, stored []string) {
+	for {
+		select {
+		case msg := <-live:
+			if !link.AnyCovers(stored, msg.Subject) {
+				w.hand(ctx, msg)
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// hand reports whether the handler has taken an event.
+func (w *watcher) hand(ctx context.Context, msg *nats.Msg) bool {
+	select {
+	case w.events <- msg:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // follow passes on the stored messages behind w.place, and then each new one.
@@ -78,38 +139,19 @@ func (w *watcher) follow(ctx context.Context, stream jetstream.Stream, subjects 
 		config.DeliverPolicy, config.OptStartTime = jetstream.DeliverByStartTimePolicy, &w.options.Since
 	}
 	return link.Follow(ctx, stream, config, func(msg jetstream.Msg, sequence uint64) {
-		select {
-		case w.stored <- &nats.Msg{Subject: msg.Subject(), Data: msg.Data()}:
+		if w.hand(ctx, &nats.Msg{Subject: msg.Subject(), Data: msg.Data()}) {
 			w.place = place{created: created, sequence: sequence}
-		case <-ctx.Done():
 		}
 	})
 }
 
-// overlaps narrows each pattern to the subjects that also match subject, and
-// leaves out those with none. The patterns do not use ">".
+// overlaps narrows each pattern to the subjects that also match subject, and leaves out those with none.
 func overlaps(subject string, patterns ...string) []string {
 	var narrowed []string
 	for _, pattern := range patterns {
-		if both := strings.Split(pattern, "."); narrow(both, strings.Split(subject, ".")) {
-			narrowed = append(narrowed, strings.Join(both, "."))
+		if both := link.Overlap(pattern, subject); both != "" {
+			narrowed = append(narrowed, both)
 		}
 	}
 	return narrowed
-}
-
-func narrow(pattern, subject []string) bool {
-	for i, token := range subject {
-		switch {
-		case i == len(pattern):
-			return false
-		case token == ">":
-			return true
-		case pattern[i] == "*":
-			pattern[i] = token
-		case token != "*" && token != pattern[i]:
-			return false
-		}
-	}
-	return len(subject) == len(pattern)
 }

@@ -55,7 +55,7 @@ func Watch(ctx context.Context, o Options, handle func(Received) error) error {
 	if err := errors.Join(o.Check(), CheckSubject(o.Subject)); err != nil {
 		return err
 	}
-	w := &watcher{options: o, live: make(chan *nats.Msg, backlogLength), stored: make(chan *nats.Msg)}
+	w := &watcher{options: o, live: make(chan *nats.Msg, backlogLength), events: make(chan *nats.Msg)}
 	ctx, stop := context.WithCancel(ctx)
 	var keeper sync.WaitGroup
 	defer keeper.Wait()
@@ -69,7 +69,7 @@ func Watch(ctx context.Context, o Options, handle func(Received) error) error {
 		var msg *nats.Msg
 		select {
 		case msg = <-w.live:
-		case msg = <-w.stored:
+		case msg = <-w.events:
 		case err := <-refused:
 			return err
 		case <-ctx.Done():
@@ -85,7 +85,7 @@ func Watch(ctx context.Context, o Options, handle func(Received) error) error {
 type watcher struct {
 	options Options
 	live    chan *nats.Msg
-	stored  chan *nats.Msg
+	events  chan *nats.Msg // of a replay
 	place   place
 	skipped sync.Once
 }
@@ -108,7 +108,7 @@ func (w *watcher) session(ctx context.Context, conn *link.Conn) error {
 
 // listenOnly takes everything from core NATS until ctx ends.
 func (w *watcher) listenOnly(ctx context.Context, conn *link.Conn) error {
-	if err := w.listen(conn, w.options.Subject); err != nil {
+	if err := w.listen(ctx, conn, w.options.Subject); err != nil {
 		return err
 	}
 	<-ctx.Done()
@@ -116,13 +116,13 @@ func (w *watcher) listenOnly(ctx context.Context, conn *link.Conn) error {
 }
 
 // listen subscribes to subjects on core NATS and reports that it is ready.
-func (w *watcher) listen(conn *link.Conn, subjects ...string) error {
+func (w *watcher) listen(ctx context.Context, conn *link.Conn, subjects ...string) error {
 	for _, subject := range subjects {
 		if _, err := conn.ChanSubscribe(subject, w.live); err != nil {
 			return err
 		}
 	}
-	if err := conn.Flush(); err != nil {
+	if err := conn.Settle(ctx); err != nil {
 		return err
 	}
 	if w.options.Ready != nil {

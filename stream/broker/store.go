@@ -1,0 +1,85 @@
+package broker
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/kinetrace/kinetrace/stream/link"
+	"github.com/kinetrace/kinetrace/stream/wait"
+)
+
+// This file keeps JetStream storing. A stream that has once failed to write stays
+// failed, and JetStream cannot be restarted by itself. So the server goes on
+// serving live subscribers, and is replaced when the disk has room again.
+
+const (
+	// storeLimitBytes replaces the server's default of a share of the free disk,
+	// under which it would not load its own stream once the disk had filled up.
+	// The stream's own limit is what bounds the files.
+	storeLimitBytes = 1 << 50
+	// trialBytes must be free before JetStream is started, so that it does not fail again at once.
+	trialBytes = 256 << 10
+	// trialInterval is how often a disk that has failed is tried.
+	trialInterval = 500 * time.Millisecond
+	// longestPause bounds the wait before a restart, which doubles while restarts do not help.
+	longestPause = time.Minute
+)
+
+// Fail reports that the store does not work, and has it restarted. The first cause is kept.
+func (b *Broker) Fail(err error) {
+	if b.options.StoreDir != "" {
+		b.fault.CompareAndSwap(nil, &err)
+		b.failed.Ring()
+	}
+}
+
+// Fault says why the server cannot store, or is nil.
+func (b *Broker) Fault() error {
+	if fault := b.fault.Load(); fault != nil {
+		return link.Limit{Setting: "the embedded NATS server cannot store events in " + b.options.StoreDir, Err: *fault}
+	}
+	return nil
+}
+
+// tryDisk returns nil if the store's disk has room.
+func (b *Broker) tryDisk() error {
+	if err := os.MkdirAll(b.options.StoreDir, 0o700); err != nil {
+		return err
+	}
+	trial := filepath.Join(b.options.StoreDir, ".jetstream-trial")
+	defer func() { _ = os.Remove(trial) }() // the next trial overwrites it
+	return os.WriteFile(trial, make([]byte, trialBytes), 0o600)
+}
+
+// tend restarts the server after each failure of its store, until ctx ends.
+func (b *Broker) tend(ctx context.Context) {
+	var pause time.Duration
+	for restarted := time.Now(); ; restarted = time.Now() {
+		select {
+		case <-b.failed:
+		case <-ctx.Done():
+			return
+		}
+		if b.Fault() == nil { // the old server's, as it stopped
+			continue
+		}
+		if pause = min(max(2*pause, trialInterval), longestPause); time.Since(restarted) > longestPause {
+			pause = trialInterval
+		}
+		for wait.Sleep(ctx, pause); ctx.Err() == nil && b.tryDisk() != nil; {
+			wait.Sleep(ctx, trialInterval)
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		b.log.Warn("restarting the embedded NATS server, so that it stores events again")
+		_ = b.handOver() // a subscriber that has stopped reading must not prevent it
+		b.stop()
+		b.fault.Store(nil)
+		if err := b.launch(); err != nil {
+			b.Fail(err)
+		}
+	}
+}

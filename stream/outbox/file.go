@@ -1,0 +1,164 @@
+package outbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"syscall"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+const fileName = "outbox.db"
+
+// The buckets of the file.
+var (
+	queueBucket = []byte("queue") // number -> entry, waiting to be sent
+	openBucket  = []byte("open")  // event id -> its latest entry
+	metaBucket  = []byte("meta")  // markKey -> ledger
+	markKey     = []byte("mark")
+	buckets     = [][]byte{queueBucket, openBucket, metaBucket}
+)
+
+func isBucket(name []byte) bool {
+	return slices.ContainsFunc(buckets, func(bucket []byte) bool { return slices.Equal(bucket, name) })
+}
+
+// errDamaged marks a file that must be replaced.
+var errDamaged = errors.New(fileName + " is damaged")
+
+// file is an open outbox.db.
+type file struct {
+	db   *bolt.DB
+	room room
+	// wrecked is set once bbolt has panicked, which may leave its locks held.
+	wrecked bool
+}
+
+// openFile opens a file that is sound, or makes one.
+func openFile(path string) (*file, error) {
+	f := &file{}
+	err := f.guard(func() (err error) {
+		f.db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: lockWait, OpenFile: func(name string, flag int, mode os.FileMode) (*os.File, error) {
+			opened, err := os.OpenFile(name, flag, mode)
+			f.room.file = opened
+			return opened, err
+		}})
+		return err
+	})
+	if err != nil {
+		if f.wrecked {
+			err = errors.Join(err, f.close())
+		}
+		return nil, err
+	}
+	f.db.AllocSize = 0 // room grows the file
+	return f, nil
+}
+
+// guard turns the ways in which bbolt meets damage into errDamaged: a panic, and
+// the SIGBUS of reading a mapped file beyond its end.
+func (f *file) guard(use func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			f.wrecked, err = true, fmt.Errorf("%w: %v", errDamaged, cause)
+		}
+	}()
+	return use()
+}
+
+// makeRoom makes sure that the file can take so many more bytes, and still end the open events.
+func (f *file) makeRoom(bytes int64, openEvents int) error {
+	return f.guard(func() error {
+		return f.db.View(func(tx *bolt.Tx) error {
+			// Pages are not filled to the brim, and a record has a key and a checksum.
+			used := tx.Size() - int64(f.db.Stats().FreePageN*f.db.Info().PageSize) + bytes + bytes/2
+			return f.room.keep(needBytes(used, openEvents), tx.Size())
+		})
+	})
+}
+
+// tables is the buckets within one transaction.
+type tables struct{ queue, open, meta *bolt.Bucket }
+
+func put(bucket *bolt.Bucket, key, value []byte) error { return bucket.Put(key, seal(key, value)) }
+
+// update makes a change, and returns once it is on disk.
+func (f *file) update(change func(tables) error) error {
+	return f.guard(func() error {
+		return f.db.Update(func(tx *bolt.Tx) (err error) {
+			var t tables
+			for i, bucket := range []**bolt.Bucket{&t.queue, &t.open, &t.meta} {
+				if *bucket, err = tx.CreateBucketIfNotExists(buckets[i]); err != nil {
+					return fmt.Errorf("%w: %w", errDamaged, err)
+				}
+			}
+			t.queue.FillPercent = 1 // keys only rise, so pages need no slack
+			return change(t)
+		})
+	})
+}
+
+// intact reports an error if the file at path is no longer this one, or has been cut.
+func (f *file) intact(path string) error {
+	ours, err := f.room.file.Stat()
+	there, errThere := os.Stat(path)
+	if err != nil || errThere != nil || !os.SameFile(ours, there) || ours.Size() < f.room.writtenBytes {
+		return fmt.Errorf("%w: it was cut, replaced or removed", errDamaged)
+	}
+	return nil
+}
+
+func (f *file) close() error {
+	if f.wrecked { // the mapping stays, and would keep the lock
+		return errors.Join(syscall.Flock(int(f.room.file.Fd()), syscall.LOCK_UN), f.room.file.Close())
+	}
+	return f.db.Close()
+}
+
+// keptDamaged bounds the copies that a failing disk leaves.
+const keptDamaged = 3
+
+// setAside renames a file, if there is one, and returns its new name.
+func setAside(path string) (string, error) {
+	aside := path + ".damaged-" + time.Now().UTC().Format("20060102T150405.000")
+	if err := os.Rename(path, aside); errors.Is(err, os.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	names, _ := os.ReadDir(filepath.Dir(path)) // tidying may fail
+	names = slices.DeleteFunc(names, func(e os.DirEntry) bool {
+		copied, _ := filepath.Match(fileName+".damaged-*", e.Name())
+		return !copied
+	})
+	for _, old := range names[:max(0, len(names)-keptDamaged)] {
+		_ = os.Remove(filepath.Join(filepath.Dir(path), old.Name()))
+	}
+	return aside, nil
+}
+
+// lockWait lets a process that was just killed finish releasing its lock.
+const lockWait = 500 * time.Millisecond
+
+// lock opens a file or a folder, and holds its lock until it is closed.
+func lock(path string) (*os.File, error) {
+	locked, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	for began := time.Now(); ; time.Sleep(lockWait / 20) {
+		// Any other error is that of a file system which cannot lock a folder. The file's lock remains.
+		if err := syscall.Flock(int(locked.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			return locked, nil
+		}
+		if time.Since(began) > lockWait {
+			return nil, errors.Join(ErrLocked, locked.Close())
+		}
+	}
+}

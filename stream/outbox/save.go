@@ -1,0 +1,159 @@
+package outbox
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// This file keeps outbox.db in step with the memory. Its functions need o.mu.
+
+// save writes a change that adds so many bytes. If the file is behind, or has no
+// room for them, the change is told so, and writes only what has room set aside.
+func (o *Outbox) save(bytes int64, change func(t tables, roomy bool) error) {
+	if o.unwritable == nil && bytes > 0 {
+		o.fail(o.file.makeRoom(bytes, len(o.open)))
+	}
+	if o.file != nil {
+		o.fail(o.file.update(func(t tables) error { return errors.Join(change(t, o.unwritable == nil), o.putLedger(t)) }))
+	}
+	if o.unwritable == nil {
+		o.savedBelow = o.next
+	} else if errors.Is(o.unwritable, errDamaged) {
+		o.mend()
+	}
+}
+
+// fail takes note of an error of the file, and gives up a damaged one.
+func (o *Outbox) fail(err error) {
+	if err == nil {
+		return
+	}
+	if o.unwritable = err; errors.Is(err, errDamaged) {
+		o.log.Error("the outbox's file is damaged, and will be written anew from memory; no message is lost", "error", err)
+		if o.file != nil {
+			_ = o.file.close() // it is about to be set aside
+		}
+		o.file, o.replace, o.savedBelow = nil, true, 0
+	}
+}
+
+func (o *Outbox) putLedger(t tables) error {
+	o.serial++
+	l := ledger{Mark: o.mark, Serial: o.serial, First: o.next, Messages: o.queue.messages, Open: slices.Collect(maps.Keys(o.open))}
+	if oldest, ok := o.queue.oldest(); ok {
+		l.First = oldest.Number
+	}
+	value, err := json.Marshal(l)
+	return errors.Join(err, put(t.meta, markKey, value), t.queue.SetSequence(o.next)) // where the first release numbers on
+}
+
+func (o *Outbox) mendIfNeeded() {
+	if o.file != nil {
+		o.fail(o.file.intact(o.path))
+	}
+	if o.unwritable != nil {
+		o.mend()
+	}
+}
+
+// mend brings the file up to date, if it can be written.
+func (o *Outbox) mend() {
+	var err error
+	if o.file == nil && !o.replace {
+		o.file, err = openFile(o.path)
+	}
+	if o.replace {
+		err = o.rewrite()
+	} else if err == nil {
+		err = o.catchUp(o.file, o.savedBelow)
+	}
+	if o.fail(err); err == nil {
+		o.unwritable, o.savedBelow = nil, o.next
+	}
+}
+
+// rewrite makes a new file. Whatever has its name stays until that is complete.
+func (o *Outbox) rewrite() error {
+	if err := o.claim(); err != nil {
+		return err
+	}
+	draft := o.path + ".new"
+	if err := os.RemoveAll(draft); err != nil {
+		return err
+	}
+	f, err := openFile(draft)
+	if err != nil {
+		return errors.Join(err, os.RemoveAll(draft))
+	}
+	var aside string
+	if err = o.catchUp(f, 0); err == nil {
+		aside, err = setAside(o.path)
+	}
+	if err == nil {
+		err = os.Rename(draft, o.path)
+	}
+	if err != nil {
+		return errors.Join(err, f.close(), os.RemoveAll(draft))
+	}
+	if o.file, o.replace = f, false; aside != "" {
+		o.log.Warn("the damaged outbox was set aside, and may be deleted", "file", aside)
+	}
+	return o.folder.Sync()
+}
+
+// catchUp writes the entries from a number on, and all else that the file may lack.
+func (o *Outbox) catchUp(f *file, from uint64) error {
+	missing := o.queue.from(from)
+	var bytes int64
+	for _, e := range missing {
+		bytes += e.bytes()
+	}
+	if err := f.makeRoom(bytes, len(o.open)); err != nil {
+		return err
+	}
+	return f.update(func(t tables) error {
+		err := errors.Join(
+			prune(t.queue, o.queue.numbers(), binary.BigEndian.Uint64),
+			prune(t.open, o.open, func(key []byte) string { return string(key) }),
+			o.putLedger(t))
+		for _, e := range missing {
+			err = errors.Join(err, put(t.queue, queueKey(e.Number), e.encode()))
+		}
+		for id, e := range o.open {
+			err = errors.Join(err, put(t.open, []byte(id), e.encode()))
+		}
+		return err
+	})
+}
+
+// prune deletes the records that are not among those kept.
+func prune[K comparable, V any](bucket *bolt.Bucket, kept map[K]V, decode func([]byte) K) error {
+	var stale [][]byte
+	err := bucket.ForEach(func(key, _ []byte) error {
+		if _, ok := kept[decode(key)]; !ok {
+			stale = append(stale, slices.Clone(key))
+		}
+		return nil
+	})
+	for _, key := range stale {
+		err = errors.Join(err, bucket.Delete(key))
+	}
+	return err
+}
+
+// verify finds damage on pages that no change has touched, while the memory can still mend it.
+func (o *Outbox) verify() {
+	if o.file == nil || o.queue.messages+len(o.open) == 0 {
+		return
+	}
+	if c, err := load(o.path); err == nil && c.damage != nil {
+		o.fail(fmt.Errorf("%w: %w", errDamaged, c.damage))
+	}
+}
