@@ -11,6 +11,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
+	"github.com/kinetrace/kinetrace/stream/subscribe"
 )
 
 // epoch is that of every camera's lease, or 0 while none is held.
@@ -121,4 +122,46 @@ func TestANodeLeavesTheStateOfACameraThatItHasLostAlone(t *testing.T) {
 	awaitStored(t, first)
 	must(t, first.Close())
 	awaitState(t, s.URL(), "the second node's status to stay", under(2))
+}
+
+// lapsing is an epoch whose leases can lapse.
+type lapsing struct {
+	epoch
+	lapsed atomic.Bool
+}
+
+func (l *lapsing) Held(camera string) (message.Lease, bool) {
+	lease, held := l.epoch.Held(camera)
+	lease.Lapsed = l.lapsed.Load()
+	return lease, held
+}
+
+func TestAStateKeepsItsEventsAcrossALapseAndIsNotEndedUnderOne(t *testing.T) {
+	t.Parallel()
+	s, lease := natstest.Run(t), new(lapsing)
+	b := open(t, bus.Options{Options: at(s.URL()), StateDir: t.TempDir(), Leases: lease})
+	lease.Store(1)
+	// door publishes a status of the door, and returns its state once that of a later camera has been written.
+	door := func(state message.State, lapsed bool, later string) message.CameraState {
+		lease.lapsed.Store(lapsed)
+		publish(t, b, natstest.Status("door", state))
+		lease.lapsed.Store(false)
+		publish(t, b, natstest.Status(later, message.Online))
+		all := map[string]message.CameraState{}
+		natstest.Await(t, "the state of "+later, func() bool {
+			states, _ := subscribe.States(t.Context(), at(s.URL()))
+			for _, state := range states {
+				all[state.Camera] = state
+			}
+			return all[later].Status != nil
+		})
+		return all["door"]
+	}
+	door(message.Connecting, false, "hall")
+	publish(t, b, natstest.Event("door", 0)[0])
+	door(message.Frozen, true, "yard")
+	door(message.Online, false, "roof")
+	if got := door(message.Ended, true, "gate"); got.Status.State != message.Online || len(got.Events) != 1 {
+		t.Errorf("the door is %s, with %d open events", got.Status.State, len(got.Events))
+	}
 }

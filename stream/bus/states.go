@@ -153,8 +153,12 @@ func (s *states) take(all bool) []message.CameraState {
 		// In a fleet, a camera's entry passes on with its lease. All that is left
 		// to write then is that the camera has ended here.
 		if status := camera.Status; s.options.Leases != nil && (status == nil || !s.options.holds(status)) {
+			ended := status != nil && status.State == message.Ended
+			if lease, held := s.options.Leases.Held(name); held && status != nil && !ended && lease.Epoch == status.Epoch {
+				continue // a lease that has lapsed may go on, and its open events with it
+			}
 			delete(s.cameras, name)
-			if status == nil || status.State != message.Ended || !camera.changed {
+			if !ended || status.Lapsed || !camera.changed {
 				continue
 			}
 		}
