@@ -95,7 +95,7 @@ test-opencv: $(if $(OPENCV),,$(CONDA_OPENCV)/lib/pkgconfig/opencv4.pc)
 	$(MAKE) test OPENCV=$(OTHER_OPENCV)
 	$(MAKE) build OPENCV=$(OTHER_OPENCV) BIN=bin/other-opencv
 	$(MAKE) build OPENCV=
-	go test ./internal/agreement -v -count=1 -timeout 1h -one "$(CURDIR)/bin" -other "$(CURDIR)/bin/other-opencv"
+	go test ./test/opencv -v -count=1 -timeout 1h -one "$(CURDIR)/bin" -other "$(CURDIR)/bin/other-opencv"
 
 # The tests that need no OpenCV, on the plain Go kernels that ARM machines get.
 # qemu-user cannot run those that start a program of their own.
@@ -115,14 +115,14 @@ vet:
 
 # The cost of each stage, and of the whole against ffmpeg: `make bench VIDEO=clip.mp4 BUNDLE=my.bundle DATA=clips`.
 bench: setup build
-	go run ./internal/bench $(if $(BUNDLE),-bundle "$(BUNDLE)") $(if $(DATA),-data "$(DATA)") $(VIDEO)
+	go run ./test/bench $(if $(BUNDLE),-bundle "$(BUNDLE)") $(if $(DATA),-data "$(DATA)") $(VIDEO)
 	go test ./cmd/recognizer -run NONE -bench Teaching -benchtime 3x
 	go test ./stream/fleet -run NONE -bench Coordination
 
 # Every accuracy target, on the public sets: `make accuracy KINETRACE_DATA=folder SEED=2`.
 .PHONY: accuracy
 accuracy: setup
-	go test ./internal/accuracy -v -count=1 -timeout 1h -all -seed $(or $(SEED),1)
+	go test ./test/accuracy -v -count=1 -timeout 1h -all -seed $(or $(SEED),1)
 
 # The embedded starter bundle, from rendered scenes alone.
 starter:
@@ -135,7 +135,7 @@ starter:
 # `make soak DURATION=2m OUTAGE=1m`, or load alone with `CAMERAS=32 FAULTS=false`.
 .PHONY: soak
 soak: setup build
-	go run ./internal/soak -duration $(or $(DURATION),30m) -cameras $(or $(CAMERAS),16) -faults=$(or $(FAULTS),true)
+	go run ./test/soak -duration $(or $(DURATION),30m) -cameras $(or $(CAMERAS),16) -faults=$(or $(FAULTS),true)
 ifneq ($(FAULTS),false)
 	KINETRACE_SOAK=1 KINETRACE_OUTAGE=$(OUTAGE) go test ./cmd/recognizer -v -count=1 -timeout 0 -run TestAFleetWatchesOnWhileNATSIsAway
 endif

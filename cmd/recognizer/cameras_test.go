@@ -11,9 +11,9 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/kinetrace/kinetrace/internal/fixture"
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
+	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
@@ -31,35 +31,35 @@ func (r running) family() (procfs.Proc, map[string]procfs.Proc) {
 
 func TestAFaultyCameraIsReportedAndRecoversAndDisturbsNoOther(t *testing.T) {
 	a := setUp(t)
-	type fault func(running, *rtsptest.Camera)
-	change := func(v video, mode rtsptest.Mode) fault {
-		return func(_ running, c *rtsptest.Camera) { c.Change(v.clip, mode) }
+	type fault func(running, *rtspcamera.Camera)
+	change := func(v video, mode rtspcamera.Mode) fault {
+		return func(_ running, c *rtspcamera.Camera) { c.Change(v.clip, mode) }
 	}
-	freeze := func(_ running, c *rtsptest.Camera) { c.Frozen.Store(true) }
-	thaw := func(_ running, c *rtsptest.Camera) { c.Frozen.Store(false) }
+	freeze := func(_ running, c *rtspcamera.Camera) { c.Frozen.Store(true) }
+	thaw := func(_ running, c *rtspcamera.Camera) { c.Frozen.Store(false) }
 	signal := func(s syscall.Signal) fault {
-		return func(r running, _ *rtsptest.Camera) {
+		return func(r running, _ *rtspcamera.Camera) {
 			_, workers := r.family()
 			must(r.t, syscall.Kill(workers["faulty"].PID, s))
 		}
 	}
-	mend, wait := change(a.waving, rtsptest.Working), func(running, *rtsptest.Camera) {}
+	mend, wait := change(a.waving, rtspcamera.Working), func(running, *rtspcamera.Camera) {}
 	for name, c := range map[string]struct {
 		begin, end fault
 		state      message.State
 		detail     string
 	}{
-		"killed":             {change(a.waving, rtsptest.Dead), mend, message.Offline, "cannot open"},
+		"killed":             {change(a.waving, rtspcamera.Dead), mend, message.Offline, "cannot open"},
 		"frozen":             {freeze, thaw, message.Frozen, "no picture"},
-		"silent":             {change(a.waving, rtsptest.Silent), mend, message.Offline, "no answer"},
-		"refusing":           {change(a.waving, rtsptest.Refusing), mend, message.Offline, "401"},
-		"another resolution": {change(a.waving, rtsptest.Dead), change(a.wide, rtsptest.Working), message.Offline, "cannot open"},
+		"silent":             {change(a.waving, rtspcamera.Silent), mend, message.Offline, "no answer"},
+		"refusing":           {change(a.waving, rtspcamera.Refusing), mend, message.Offline, "401"},
+		"another resolution": {change(a.waving, rtspcamera.Dead), change(a.wide, rtspcamera.Working), message.Offline, "cannot open"},
 		"decoder crashed":    {signal(syscall.SIGSEGV), wait, message.Offline, "died: SIGSEGV"},
 		"decoder hung":       {signal(syscall.SIGSTOP), wait, message.Frozen, "no picture"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			faulty, sound := rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working), rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working)
+			faulty, sound := rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working), rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working)
 			r := newSite(t, a, entry("faulty", faulty), entry("sound", sound, "timeout: 1m")).start()
 			first := r.awaitEvent("faulty")
 
@@ -108,7 +108,7 @@ func TestAFaultyCameraIsReportedAndRecoversAndDisturbsNoOther(t *testing.T) {
 
 func TestAStreamGivesTheEventsOfItsFile(t *testing.T) {
 	a := setUp(t)
-	camera := rtsptest.NewCamera(t, a.show.clip, rtsptest.Working)
+	camera := rtspcamera.NewCamera(t, a.show.clip, rtspcamera.Working)
 	r := newSite(t, a, entry("live", camera, "timeout: 1m"), "  - {name: file, source: "+a.show.path+"}\n").start()
 	length := r.awaitState("file", message.Ended).Offset
 	natstest.Await(t, "the clip to play", func() bool { return r.Status("live").Offset > length })
@@ -137,7 +137,7 @@ func TestAStreamGivesTheEventsOfItsFile(t *testing.T) {
 
 func TestATimestampJumpLeavesOffsetsOnTheClock(t *testing.T) {
 	a := setUp(t)
-	camera := rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working)
+	camera := rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working)
 	began, r := time.Now(), newSite(t, a, entry("door", camera, "timeout: 1m")).start()
 	for _, jump := range []int64{1000, -1000} {
 		r.awaitEvent("door")
@@ -176,7 +176,7 @@ func TestARepeatedPictureIsFrozenAndAStillRoomIsNot(t *testing.T) {
 	a := setUp(t)
 	one := fixture.Show(fixture.Size)
 	one.Seconds = 1 / one.FPS
-	room := rtsptest.NewCamera(t, a.still.clip, rtsptest.Working)
+	room := rtspcamera.NewCamera(t, a.still.clip, rtspcamera.Working)
 	r := newSite(t, a, entry("room", room, "timeout: 1m, frozen_after: 4s"),
 		"  - {name: stuck, source: '"+motionJPEG(t, one, 1)+"', timeout: 1m, frozen_after: 4s}\n").start()
 	contains(t, r.awaitState("stuck", message.Frozen).Detail, "very same picture")
@@ -189,7 +189,7 @@ func TestARepeatedPictureIsFrozenAndAStillRoomIsNot(t *testing.T) {
 
 func TestAStarvedWorkerDropsFramesAndCatchesUp(t *testing.T) {
 	a := setUp(t)
-	r := newSite(t, a, entry("door", rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working), "timeout: 1m")).start()
+	r := newSite(t, a, entry("door", rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working), "timeout: 1m")).start()
 	r.awaitEvent("door")
 	// Stopped for all but moments, it has far too little of a core.
 	_, workers := r.family()
@@ -209,7 +209,7 @@ func TestAStarvedWorkerDropsFramesAndCatchesUp(t *testing.T) {
 
 func TestWorkersHoldNoSecretAndDieWithTheirParent(t *testing.T) {
 	a := setUp(t)
-	r := newSite(t, a, entry("door", rtsptest.NewCamera(t, a.still.clip, rtsptest.Working))).start()
+	r := newSite(t, a, entry("door", rtspcamera.NewCamera(t, a.still.clip, rtspcamera.Working))).start()
 	r.awaitState("door", message.Online)
 	_, workers := r.family()
 	args, err := workers["door"].CmdLine()

@@ -10,8 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
-	"github.com/kinetrace/kinetrace/internal/trial"
+	"github.com/kinetrace/kinetrace/internal/testkit/blackbox"
+	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
@@ -36,14 +36,14 @@ func TestAStreamThatNeverAnswersIsNamedAndDoesNotHoldUpTheExit(t *testing.T) {
 	watcher := natstest.Watch(t, subscribe.Options{Options: link.Options{URL: server.URL()}}).Subscribed(1)
 	s := newSite(t, a)
 	s.nats = "url: '" + server.URL() + "'"
-	s.write(entry("door", rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working), "timeout: 1m"))
+	s.write(entry("door", rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working), "timeout: 1m"))
 	r := s.start()
 	awaitUndelivered(t, watcher, "no_ack")
 	if status, out, _ := execute(t, "check", "--config", s.path); status == 0 || !strings.Contains(out, "no_ack") {
 		t.Errorf("check ended with %d: %s", status, out)
 	}
 	printed := r.stop()
-	if flaws := trial.Audit(printed, natstest.Stored(t, server.URL())); flaws != (trial.Flaws{}) {
+	if flaws := blackbox.Audit(printed, natstest.Stored(t, server.URL())); flaws != (blackbox.Flaws{}) {
 		t.Errorf("the stored events have %+v", flaws)
 	}
 }
@@ -53,7 +53,7 @@ func TestARunOnAFullDiskWithADamagedOutboxWatchesAndCatchesUp(t *testing.T) {
 	disk, address := natstest.NewDisk(t, 32), natstest.New(t).Address()
 	s := newSite(t, a)
 	s.nats = "listen: '" + address + "'"
-	s.write(entry("door", rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working), "timeout: 1m"))
+	s.write(entry("door", rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working), "timeout: 1m"))
 	must(t, os.WriteFile(filepath.Join(disk.Dir, "outbox.db"), make([]byte, 16<<10), 0o600))
 	disk.Fill()
 	watcher := natstest.Watch(t, subscribe.Options{Options: link.Options{URL: address}})

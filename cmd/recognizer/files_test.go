@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
-	"github.com/kinetrace/kinetrace/internal/trial"
+	"github.com/kinetrace/kinetrace/internal/testkit/blackbox"
+	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
@@ -142,7 +142,7 @@ func TestAClosedOutputStopsTheRunAndLosesNoEnd(t *testing.T) {
 	must(t, out.Close())
 	err = command.Wait()
 	stored := natstest.Stored(t, server.URL())
-	if flaws := trial.Audit(nil, stored); command.ProcessState.ExitCode() != 1 || len(stored) < 2 || flaws != (trial.Flaws{}) {
+	if flaws := blackbox.Audit(nil, stored); command.ProcessState.ExitCode() != 1 || len(stored) < 2 || flaws != (blackbox.Flaws{}) {
 		t.Errorf("the run ended with %v, and stored %d messages with %+v", err, len(stored), flaws)
 	}
 }
@@ -152,7 +152,7 @@ func TestABlockedOutputStallsNoCamera(t *testing.T) {
 	server := natstest.Run(t)
 	s := newSite(t, a)
 	s.nats = "url: '" + server.URL() + "'"
-	s.write(entry("door", rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working)))
+	s.write(entry("door", rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working)))
 	unread, full, err := os.Pipe()
 	must(t, err)
 	defer unread.Close()
@@ -165,7 +165,7 @@ func TestABlockedOutputStallsNoCamera(t *testing.T) {
 	watcher.Received(2)
 	must(t, command.Process.Signal(syscall.SIGTERM))
 	must(t, command.Wait())
-	if flaws := trial.Audit(nil, natstest.Stored(t, server.URL())); flaws != (trial.Flaws{}) {
+	if flaws := blackbox.Audit(nil, natstest.Stored(t, server.URL())); flaws != (blackbox.Flaws{}) {
 		t.Errorf("the stored events have %+v", flaws)
 	}
 }

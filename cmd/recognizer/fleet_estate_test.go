@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
-	"github.com/kinetrace/kinetrace/internal/trial"
+	"github.com/kinetrace/kinetrace/internal/testkit/blackbox"
+	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
@@ -25,7 +25,7 @@ type estate struct {
 	t       *testing.T
 	cluster *natstest.Cluster
 	config  string
-	cameras map[string]*rtsptest.Camera
+	cameras map[string]*rtspcamera.Camera
 	nodes   map[string]*member
 	runs    []running
 }
@@ -46,10 +46,10 @@ func (m *member) sever(severed bool) {
 
 // newEstate starts three nodes. The door and the hall have long events, and the yard shows a video.
 func newEstate(t *testing.T, a *assets, yard video) *estate {
-	e := &estate{t: t, cluster: natstest.RunCluster(t), config: filepath.Join(t.TempDir(), "fleet.yaml"), cameras: map[string]*rtsptest.Camera{}, nodes: map[string]*member{}}
+	e := &estate{t: t, cluster: natstest.RunCluster(t), config: filepath.Join(t.TempDir(), "fleet.yaml"), cameras: map[string]*rtspcamera.Camera{}, nodes: map[string]*member{}}
 	text := fmt.Sprintf("%sbundle: %s\nnats: {url: '%s'}\nhttp: {listen: '127.0.0.1:0'}\ncameras:\n", fleetSection, a.bundle, e.cluster.URL())
 	for name, v := range map[string]video{"door": a.waving, "hall": a.waving, "yard": yard} {
-		e.cameras[name] = rtsptest.NewCamera(t, v.clip, rtsptest.Working)
+		e.cameras[name] = rtspcamera.NewCamera(t, v.clip, rtspcamera.Working)
 		text += entry(name, e.cameras[name], "timeout: 1m")
 	}
 	must(t, os.WriteFile(e.config, []byte(text), 0o600))
@@ -132,7 +132,7 @@ func (e *estate) audit() []*message.Message {
 		must(e.t, e.nodes[name].Wait())
 	}
 	stored := natstest.Stored(e.t, e.cluster.URL())
-	if flaws := trial.Audit(e.printed(), stored); flaws != (trial.Flaws{}) {
+	if flaws := blackbox.Audit(e.printed(), stored); flaws != (blackbox.Flaws{}) {
 		e.t.Errorf("the stored events have %+v", flaws)
 	}
 	if slices.ContainsFunc(append(e.printed(), stored...), func(m *message.Message) bool { return m.Epoch == 0 || m.Fleet != "site" || m.Node == "" }) {

@@ -10,15 +10,15 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/fixture"
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
+	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
+	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
 
 func TestAFleetsCamerasAndBundleChangeWithOneCommand(t *testing.T) {
 	a := setUp(t)
-	server, camera := natstest.Run(t), rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working)
+	server, camera := natstest.Run(t), rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working)
 	s := newSite(t, a)
 	s.nats = "url: '" + server.URL() + "'"
 	write := func(cameras ...string) { s.write(append(cameras, fleetSection)...) }

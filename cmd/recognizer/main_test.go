@@ -16,10 +16,10 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/kinetrace/kinetrace/internal/fixture"
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
 	"github.com/kinetrace/kinetrace/internal/scene"
-	"github.com/kinetrace/kinetrace/internal/trial"
+	"github.com/kinetrace/kinetrace/internal/testkit/blackbox"
+	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
+	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
@@ -47,7 +47,7 @@ func runTests(m *testing.M) int {
 	}
 	defer os.RemoveAll(shared)
 	// The tests mostly wait for video in real time, so more can run than there are cores.
-	if err = errors.Join(err, os.Setenv("CAMERA_PASSWORD", rtsptest.Password), flag.Set("test.parallel", "10")); err != nil {
+	if err = errors.Join(err, os.Setenv("CAMERA_PASSWORD", rtspcamera.Password), flag.Set("test.parallel", "10")); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
@@ -57,7 +57,7 @@ func runTests(m *testing.M) int {
 // video is a scene, as a file and as a camera's clip.
 type video struct {
 	path string
-	clip *rtsptest.Clip
+	clip *rtspcamera.Clip
 }
 
 // assets are made once.
@@ -80,7 +80,7 @@ var makeAssets = sync.OnceValues(func() (*assets, error) {
 			err = fixture.Encode(s, v.path)
 		}
 		if err == nil {
-			v.clip, err = rtsptest.ReadClip(v.path)
+			v.clip, err = rtspcamera.ReadClip(v.path)
 		}
 	}
 	return a, err
@@ -115,13 +115,13 @@ func (s *site) write(cameras ...string) {
 }
 
 // entry is a camera's line in a config.
-func entry(name string, c *rtsptest.Camera, more ...string) string {
-	return fmt.Sprintf("  - {name: %s, source: '%s', user: %s, password: '${CAMERA_PASSWORD}', %s}\n", name, c.URL(), rtsptest.User, strings.Join(more, ", "))
+func entry(name string, c *rtspcamera.Camera, more ...string) string {
+	return fmt.Sprintf("  - {name: %s, source: '%s', user: %s, password: '${CAMERA_PASSWORD}', %s}\n", name, c.URL(), rtspcamera.User, strings.Join(more, ", "))
 }
 
 // running is a recognizer that is killed at the end of its test.
 type running struct {
-	*trial.Process
+	*blackbox.Process
 	t *testing.T
 }
 
@@ -132,7 +132,7 @@ func start(t *testing.T, args ...string) running {
 
 func startProgram(t *testing.T, program string, args ...string) running {
 	t.Helper()
-	p, err := trial.Start(t.Context(), func(*message.Message) bool { return true }, program, append([]string{"run", "--json"}, args...)...)
+	p, err := blackbox.Start(t.Context(), func(*message.Message) bool { return true }, program, append([]string{"run", "--json"}, args...)...)
 	must(t, err)
 	t.Cleanup(func() {
 		_ = p.Wait() // a test that cares has asked
@@ -152,7 +152,7 @@ func (r running) stop() []*message.Message {
 	must(r.t, r.Wait())
 	all := r.Messages()
 	events := natstest.Where(all, func(m *message.Message) bool { return m.Type.IsEvent() && m.Reason != message.Recovered })
-	if flaws := trial.Audit(nil, events); flaws != (trial.Flaws{}) {
+	if flaws := blackbox.Audit(nil, events); flaws != (blackbox.Flaws{}) {
 		r.t.Errorf("the printed events have %+v", flaws)
 	}
 	offsets := map[string]float64{}

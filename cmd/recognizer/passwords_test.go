@@ -14,8 +14,8 @@ import (
 
 	"github.com/bluenviron/gortsplib/v5/pkg/auth"
 
-	"github.com/kinetrace/kinetrace/internal/fixture"
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
+	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
+	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
@@ -25,12 +25,12 @@ func TestNoLoginGoesToACertificateThatIsNotTrusted(t *testing.T) {
 	own, other := natstest.Certificate(t), natstest.Certificate(t)
 	pair, err := tls.LoadX509KeyPair(own.CertFile, own.KeyFile)
 	must(t, err)
-	rtsps := rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working, func(s *rtsptest.Settings) { s.TLS = &tls.Config{Certificates: []tls.Certificate{pair}} })
+	rtsps := rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working, func(s *rtspcamera.Settings) { s.TLS = &tls.Config{Certificates: []tls.Certificate{pair}} })
 	var requests atomic.Int64
 	stream := pictures(t, fixture.Waving(fixture.Size), 2).Stream("image/jpeg", true)
 	https := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
-		if _, password, _ := r.BasicAuth(); password == rtsptest.Password {
+		if _, password, _ := r.BasicAuth(); password == rtspcamera.Password {
 			stream(w, r)
 			return
 		}
@@ -67,8 +67,8 @@ func TestNoLoginGoesToACertificateThatIsNotTrusted(t *testing.T) {
 
 func TestARefusedPasswordIsTriedRarelyAndAtOnceAfterAChange(t *testing.T) {
 	a := setUp(t)
-	camera := rtsptest.NewCamera(t, a.still.clip, rtsptest.Working)
-	s := newSite(t, a, line("door", camera.URL(), "user: "+rtsptest.User, "password: wrong"))
+	camera := rtspcamera.NewCamera(t, a.still.clip, rtspcamera.Working)
+	s := newSite(t, a, line("door", camera.URL(), "user: "+rtspcamera.User, "password: wrong"))
 	r := s.start()
 	for tries, pause := range []string{"15s", "50s"} {
 		natstest.Await(t, "a pause of "+pause, func() bool { return strings.Contains(r.Status("door").Detail, "next try is after "+pause) })
@@ -89,8 +89,8 @@ func TestAnyDigestAndAnyPasswordLogIn(t *testing.T) {
 	for i, methods := range [][]auth.VerifyMethod{
 		{auth.VerifyMethodDigestMD5, auth.VerifyMethodDigestSHA256}, {auth.VerifyMethodDigestSHA256}, {auth.VerifyMethodDigestMD5}, {auth.VerifyMethodBasic},
 	} {
-		camera := rtsptest.NewCamera(t, a.still.clip, rtsptest.Working, func(s *rtsptest.Settings) { s.Password, s.Methods = long, methods })
-		lines = append(lines, line(fmt.Sprint("c", i), camera.URL(), "user: "+rtsptest.User, "password: '"+long+"'"))
+		camera := rtspcamera.NewCamera(t, a.still.clip, rtspcamera.Working, func(s *rtspcamera.Settings) { s.Password, s.Methods = long, methods })
+		lines = append(lines, line(fmt.Sprint("c", i), camera.URL(), "user: "+rtspcamera.User, "password: '"+long+"'"))
 	}
 	r := newSite(t, a, lines...).start()
 	for i := range lines {

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/fixture"
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
-	"github.com/kinetrace/kinetrace/internal/trial"
+	"github.com/kinetrace/kinetrace/internal/testkit/blackbox"
+	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
+	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
@@ -51,7 +51,7 @@ func TestEventsAreStoredOnceAcrossKillsAndOutages(t *testing.T) {
 	s.nats = "url: '" + server.URL() + "'"
 	var cameras []string
 	for i := range 2 {
-		cameras = append(cameras, entry(fmt.Sprint("c", i), rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working), "timeout: 1m"))
+		cameras = append(cameras, entry(fmt.Sprint("c", i), rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working), "timeout: 1m"))
 	}
 	s.write(cameras...)
 	var printed []*message.Message
@@ -85,7 +85,7 @@ func TestEventsAreStoredOnceAcrossKillsAndOutages(t *testing.T) {
 	printed = append(printed, r.stop()...)
 
 	stored := natstest.Stored(t, server.URL())
-	if flaws := trial.Audit(printed, stored); flaws != (trial.Flaws{}) {
+	if flaws := blackbox.Audit(printed, stored); flaws != (blackbox.Flaws{}) {
 		t.Errorf("the stored events have %+v", flaws)
 	}
 	recovered := natstest.Where(printed, func(m *message.Message) bool { return m.Reason == message.Recovered })
@@ -93,7 +93,7 @@ func TestEventsAreStoredOnceAcrossKillsAndOutages(t *testing.T) {
 		t.Error("no recovered end was printed")
 	}
 
-	watch, err := trial.Start(t.Context(), func(*message.Message) bool { return true }, program, "watch", "--json", "--config", s.path, "--since", "1h")
+	watch, err := blackbox.Start(t.Context(), func(*message.Message) bool { return true }, program, "watch", "--json", "--config", s.path, "--since", "1h")
 	must(t, err)
 	natstest.Await(t, "the replay", func() bool { return len(watch.Messages()) >= len(stored) })
 	must(t, watch.Signal(os.Interrupt))
@@ -103,10 +103,10 @@ func TestEventsAreStoredOnceAcrossKillsAndOutages(t *testing.T) {
 
 func TestChangesApplyWithoutDisturbingOtherCameras(t *testing.T) {
 	a := setUp(t)
-	cameras := map[string]*rtsptest.Camera{}
+	cameras := map[string]*rtspcamera.Camera{}
 	line := func(name string, more ...string) string {
 		if cameras[name] == nil {
-			cameras[name] = rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working)
+			cameras[name] = rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working)
 		}
 		return entry(name, cameras[name], append(more, "timeout: 1m")...)
 	}
@@ -162,7 +162,7 @@ func TestChangesApplyWithoutDisturbingOtherCameras(t *testing.T) {
 func TestReconnectsAndReloadsLeakNothing(t *testing.T) {
 	a := setUp(t)
 	const cameras, reconnects, reloads, warmUp = 10, 200, 50, 4
-	camera, spare := rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working), rtsptest.NewCamera(t, a.waving.clip, rtsptest.Working)
+	camera, spare := rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working), rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working)
 	config := func(version int) (lines []string) {
 		for i := range cameras {
 			lines = append(lines, entry(fmt.Sprint("c", i), camera, fmt.Sprintf("timeout: 1m, labels: {waving: {min_duration: %dms}}", version)))
@@ -184,10 +184,10 @@ func TestReconnectsAndReloadsLeakNothing(t *testing.T) {
 			})
 		}
 	}
-	rounds := func(n int) (parent, workers trial.Usage, goroutines float64) {
+	rounds := func(n int) (parent, workers blackbox.Usage, goroutines float64) {
 		for round := range n {
 			cut := time.Now()
-			camera.Change(a.waving.clip, rtsptest.Working)
+			camera.Change(a.waving.clip, rtspcamera.Working)
 			for range 2 + round%2 {
 				version++
 				before := r.metric("kinetrace_reloads_total")
@@ -198,9 +198,9 @@ func TestReconnectsAndReloadsLeakNothing(t *testing.T) {
 		}
 		r.awaitState(fmt.Sprint("spare", version), message.Online)
 		top, children := r.family()
-		parent, err := trial.Measure(top)
+		parent, err := blackbox.Measure(top)
 		must(t, err)
-		workers, err = trial.Measure(slices.Collect(maps.Values(children))...)
+		workers, err = blackbox.Measure(slices.Collect(maps.Values(children))...)
 		must(t, err)
 		if len(children) != cameras+1 {
 			t.Errorf("there are %d workers", len(children))
@@ -226,7 +226,7 @@ func TestCheckNamesWhatIsWrong(t *testing.T) {
 	server := natstest.Run(t)
 	s := newSite(t, a)
 	s.nats = "url: '" + server.URL() + "'"
-	s.write(entry("door", rtsptest.NewCamera(t, a.still.clip, rtsptest.Working), "timeout: 1m"), entry("hall", rtsptest.NewCamera(t, a.still.clip, rtsptest.Refusing)))
+	s.write(entry("door", rtspcamera.NewCamera(t, a.still.clip, rtspcamera.Working), "timeout: 1m"), entry("hall", rtspcamera.NewCamera(t, a.still.clip, rtspcamera.Refusing)))
 	status, out, _ := execute(t, "check", "--config", s.path, "file="+a.still.path)
 	contains(t, out, "ok    bundle", "with JetStream", "ok    file file: 160x120", "ok    camera door: 160x120", "FAIL  camera hall: offline", "401", "machine: it can")
 	sound, _, _ := execute(t, "check", "--bundle", a.bundle, "--nats", server.URL(), a.still.path)

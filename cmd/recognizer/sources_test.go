@@ -15,10 +15,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/fixture"
-	"github.com/kinetrace/kinetrace/internal/httpcamera"
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
+	"github.com/kinetrace/kinetrace/internal/testkit/httpcamera"
+	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
@@ -42,8 +42,8 @@ func pictures(t *testing.T, s scene.Scene, nth int) httpcamera.Clip {
 }
 
 // reencode returns a clip of a video, at a rate and with ffmpeg's other arguments.
-func reencode(t *testing.T, v video, fps int, arguments string) *rtsptest.Clip {
-	clip, err := rtsptest.ReadClip(capturetest.FFmpeg(t, v.path,
+func reencode(t *testing.T, v video, fps int, arguments string) *rtspcamera.Clip {
+	clip, err := rtspcamera.ReadClip(capturetest.FFmpeg(t, v.path,
 		fmt.Sprintf("-stream_loop 1 -i IN -r %d -c:v libx264 -preset veryfast -bf 0 -sc_threshold 0 %s", fps, arguments), "clip.mp4"))
 	must(t, err)
 	clip.FrameTime = time.Second / time.Duration(fps)
@@ -77,9 +77,9 @@ func TestOrdinaryKindsOfCameraGiveTheirEvents(t *testing.T) {
 		"chunked":  line("chunked", serveHTTP(t, large.Stream("image/jpeg", true))),
 		"jpg":      line("jpg", serveHTTP(t, small.Stream("image/jpg", false))),
 		"snapshot": line("snapshot", serveHTTP(t, small.Snapshots())+"/now.jpg"),
-		"six":      entry("six", rtsptest.NewCamera(t, reencode(t, a.waving, 6, "-g 12"), rtsptest.Working)),
-		"eight":    entry("eight", rtsptest.NewCamera(t, reencode(t, a.waving, 8, "-g 16"), rtsptest.Working)),
-		"sideways": entry("sideways", rtsptest.NewCamera(t, sideways, rtsptest.Working), upright),
+		"six":      entry("six", rtspcamera.NewCamera(t, reencode(t, a.waving, 6, "-g 12"), rtspcamera.Working)),
+		"eight":    entry("eight", rtspcamera.NewCamera(t, reencode(t, a.waving, 8, "-g 16"), rtspcamera.Working)),
+		"sideways": entry("sideways", rtspcamera.NewCamera(t, sideways, rtspcamera.Working), upright),
 	}
 	r := newSite(t, a, slices.Collect(maps.Values(lines))...).start()
 	for name := range lines {
@@ -140,7 +140,7 @@ func TestAKeyFrameIsAwaitedForTwentySeconds(t *testing.T) {
 	a := setUp(t)
 	clip := reencode(t, a.waving, 1, "-g 20")
 	clip.First = 1
-	camera := rtsptest.NewCamera(t, clip, rtsptest.Working)
+	camera := rtspcamera.NewCamera(t, clip, rtspcamera.Working)
 	r := newSite(t, a, entry("door", camera)).start()
 	natstest.Await(t, "the wait to be told", func() bool { return strings.Contains(r.Status("door").Detail, "waiting for a key frame") })
 	r.awaitState("door", message.Online)
@@ -151,12 +151,12 @@ func TestAKeyFrameIsAwaitedForTwentySeconds(t *testing.T) {
 
 func TestACameraThatIsNotAnalysedIsReportedEverywhere(t *testing.T) {
 	a := setUp(t)
-	camera := func(fps int, arguments string) *rtsptest.Camera {
-		return rtsptest.NewCamera(t, reencode(t, a.waving, fps, arguments), rtsptest.Working)
+	camera := func(fps int, arguments string) *rtspcamera.Camera {
+		return rtspcamera.NewCamera(t, reencode(t, a.waving, fps, arguments), rtspcamera.Working)
 	}
-	dark, sound := camera(25, "-vf lutyuv=y=16+(val-16)*0.015"), entry("sound", rtsptest.NewCamera(t, a.still.clip, rtsptest.Working))
+	dark, sound := camera(25, "-vf lutyuv=y=16+(val-16)*0.015"), entry("sound", rtspcamera.NewCamera(t, a.still.clip, rtspcamera.Working))
 	s := newSite(t, a, sound, entry("one", camera(1, "")), entry("three", camera(3, "")), entry("tiny", camera(25, "-s 16x12")), entry("dark", dark),
-		entry("dead", rtsptest.NewCamera(t, a.still.clip, rtsptest.Dead)))
+		entry("dead", rtspcamera.NewCamera(t, a.still.clip, rtspcamera.Dead)))
 	r := s.start()
 	_, checked, _ := execute(t, "check", "--config", s.path)
 	contains(t, checked, "ok    camera sound", "FAIL  camera dead: offline")
@@ -178,7 +178,7 @@ func TestACameraThatIsNotAnalysedIsReportedEverywhere(t *testing.T) {
 	contains(t, r.get("/metrics", http.StatusOK), `kinetrace_events_total{camera="dead",label="waving"} 0`, `kinetrace_reloads_total{result="refused"} 0`)
 
 	s.write(sound, entry("dark", dark))
-	dark.Change(a.waving.clip, rtsptest.Working)
+	dark.Change(a.waving.clip, rtspcamera.Working)
 	r.awaitHTTP("/readyz", http.StatusOK)
 	r.stop()
 }

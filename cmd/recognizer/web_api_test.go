@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
-	"github.com/kinetrace/kinetrace/internal/fixture"
 	"github.com/kinetrace/kinetrace/internal/journal"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
 	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
 )
 

@@ -21,12 +21,12 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/kinetrace/kinetrace/internal/examples"
-	"github.com/kinetrace/kinetrace/internal/fixture"
 	"github.com/kinetrace/kinetrace/internal/history"
 	"github.com/kinetrace/kinetrace/internal/journal"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/starter"
-	"github.com/kinetrace/kinetrace/internal/trial"
+	"github.com/kinetrace/kinetrace/internal/testkit/blackbox"
+	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -89,7 +89,7 @@ func post(url, token, body string) (int, error) {
 
 // studio is a recognizer with the starter bundle and one recording camera, and a client of its API.
 type studio struct {
-	*trial.Process
+	*blackbox.Process
 	t             testing.TB
 	dir, settings string
 	actor         *actor
@@ -130,7 +130,7 @@ func (s *studio) seed(each int, size image.Point, actions ...scene.Action) *stud
 // start runs the program, under another command if one is given.
 func (s *studio) start(under ...string) *studio {
 	line := append(under, program, "run", "--json", "--config", filepath.Join(s.dir, "cameras.yaml"))
-	p, err := trial.Start(s.t.Context(), func(*message.Message) bool { return true }, line[0], line[1:]...)
+	p, err := blackbox.Start(s.t.Context(), func(*message.Message) bool { return true }, line[0], line[1:]...)
 	must(s.t, err)
 	s.Process = p
 	s.t.Cleanup(func() {

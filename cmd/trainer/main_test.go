@@ -16,8 +16,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
-	"github.com/kinetrace/kinetrace/internal/footage/footagetest"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"trainer": main}) }
@@ -38,7 +38,7 @@ func trainer(t *testing.T, args ...string) []byte {
 // TestScripts runs testdata/*.txtar. They share $CLIPS, four rendered clips each
 // of walking and waving; $BUNDLE, which was trained on them; and a cache.
 func TestScripts(t *testing.T) {
-	clips, home := footagetest.Render(t, 4, scene.Walking, scene.Waving), t.TempDir()
+	clips, home := rendered.Render(t, 4, scene.Walking, scene.Waving), t.TempDir()
 	bundle := filepath.Join(home, "shared.bundle")
 	configs, err := filepath.Abs("../../configs")
 	if err != nil {
@@ -116,7 +116,7 @@ func show(ts *testscript.TestScript, _ bool, args []string) {
 	for range 4 {
 		actions = append(actions, scene.Walking, scene.Waving)
 	}
-	s, name := scene.Show(actions, 1, footagetest.Size), args[0]+".y4m"
+	s, name := scene.Show(actions, 1, rendered.Size), args[0]+".y4m"
 	ts.Check(s.WriteVideo(ts.MkAbs(name)))
 	manifest, err := os.Create(ts.MkAbs(args[0] + ".csv"))
 	ts.Check(err)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/internal/evaluate"
-	"github.com/kinetrace/kinetrace/internal/footage/footagetest"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
 	"github.com/kinetrace/kinetrace/internal/train"
 )
 
@@ -73,7 +73,7 @@ func TestPickKeepsTheOrderAndRefusesAPatternThatMatchesNothing(t *testing.T) {
 }
 
 func TestARowIsWhatEvalGivesAndAFailureSparesTheOthers(t *testing.T) {
-	f, methods := footagetest.New(t, 4, scene.Walking, scene.Waving), picked(t, train.Default(), false, "fisher-*")
+	f, methods := rendered.New(t, 4, scene.Walking, scene.Waving), picked(t, train.Default(), false, "fisher-*")
 	methods[0].Settings.Generative.Costs = nil
 	var shares []float64
 	c, err := Run(t.Context(), Footage{f.Features: f}, methods, 2, func(share float64) { shares = append(shares, share) })

@@ -11,8 +11,8 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/evaluate"
 	"github.com/kinetrace/kinetrace/internal/footage"
-	"github.com/kinetrace/kinetrace/internal/footage/footagetest"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
 	"github.com/kinetrace/kinetrace/internal/train"
 )
 
@@ -42,7 +42,7 @@ func noted(e *evaluate.Evaluation, text string) bool {
 }
 
 func TestCrossValidate(t *testing.T) {
-	f := footagetest.New(t, 10, scene.Walking, scene.Waving, scene.Falling)
+	f := rendered.New(t, 10, scene.Walking, scene.Waving, scene.Falling)
 
 	t.Run("true labels are learned, and splitting by video is said to flatter", func(t *testing.T) {
 		e := crossValidate(t, f)

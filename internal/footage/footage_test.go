@@ -15,8 +15,8 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/footage"
-	"github.com/kinetrace/kinetrace/internal/footage/footagetest"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/stream"
 )
@@ -50,17 +50,17 @@ func digest(t *testing.T, f *footage.Footage) string {
 }
 
 func TestCache(t *testing.T) {
-	dir, features := footagetest.Render(t, 1, scene.Waving), model.DefaultFeatures()
+	dir, features := rendered.Render(t, 1, scene.Waving), model.DefaultFeatures()
 	filled := func(t *testing.T) (footage.Cache, *footage.Footage) {
 		cache := footage.Cache(t.TempDir())
-		return cache, footagetest.Load(t, dir, features, cache)
+		return cache, rendered.Load(t, dir, features, cache)
 	}
 	t.Run("a copy under another name is a hit", func(t *testing.T) {
 		cache, first := filled(t)
 		before, other := entries(t, cache), t.TempDir()
 		check(t, os.CopyFS(filepath.Join(other, "greeting"), os.DirFS(filepath.Join(dir, "waving"))))
 		check(t, os.Rename(filepath.Join(other, "greeting", "waving-001.y4m"), filepath.Join(other, "greeting", "hello.y4m")))
-		second := footagetest.Load(t, other, features, cache)
+		second := rendered.Load(t, other, features, cache)
 		if after := entries(t, cache); len(after) != 1 || !os.SameFile(before[0], after[0]) || digest(t, first) != digest(t, second) {
 			t.Errorf("the cache was written again, and has %d entries", len(after))
 		}
@@ -69,16 +69,16 @@ func TestCache(t *testing.T) {
 		cache, first := filled(t)
 		longer := features
 		longer.Steps++
-		if second := footagetest.Load(t, dir, longer, cache); len(entries(t, cache)) != 2 || digest(t, first) == digest(t, second) {
+		if second := rendered.Load(t, dir, longer, cache); len(entries(t, cache)) != 2 || digest(t, first) == digest(t, second) {
 			t.Error("the features of other settings were used")
 		}
 	})
 	t.Run("other content under the same name is a miss", func(t *testing.T) {
-		cache, edited := footage.Cache(t.TempDir()), footagetest.Render(t, 1, scene.Waving)
-		first := footagetest.Load(t, edited, features, cache)
-		check(t, scene.Clip(scene.Waving, 7, footagetest.Size).WriteVideo(first.Takes[0].Path))
+		cache, edited := footage.Cache(t.TempDir()), rendered.Render(t, 1, scene.Waving)
+		first := rendered.Load(t, edited, features, cache)
+		check(t, scene.Clip(scene.Waving, 7, rendered.Size).WriteVideo(first.Takes[0].Path))
 		check(t, os.Remove(filepath.Join(edited, "labels.csv")))
-		if digest(t, first) == digest(t, footagetest.Load(t, edited, features, cache)) {
+		if digest(t, first) == digest(t, rendered.Load(t, edited, features, cache)) {
 			t.Error("the features of the old video were used")
 		}
 	})
@@ -95,7 +95,7 @@ func TestCache(t *testing.T) {
 			data, err := os.ReadFile(path)
 			check(t, err)
 			check(t, os.WriteFile(path, damage(data), 0o600))
-			if digest(t, footagetest.Load(t, dir, features, cache)) != want {
+			if digest(t, rendered.Load(t, dir, features, cache)) != want {
 				t.Error("the damaged features were used")
 			}
 		})
@@ -104,7 +104,7 @@ func TestCache(t *testing.T) {
 		cache, first := filled(t)
 		want, path := digest(t, first), filepath.Join(string(cache), entries(t, cache)[0].Name())
 		check(t, errors.Join(os.Remove(path), os.MkdirAll(filepath.Join(path, "within"), 0o700)))
-		if digest(t, footagetest.Load(t, dir, features, cache)) != want {
+		if digest(t, rendered.Load(t, dir, features, cache)) != want {
 			t.Error("the features differ")
 		}
 	})
@@ -121,12 +121,12 @@ func TestCache(t *testing.T) {
 }
 
 func TestCopiesOfAVideoShareAGroup(t *testing.T) {
-	dir := footagetest.Render(t, 2, scene.Waving)
+	dir := rendered.Render(t, 2, scene.Waving)
 	check(t, os.Remove(filepath.Join(dir, "labels.csv")))
 	data, err := os.ReadFile(filepath.Join(dir, "waving", "waving-002.y4m"))
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(dir, "waving", "copy.y4m"), data, 0o600))
-	f := footagetest.Load(t, dir, model.DefaultFeatures(), footage.Cache(t.TempDir()))
+	f := rendered.Load(t, dir, model.DefaultFeatures(), footage.Cache(t.TempDir()))
 	if duplicate, other, original := f.Takes[0].Group, f.Takes[1].Group, f.Takes[2].Group; duplicate != original || duplicate == other {
 		t.Errorf("the groups are %s, %s and %s", duplicate, other, original)
 	}

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/kinetrace/kinetrace/internal/footage"
-	"github.com/kinetrace/kinetrace/internal/footage/footagetest"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
 	"github.com/kinetrace/kinetrace/internal/train"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
@@ -53,7 +53,7 @@ func TestThreeTakesOfEachActionByOnePersonAreEnough(t *testing.T) {
 	actions, dir := []scene.Action{scene.Waving, scene.Jumping}, t.TempDir()
 	manifest := "path,label,start,end,group\n"
 	for _, action := range actions {
-		s := scene.Clip(action, 2, footagetest.Size)
+		s := scene.Clip(action, 2, rendered.Size)
 		s.Seconds, s.Camera.Shake, s.Camera.Zoom = 9, 0, 0
 		s.Performances = []scene.Performance{{Action: action, End: s.Seconds, Heading: 180, Figure: 1, Style: 1}}
 		if err := s.WriteVideo(filepath.Join(dir, action.Label()+".y4m")); err != nil {
@@ -66,7 +66,7 @@ func TestThreeTakesOfEachActionByOnePersonAreEnough(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "labels.csv"), []byte(manifest), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	takes := footagetest.Load(t, dir, model.DefaultFeatures(), footage.Cache(t.TempDir())).Takes
+	takes := rendered.Load(t, dir, model.DefaultFeatures(), footage.Cache(t.TempDir())).Takes
 	for _, actors := range []string{"on", "off"} {
 		s := train.Default()
 		s.Actors = actors
@@ -78,7 +78,7 @@ func TestThreeTakesOfEachActionByOnePersonAreEnough(t *testing.T) {
 
 func TestTrain(t *testing.T) {
 	const clipsEach = 6
-	takes := footagetest.New(t, clipsEach, scene.Walking, scene.Waving).Takes
+	takes := rendered.New(t, clipsEach, scene.Walking, scene.Waving).Takes
 
 	t.Run("the bundle is whole, and progress only rises", func(t *testing.T) {
 		var shares []float64

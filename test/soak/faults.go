@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
+	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
@@ -49,7 +49,7 @@ func (r *rig) allFaults() []*fault {
 		}
 	}
 	kill := func(_ context.Context, f *feed) error { f.stop(); return nil }
-	play := func(clip *rtsptest.Clip) step {
+	play := func(clip *rtspcamera.Clip) step {
 		return func(ctx context.Context, f *feed) error { f.stop(); return f.start(ctx, clip, 0) }
 	}
 	freeze := func(frozen bool) step {

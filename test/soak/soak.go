@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/trial"
+	"github.com/kinetrace/kinetrace/internal/testkit/blackbox"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
@@ -50,10 +50,10 @@ func (r *rig) soak(ctx context.Context) error {
 	late := printFaults(faults)
 	fmt.Printf("\nframes: %.0f decoded, %.0f dropped; cameras without a fault that went unanalysed: %d\n", r.frames, r.dropped, disturbed)
 	printLatencies(latencies)
-	flaws := trial.Audit(r.printed, stored)
+	flaws := blackbox.Audit(r.printed, stored)
 	fmt.Printf("event messages: %d stored, %.0f refused, %d lost, %d doubled, %d out of order, %d events unended\n",
 		len(stored), r.refused, flaws.Lost, flaws.Doubled, flaws.Disordered, flaws.Unended)
-	if fewest := r.printEvents(stored); late || disturbed > 0 || fewest == 0 || r.refused > 0 || flaws != (trial.Flaws{}) {
+	if fewest := r.printEvents(stored); late || disturbed > 0 || fewest == 0 || r.refused > 0 || flaws != (blackbox.Flaws{}) {
 		return errors.New("a promise was broken")
 	}
 	return nil
@@ -120,14 +120,14 @@ type meter struct {
 	cpu     map[int]float64 // seconds, by process
 }
 
-func (m *meter) print(p *trial.Process, elapsed time.Duration) error {
+func (m *meter) print(p *blackbox.Process, elapsed time.Duration) error {
 	top, children, err := p.Family()
 	if err != nil {
 		return err
 	}
 	procs := slices.Collect(maps.Values(children))
-	parent, err1 := trial.Measure(top)
-	workers, err2 := trial.Measure(procs...)
+	parent, err1 := blackbox.Measure(top)
+	workers, err2 := blackbox.Measure(procs...)
 	metrics, err3 := p.Metrics()
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err

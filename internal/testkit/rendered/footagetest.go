@@ -1,5 +1,5 @@
-// Package footagetest renders small sets of labelled video for tests.
-package footagetest
+// Package rendered renders small sets of labelled video for tests.
+package rendered
 
 import (
 	"image"

@@ -1,5 +1,5 @@
-// Package rtsptest plays H.264 video as a camera on loopback that can misbehave.
-package rtsptest
+// Package rtspcamera plays H.264 video as a camera on loopback that can misbehave.
+package rtspcamera
 
 import (
 	"bytes"

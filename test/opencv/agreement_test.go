@@ -1,4 +1,4 @@
-package agreement
+package opencv
 
 import (
 	"bytes"

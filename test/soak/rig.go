@@ -19,9 +19,9 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/pion/rtp"
 
-	"github.com/kinetrace/kinetrace/internal/fixture"
-	"github.com/kinetrace/kinetrace/internal/rtsptest"
-	"github.com/kinetrace/kinetrace/internal/trial"
+	"github.com/kinetrace/kinetrace/internal/testkit/blackbox"
+	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
+	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
 	"github.com/kinetrace/kinetrace/stream/broker"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/wait"
@@ -46,15 +46,15 @@ paths: {all_others: }
 type rig struct {
 	settings
 	dir, rtspAddress, natsAddress string
-	clips                         [2]*rtsptest.Clip // the usual size, and another
+	clips                         [2]*rtspcamera.Clip // the usual size, and another
 	rtsp                          *exec.Cmd
 	nats                          *broker.Broker
 	feeds                         []*feed
-	recognizer                    *trial.Process
+	recognizer                    *blackbox.Process
 	// With faults, there are these too, and the state folder is a disk of its own.
 	slow     *feed
 	web      []*webCamera
-	crawling *rtsptest.Clip // too slow to analyse
+	crawling *rtspcamera.Clip // too slow to analyse
 	mounted  bool
 
 	// What earlier recognizers left, before they were killed.
@@ -64,7 +64,7 @@ type rig struct {
 
 // feed publishes one camera's video to MediaMTX.
 type feed struct {
-	rtsptest.Faults
+	rtspcamera.Faults
 	name, url string
 	stop      func()
 }
@@ -142,7 +142,7 @@ func (r *rig) makeAssets() error {
 		if err := fixture.Encode(fixture.Show(size), r.path("clip.mp4")); err != nil {
 			return err
 		}
-		if r.clips[i], err = rtsptest.ReadClip(r.path("clip.mp4")); err != nil {
+		if r.clips[i], err = rtspcamera.ReadClip(r.path("clip.mp4")); err != nil {
 			return err
 		}
 	}
@@ -170,7 +170,7 @@ func (r *rig) startRTSP(ctx context.Context) (err error) {
 	return err
 }
 
-func (f *feed) start(ctx context.Context, clip *rtsptest.Clip, first int) error {
+func (f *feed) start(ctx context.Context, clip *rtspcamera.Clip, first int) error {
 	client, session := &gortsplib.Client{Protocol: new(gortsplib.ProtocolTCP), ReadTimeout: time.Hour}, clip.Describe()
 	if err := client.StartRecording(f.url, session); err != nil {
 		return fmt.Errorf("publishing %s: %w", f.name, err)
@@ -208,7 +208,7 @@ func (r *rig) writeConfig(version int) error {
 // startRecognizer returns how long it took for all cameras to be online.
 func (r *rig) startRecognizer(ctx context.Context) (time.Duration, error) {
 	keep := func(m *message.Message) bool { return m.Type != message.Window }
-	p, err := trial.Start(ctx, keep, r.program, "run", "--json", "--config", r.path("cameras.yaml"))
+	p, err := blackbox.Start(ctx, keep, r.program, "run", "--json", "--config", r.path("cameras.yaml"))
 	if err != nil {
 		return 0, err
 	}

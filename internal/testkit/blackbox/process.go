@@ -1,6 +1,6 @@
-// Package trial runs a recognizer as a process and observes it from outside, for
+// Package blackbox runs a recognizer as a process and observes it from outside, for
 // tests and for the soak. What it says of processes needs Linux.
-package trial
+package blackbox
 
 import (
 	"bufio"
