@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
-	"github.com/kinetrace/kinetrace/internal/printer"
+	"github.com/kinetrace/kinetrace/internal/cli/printer"
 )
 
 func main() {

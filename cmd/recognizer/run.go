@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/internal/job"
-	"github.com/kinetrace/kinetrace/internal/monitor"
 	"github.com/kinetrace/kinetrace/internal/recognizer"
 	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/stream/fleet"
@@ -34,7 +34,7 @@ With --fleet, it runs its share of that fleet's cameras; see 'recognizer fleet'.
 	}
 	options, format := recognizer.Options{Output: os.Stdout, Log: os.Stderr}, formatFlags(command)
 	requestFlags(command, &options.Request)
-	command.Flags().StringVar(&options.HTTP, "http", "", "`address` of the web page, metrics and health (default for cameras: "+monitor.DefaultAddress+")")
+	command.Flags().StringVar(&options.HTTP, "http", "", "`address` of the web page, metrics and health (default for cameras: "+config.DefaultHTTPAddress+")")
 	command.Flags().BoolVar(&options.Record, "record", false, "keep a clip of each event of every camera, to play and correct on the web page")
 	command.Flags().BoolVar(&options.Realtime, "realtime", false, "play files at their own speed")
 	command.Flags().StringVar(&options.Annotate, "annotate", "", "MP4 `file` to write one video to, with boxes, labels and trajectories")

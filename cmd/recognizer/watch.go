@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
-	"github.com/kinetrace/kinetrace/internal/logs"
-	"github.com/kinetrace/kinetrace/internal/printer"
+	"github.com/kinetrace/kinetrace/internal/cli/logs"
+	"github.com/kinetrace/kinetrace/internal/cli/printer"
 	"github.com/kinetrace/kinetrace/internal/recognizer"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
 )

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/journal"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
 )
 

@@ -16,9 +16,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/journal"
 	"github.com/kinetrace/kinetrace/internal/starter"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"

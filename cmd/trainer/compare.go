@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
-	"github.com/kinetrace/kinetrace/internal/compare"
 	"github.com/kinetrace/kinetrace/internal/config"
-	"github.com/kinetrace/kinetrace/internal/dataset"
-	"github.com/kinetrace/kinetrace/internal/footage"
-	"github.com/kinetrace/kinetrace/internal/summary"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/evaluate"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/report"
 )
 
 func compareCommand() *cobra.Command {
@@ -54,15 +54,15 @@ volume objectives, and the second paper's logarithm and logistic maps.`,
 		if err != nil {
 			return err
 		}
-		methods := compare.Methods(settings, paper, *all || len(*patterns) > 0)
-		if methods, err = compare.Pick(methods, *patterns); err != nil {
+		methods := evaluate.Methods(settings, paper, *all || len(*patterns) > 0)
+		if methods, err = evaluate.Pick(methods, *patterns); err != nil {
 			return cli.Usagef("--methods: %w", err)
 		}
 		set, err := data.trainable(command.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		return data.withCache(func(cache footage.Cache) error {
+		return data.withCache(func(cache featurecache.Cache) error {
 			c, err := runComparison(command.Context(), set, cache, methods, int(*folds))
 			if err != nil {
 				return err
@@ -70,14 +70,14 @@ volume objectives, and the second paper's logarithm and logistic maps.`,
 			if cli.Notes(c.Notes); *asJSON {
 				return errors.Join(json.NewEncoder(os.Stdout).Encode(c), c.Err())
 			}
-			return errors.Join(summary.Comparison(os.Stdout, c), c.Err())
+			return errors.Join(report.PrintComparison(os.Stdout, c), c.Err())
 		})
 	}
 	return command
 }
 
-func runComparison(ctx context.Context, set *dataset.Set, cache footage.Cache, methods []compare.Method, folds int) (*compare.Comparison, error) {
-	decoded := compare.Footage{}
+func runComparison(ctx context.Context, set *dataset.Set, cache featurecache.Cache, methods []evaluate.Method, folds int) (*evaluate.Comparison, error) {
+	decoded := evaluate.Footage{}
 	for _, m := range methods {
 		if features := m.Settings.Features; decoded[features] == nil {
 			f, err := decode(ctx, set, features, cache)
@@ -89,5 +89,5 @@ func runComparison(ctx context.Context, set *dataset.Set, cache footage.Cache, m
 	}
 	progress, done := cli.Progress(fmt.Sprintf("Comparing %d methods", len(methods)))
 	defer done()
-	return compare.Run(ctx, decoded, methods, folds, progress)
+	return evaluate.Compare(ctx, decoded, methods, folds, progress)
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/config"
-	"github.com/kinetrace/kinetrace/internal/dataset"
-	"github.com/kinetrace/kinetrace/internal/footage"
-	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/train"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
@@ -62,7 +62,7 @@ func (d *dataFlags) load(ctx context.Context, path string) (*dataset.Set, error)
 	}
 	set, err := dataset.Load(path)
 	if bad, ok := errors.AsType[*dataset.RowsError](err); ok {
-		return nil, errors.Join(err, footage.Probe(ctx, timed(bad.Videos)))
+		return nil, errors.Join(err, featurecache.Probe(ctx, timed(bad.Videos)))
 	} else if err == nil {
 		set.Videos = timed(set.Videos)
 	}
@@ -79,21 +79,21 @@ func (d *dataFlags) trainable(ctx context.Context, path string) (*dataset.Set, e
 }
 
 // withCache keeps the cache for as long as use runs.
-func (d *dataFlags) withCache(use func(footage.Cache) error) error {
+func (d *dataFlags) withCache(use func(featurecache.Cache) error) error {
 	if !d.noCache {
-		return use(cmp.Or(footage.Cache(d.cache), footage.DefaultCache()))
+		return use(cmp.Or(featurecache.Cache(d.cache), featurecache.DefaultCache()))
 	}
 	dir, err := os.MkdirTemp("", "kinetrace-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	return use(footage.Cache(dir))
+	return use(featurecache.Cache(dir))
 }
 
 // withFootage decodes a set, and keeps its features for as long as use runs.
-func (d *dataFlags) withFootage(ctx context.Context, set *dataset.Set, features model.Features, use func(*footage.Footage) error) error {
-	return d.withCache(func(cache footage.Cache) error {
+func (d *dataFlags) withFootage(ctx context.Context, set *dataset.Set, features model.Features, use func(*featurecache.Footage) error) error {
+	return d.withCache(func(cache featurecache.Cache) error {
 		f, err := decode(ctx, set, features, cache)
 		if err != nil {
 			return err
@@ -102,7 +102,7 @@ func (d *dataFlags) withFootage(ctx context.Context, set *dataset.Set, features 
 	})
 }
 
-func decode(ctx context.Context, set *dataset.Set, features model.Features, cache footage.Cache) (*footage.Footage, error) {
+func decode(ctx context.Context, set *dataset.Set, features model.Features, cache featurecache.Cache) (*featurecache.Footage, error) {
 	progress, done := cli.Progress(fmt.Sprintf("Reading %d videos", len(set.Videos)))
 	defer done()
 	// Unless one of its processors is idle, Go's scheduler takes that of each call
@@ -111,5 +111,5 @@ func decode(ctx context.Context, set *dataset.Set, features model.Features, cach
 	if cores := runtime.NumCPU(); runtime.GOMAXPROCS(0) == cores {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2 * cores))
 	}
-	return footage.Load(ctx, set, features, cache, progress)
+	return featurecache.Load(ctx, set, features, cache, progress)
 }

@@ -12,11 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
-	"github.com/kinetrace/kinetrace/internal/destination"
-	"github.com/kinetrace/kinetrace/internal/evaluate"
-	"github.com/kinetrace/kinetrace/internal/footage"
-	"github.com/kinetrace/kinetrace/internal/report"
-	"github.com/kinetrace/kinetrace/internal/summary"
+	"github.com/kinetrace/kinetrace/internal/cli/destination"
+	"github.com/kinetrace/kinetrace/internal/training/evaluate"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/report"
 	"github.com/kinetrace/kinetrace/model/bundle"
 )
 
@@ -69,7 +68,7 @@ func printEvaluation(e *evaluate.Evaluation, asJSON bool) error {
 	if asJSON {
 		return json.NewEncoder(os.Stdout).Encode(e)
 	}
-	return summary.Result(os.Stdout, e.Result)
+	return report.PrintResult(os.Stdout, e.Result)
 }
 
 func testBundle(ctx context.Context, data *dataFlags, path, bundlePath string, show func(*evaluate.Evaluation) error) error {
@@ -81,7 +80,7 @@ func testBundle(ctx context.Context, data *dataFlags, path, bundlePath string, s
 	if err != nil {
 		return err
 	}
-	return data.withFootage(ctx, set, b.Features, func(f *footage.Footage) error {
+	return data.withFootage(ctx, set, b.Features, func(f *featurecache.Footage) error {
 		e, err := evaluate.Test(ctx, f, b)
 		if err != nil {
 			return err
@@ -99,7 +98,7 @@ func crossValidate(ctx context.Context, data *dataFlags, path string, folds int,
 	if err != nil {
 		return err
 	}
-	return data.withFootage(ctx, set, settings.Features, func(f *footage.Footage) error {
+	return data.withFootage(ctx, set, settings.Features, func(f *featurecache.Footage) error {
 		progress, done := cli.Progress("Cross-validating")
 		e, err := evaluate.CrossValidate(ctx, f, evaluate.Plan{Settings: settings, Folds: folds, Base: true}, progress)
 		if done(); err != nil {

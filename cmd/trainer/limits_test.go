@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/internal/config"
-	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )

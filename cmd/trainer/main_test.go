@@ -15,9 +15,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"trainer": main}) }

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
-	"github.com/kinetrace/kinetrace/internal/destination"
-	"github.com/kinetrace/kinetrace/internal/footage"
-	"github.com/kinetrace/kinetrace/internal/summary"
-	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/internal/cli/destination"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/report"
+	"github.com/kinetrace/kinetrace/internal/training/train"
 	"github.com/kinetrace/kinetrace/model/bundle"
 )
 
@@ -37,7 +37,7 @@ func trainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return data.withFootage(command.Context(), set, settings.Features, func(f *footage.Footage) error {
+		return data.withFootage(command.Context(), set, settings.Features, func(f *featurecache.Footage) error {
 			cli.Notes(f.Notes)
 			progress, done := cli.Progress("Learning")
 			trained, err := train.Train(command.Context(), f.Takes, settings, progress)
@@ -49,7 +49,7 @@ func trainCommand() *cobra.Command {
 			}
 			cli.Notes(trained.Notes)
 			fmt.Printf("Wrote %s (bundle %s).\n\nCross-validated on the folds that chose its settings; 'trainer eval' is stricter.\n\n", *output, trained.Bundle.ID)
-			return summary.Result(os.Stdout, trained.Validation)
+			return report.PrintResult(os.Stdout, trained.Validation)
 		})
 	}
 	return command
@@ -66,7 +66,7 @@ func inspectCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return summary.Bundle(os.Stdout, b)
+			return report.PrintBundle(os.Stdout, b)
 		},
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"net"
 	"net/http"
@@ -20,12 +19,8 @@ import (
 	"github.com/kinetrace/kinetrace/stream/link"
 )
 
-const (
-	// LeastTokenBytes keeps a token from being guessed at the rate that is allowed.
-	LeastTokenBytes = 12
-	// An address may try this many wrong tokens, and then one in each interval.
-	guesses, guessInterval = 10, 5 * time.Second
-)
+// An address may try this many wrong tokens, and then one in each interval.
+const guesses, guessInterval = 10, 5 * time.Second
 
 // The reasons for a refusal.
 var (
@@ -34,14 +29,6 @@ var (
 	ErrBadToken = errors.New("the token is wrong")
 	ErrGuessing = errors.New("there were too many wrong tokens; wait a few seconds")
 )
-
-// CheckToken reports a token that is set but too short.
-func CheckToken(token string) error {
-	if token != "" && len(token) < LeastTokenBytes {
-		return fmt.Errorf("the token must have at least %d characters", LeastTokenBytes)
-	}
-	return nil
-}
 
 // Kind says where a token comes from.
 type Kind int

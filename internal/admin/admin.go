@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/cli/printer"
 	"github.com/kinetrace/kinetrace/internal/config"
-	"github.com/kinetrace/kinetrace/internal/printer"
 	"github.com/kinetrace/kinetrace/internal/recognizer"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/kinetrace/kinetrace/internal/printer"
+	"github.com/kinetrace/kinetrace/internal/cli/printer"
 	"github.com/kinetrace/kinetrace/stream/fleet"
 	"github.com/kinetrace/kinetrace/stream/message"
 )

@@ -5,22 +5,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/kinetrace/kinetrace/internal/logs"
-	"github.com/kinetrace/kinetrace/internal/monitor"
-	"github.com/kinetrace/kinetrace/internal/web"
-	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/fleet"
 )
-
-// Service is the part of the recognizer's config that is read once, at the start.
-type Service struct {
-	StateDir string          `yaml:"state_dir"`
-	NATS     bus.Options     `yaml:"nats"`
-	Fleet    fleet.Settings  `yaml:"fleet"`
-	HTTP     monitor.Options `yaml:"http"`
-	Web      web.Settings    `yaml:"web"`
-	Log      logs.Options    `yaml:"log"`
-}
 
 // Recognizer is the recognizer's config. Its paths no longer depend on its folder.
 type Recognizer struct {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/kinetrace/kinetrace/configs"
-	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/internal/training/train"
 )
 
 // Trainer reads the trainer's config. What it leaves out keeps its default, and

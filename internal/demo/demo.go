@@ -13,11 +13,12 @@ import (
 	"path/filepath"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
-	"github.com/kinetrace/kinetrace/internal/dataset"
-	"github.com/kinetrace/kinetrace/internal/footage"
+	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/internal/monitor"
 	"github.com/kinetrace/kinetrace/internal/scene"
-	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/train"
 	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
@@ -76,7 +77,7 @@ func Run(ctx context.Context, w io.Writer, o Options) error {
 	}
 	defer page.Close()
 	c := page.Adopt([]camera.Camera{{Source: source, Bundle: b, Zones: []stream.Zone{{}}, Record: o.Realtime}})[0]
-	server, err := monitor.Listen(monitor.Options{}, slog.Default())
+	server, err := monitor.Listen(config.HTTP{}, slog.Default())
 	if err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func Run(ctx context.Context, w io.Writer, o Options) error {
 }
 
 // Teach trains a bundle on so many rendered clips each of walking, running and waving.
-func Teach(ctx context.Context, clipsEach int, progress footage.Progress) (*bundle.Bundle, error) {
+func Teach(ctx context.Context, clipsEach int, progress featurecache.Progress) (*bundle.Bundle, error) {
 	dir, err := os.MkdirTemp("", "kinetrace-lessons-")
 	if err != nil {
 		return nil, err
@@ -104,7 +105,7 @@ func Teach(ctx context.Context, clipsEach int, progress footage.Progress) (*bund
 	if err != nil {
 		return nil, err
 	}
-	f, err := footage.Load(ctx, set, settings.Features, footage.Cache(filepath.Join(dir, "cache")), func(share float64) { progress(share / 2) })
+	f, err := featurecache.Load(ctx, set, settings.Features, featurecache.Cache(filepath.Join(dir, "cache")), func(share float64) { progress(share / 2) })
 	if err != nil {
 		return nil, err
 	}

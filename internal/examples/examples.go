@@ -21,8 +21,8 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/internal/clip"
-	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/statefile"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/kinetrace/kinetrace/internal/clip"
-	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/statefile"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
 // ownName is the name of a clip that [Folder.Add] made. Others may be in any format.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/internal/clip"
+	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/internal/statefile"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/wait"
@@ -25,7 +26,7 @@ const (
 )
 
 // Open reads the events in a folder that is the journal's alone. It logs what it cannot read, and goes on.
-func Open(dir string, r Retention, scratch clip.Scratch, log *slog.Logger) *Journal {
+func Open(dir string, r config.Retention, scratch clip.Scratch, log *slog.Logger) *Journal {
 	r.MaxAge, r.MaxMegabytes = cmp.Or(r.MaxAge, defaultAge), cmp.Or(r.MaxMegabytes, defaultMegabytes)
 	j := &Journal{dir: dir, retention: r, scratch: scratch, log: log, wake: wait.NewBell(), encodable: wait.NewBell()}
 	j.load()

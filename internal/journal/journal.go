@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/internal/clip"
+	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/internal/feed"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/wait"
@@ -70,7 +71,7 @@ type Filter struct{ Camera, Label string }
 // Journal is safe for concurrent use.
 type Journal struct {
 	dir       string
-	retention Retention
+	retention config.Retention
 	scratch   clip.Scratch
 	log       *slog.Logger
 	// wake has the events saved, and encodable says that a spool is complete.

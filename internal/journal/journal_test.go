@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
@@ -17,7 +18,7 @@ import (
 func TestEventsOutlastARestartUntilTheirAge(t *testing.T) {
 	dir := t.TempDir()
 	open := func(age time.Duration) *Journal {
-		return Open(dir, Retention{MaxAge: age}, "", slog.New(slog.DiscardHandler))
+		return Open(dir, config.Retention{MaxAge: age}, "", slog.New(slog.DiscardHandler))
 	}
 	j := open(0)
 	for i, camera := range []string{"door", "hall", "../hall"} {

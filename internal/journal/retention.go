@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"errors"
 	"slices"
 	"time"
 )
@@ -9,24 +8,9 @@ import (
 const (
 	// MaxEvents is the most events that are kept.
 	MaxEvents = 5000
-	// The defaults of a [Retention].
+	// The defaults of a [config.Retention].
 	defaultAge, defaultMegabytes = 7 * 24 * time.Hour, 1000
 )
-
-// Retention limits what is kept. A zero stands for the default.
-type Retention struct {
-	MaxAge time.Duration `yaml:"max_age"`
-	// MaxMegabytes is for all clips and snapshots together.
-	MaxMegabytes float64 `yaml:"max_megabytes"`
-}
-
-// Check reports a limit that makes no sense.
-func (r Retention) Check() error {
-	if r.MaxAge < 0 || !(r.MaxMegabytes >= 0) {
-		return errors.New("max_age and max_megabytes must be above 0")
-	}
-	return nil
-}
 
 // settled reports whether an event is over and its clip is decided. Only then may it be removed.
 func (e *Event) settled() bool { return e.Reason != "" && e.Clip != Pending }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/internal/clip"
+	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/internal/feed"
 	"github.com/kinetrace/kinetrace/internal/job"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -52,7 +53,7 @@ func newRig(t *testing.T) *rig {
 }
 
 func (r *rig) open() {
-	r.Journal = Open(filepath.Join(r.root, "timeline"), Retention{}, clip.NewScratch(filepath.Join(r.root, "scratch")), slog.New(slog.NewTextHandler(r.t.Output(), nil)))
+	r.Journal = Open(filepath.Join(r.root, "timeline"), config.Retention{}, clip.NewScratch(filepath.Join(r.root, "scratch")), slog.New(slog.NewTextHandler(r.t.Output(), nil)))
 }
 
 func (r *rig) at(seconds float64) time.Time {

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
-	"github.com/kinetrace/kinetrace/internal/evaluate"
-	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/job"
-	"github.com/kinetrace/kinetrace/internal/report"
-	"github.com/kinetrace/kinetrace/internal/score"
-	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/evaluate"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/report"
+	"github.com/kinetrace/kinetrace/internal/training/score"
+	"github.com/kinetrace/kinetrace/internal/training/train"
 	"github.com/kinetrace/kinetrace/model/bundle"
 )
 
@@ -28,7 +28,7 @@ var Job = job.Kind[Order, Outcome]{Name: "training", Niceness: 10, Do: learn}
 // Order says what to learn from, and what to compare with.
 type Order struct {
 	Data  string
-	Cache footage.Cache
+	Cache featurecache.Cache
 	// Current is the file of the bundle in use, and Seen names the videos that
 	// it is known to have been trained on.
 	Current []byte
@@ -90,7 +90,7 @@ func Check(labels []string) error {
 }
 
 func learn(ctx context.Context, o Order, progress job.Progress) (out Outcome, err error) {
-	stage := func(name string, from, to float64) footage.Progress {
+	stage := func(name string, from, to float64) featurecache.Progress {
 		progress(name, from)
 		return func(share float64) { progress(name, from+share*(to-from)) }
 	}
@@ -103,7 +103,7 @@ func learn(ctx context.Context, o Order, progress job.Progress) (out Outcome, er
 		return out, err
 	}
 	settings := train.Default()
-	f, err := footage.Load(ctx, set, settings.Features, o.Cache, stage("Reading the examples", 0, 0.2))
+	f, err := featurecache.Load(ctx, set, settings.Features, o.Cache, stage("Reading the examples", 0, 0.2))
 	if err != nil {
 		return out, err
 	}
@@ -116,7 +116,7 @@ func learn(ctx context.Context, o Order, progress job.Progress) (out Outcome, er
 		return out, err
 	}
 	// The current bundle may have other features. If not, they are in the cache.
-	if f, err = footage.Load(ctx, set, current.Features, o.Cache, stage("Testing the current bundle", 0.9, 0.97)); err != nil {
+	if f, err = featurecache.Load(ctx, set, current.Features, o.Cache, stage("Testing the current bundle", 0.9, 0.97)); err != nil {
 		return out, err
 	}
 	tested, err := evaluate.Test(ctx, f, current)

@@ -9,33 +9,10 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strconv"
 	"time"
+
+	"github.com/kinetrace/kinetrace/internal/config"
 )
-
-// DefaultAddress is where a run on cameras listens.
-const DefaultAddress = "127.0.0.1:8420"
-
-// Options is the HTTP listener's section of a config.
-type Options struct {
-	// Listen is "host:port". The default is DefaultAddress, or a free port if that one is taken.
-	Listen string `yaml:"listen"`
-	// CertFile and KeyFile, in PEM, turn TLS on.
-	CertFile string `yaml:"cert_file"`
-	KeyFile  string `yaml:"key_file"`
-}
-
-// Check reports an address that is malformed, or half of a key pair.
-func (o Options) Check() error {
-	_, port, err := net.SplitHostPort(cmp.Or(o.Listen, DefaultAddress))
-	if _, bad := strconv.ParseUint(port, 10, 16); err != nil || bad != nil {
-		return errors.New("listen must be host:port, such as " + DefaultAddress)
-	}
-	if (o.CertFile == "") != (o.KeyFile == "") {
-		return errors.New("TLS needs both cert_file and key_file")
-	}
-	return nil
-}
 
 // Server is the recognizer's one HTTP listener.
 type Server struct {
@@ -45,8 +22,8 @@ type Server struct {
 }
 
 // Listen takes the port. Requests wait until Serve.
-func Listen(o Options, log *slog.Logger) (*Server, error) {
-	listener, err := net.Listen("tcp", cmp.Or(o.Listen, DefaultAddress))
+func Listen(o config.HTTP, log *slog.Logger) (*Server, error) {
+	listener, err := net.Listen("tcp", cmp.Or(o.Listen, config.DefaultHTTPAddress))
 	if err != nil && o.Listen == "" {
 		listener, err = net.Listen("tcp", "127.0.0.1:0")
 	}

@@ -62,7 +62,7 @@ func (r *run) openPage(plan *Plan, problems func() []string) (err error) {
 	if !r.hasPage(plan) {
 		return nil
 	}
-	o := web.Options{Settings: plan.Web, Log: r.log, Apply: r.cameras.Apply, Problems: problems}
+	o := web.Options{Web: plan.Web, Log: r.log, Apply: r.cameras.Apply, Problems: problems}
 	if o.Dir, err = plan.StateFolder(); err != nil {
 		return err
 	}

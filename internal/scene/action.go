@@ -1,6 +1,8 @@
 package scene
 
-import "github.com/kinetrace/kinetrace/internal/dataset"
+import (
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+)
 
 // Action is what happens in a performance.
 type Action int

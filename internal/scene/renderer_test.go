@@ -6,7 +6,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
 func render(r *Renderer, frame int) *image.Gray {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
 // inView is the share of a performer's width that must be in the picture for its action to count.

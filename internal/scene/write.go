@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
 // WriteVideo writes the scene to a file as uncompressed grey YUV4MPEG2, which

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
 func TestFFmpegReadsTheFramesThatWereRendered(t *testing.T) {

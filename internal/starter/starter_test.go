@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/kinetrace/kinetrace/internal/config"
-	"github.com/kinetrace/kinetrace/internal/dataset"
-	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/scene"
-	"github.com/kinetrace/kinetrace/internal/score"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/score"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
@@ -96,7 +96,7 @@ func TestOnRealVideo(t *testing.T) {
 		set, err := dataset.Load(find(t, "kth/validation.csv")[0])
 		must(t, err)
 		b := embedded(t)
-		f, err := footage.Load(t.Context(), set, b.Features, footage.Cache(t.TempDir()), func(float64) {})
+		f, err := featurecache.Load(t.Context(), set, b.Features, featurecache.Cache(t.TempDir()), func(float64) {})
 		must(t, err)
 		classifier, _ := b.Method.Classifier()
 		replays := make([]*score.Replay, len(f.Takes))

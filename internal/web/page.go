@@ -6,7 +6,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -17,13 +16,14 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/access"
 	"github.com/kinetrace/kinetrace/internal/clip"
+	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/internal/examples"
 	"github.com/kinetrace/kinetrace/internal/feed"
-	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/history"
 	"github.com/kinetrace/kinetrace/internal/job"
 	"github.com/kinetrace/kinetrace/internal/journal"
 	"github.com/kinetrace/kinetrace/internal/lesson"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -35,26 +35,9 @@ const defaultUploadMegabytes = 500
 // Jobs are those that the program must serve.
 var Jobs = []job.Servable{clip.Job, lesson.Job}
 
-// Settings is the page's section of a config.
-type Settings struct {
-	// Token is what a user signs in with. Without one, the page makes its own, and serves only this machine.
-	Token           string            `yaml:"token"`
-	UploadMegabytes float64           `yaml:"upload_megabytes"`
-	Retention       journal.Retention `yaml:"retention"`
-}
-
-// Check reports settings that make no sense.
-func (s Settings) Check() error {
-	var upload error
-	if !(s.UploadMegabytes >= 0 && s.UploadMegabytes <= 1e6) {
-		upload = errors.New("upload_megabytes must be above 0, and at most 1000000")
-	}
-	return errors.Join(access.CheckToken(s.Token), upload, s.Retention.Check())
-}
-
 // Options configures [Open].
 type Options struct {
-	Settings
+	config.Web
 	// Dir is the state folder, which nobody else is using.
 	Dir string
 	Log *slog.Logger
@@ -106,7 +89,7 @@ func Open(o Options) (_ *Page, err error) {
 		return nil, err
 	}
 	p := &Page{options: o}
-	p.training.cache = footage.Cache(filepath.Join(o.Dir, "features"))
+	p.training.cache = featurecache.Cache(filepath.Join(o.Dir, "features"))
 	p.scratch = clip.NewScratch(filepath.Join(o.Dir, "unfinished-clips"))
 	p.examples = examples.Open(filepath.Join(o.Dir, "examples"), o.Log)
 	p.history = history.Open(o.Dir, o.Log)

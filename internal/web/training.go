@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/kinetrace/kinetrace/internal/examples"
-	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/lesson"
 	"github.com/kinetrace/kinetrace/internal/statefile"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 )
 
 // reportPolicy allows what a report holds, which is styles and pictures, and lets the page frame it.
@@ -25,7 +25,7 @@ type progress struct {
 }
 
 type training struct {
-	cache    footage.Cache
+	cache    featurecache.Cache
 	mu       sync.Mutex
 	progress progress
 	cancel   context.CancelFunc

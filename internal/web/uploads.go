@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/internal/clip"
-	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/examples"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
 const (

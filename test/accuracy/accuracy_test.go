@@ -9,11 +9,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
-	"github.com/kinetrace/kinetrace/internal/evaluate"
-	"github.com/kinetrace/kinetrace/internal/footage"
-	"github.com/kinetrace/kinetrace/internal/score"
-	"github.com/kinetrace/kinetrace/internal/train"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/evaluate"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/score"
+	"github.com/kinetrace/kinetrace/internal/training/train"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
@@ -61,20 +61,20 @@ func settings() train.Settings {
 
 func quiet(float64) {}
 
-func decode(t *testing.T, videos []dataset.Video) *footage.Footage {
+func decode(t *testing.T, videos []dataset.Video) *featurecache.Footage {
 	set := &dataset.Set{Videos: videos, Grouped: true}
-	return must[*footage.Footage](t)(footage.Load(t.Context(), set, settings().Features, footage.Cache(t.TempDir()), quiet))
+	return must[*featurecache.Footage](t)(featurecache.Load(t.Context(), set, settings().Features, featurecache.Cache(t.TempDir()), quiet))
 }
 
-func learn(t *testing.T, takes []footage.Take) *bundle.Bundle {
+func learn(t *testing.T, takes []featurecache.Take) *bundle.Bundle {
 	return must[*train.Trained](t)(train.Train(t.Context(), takes, settings(), quiet)).Bundle
 }
 
-func test(t *testing.T, f *footage.Footage, b *bundle.Bundle) *evaluate.Evaluation {
+func test(t *testing.T, f *featurecache.Footage, b *bundle.Bundle) *evaluate.Evaluation {
 	return must[*evaluate.Evaluation](t)(evaluate.Test(t.Context(), f, b))
 }
 
-func crossValidate(t *testing.T, f *footage.Footage, s train.Settings, folds int) *score.Result {
+func crossValidate(t *testing.T, f *featurecache.Footage, s train.Settings, folds int) *score.Result {
 	r := must[*evaluate.Evaluation](t)(evaluate.CrossValidate(t.Context(), f, evaluate.Plan{Settings: s, Folds: folds}, quiet)).Result
 	t.Logf("clips %.3f, mAP %.3f, windows %.3f, events %+.3v", r.ClipAccuracy, r.MAP, r.WindowAccuracy, r.Events)
 	return r
@@ -107,15 +107,15 @@ func TestInteractions(t *testing.T) {
 func TestThreeClipsALabel(t *testing.T) {
 	slow(t)
 	f := decode(t, videos(t, "ut-interaction/labels.csv"))
-	folds, count := footage.Folds(f.Takes, math.MaxInt)
+	folds, count := featurecache.Folds(f.Takes, math.MaxInt)
 	mean := 0.0
 	for first := range count {
-		var taught []footage.Take
-		tested := &footage.Footage{}
+		var taught []featurecache.Take
+		tested := &featurecache.Footage{}
 		for i, take := range f.Takes {
 			if (folds[i]-first+count)%count >= 3 {
 				tested.Takes = append(tested.Takes, take)
-			} else if !slices.ContainsFunc(taught, func(o footage.Take) bool { return o.Group == take.Group && o.Rows[0].Label == take.Rows[0].Label }) {
+			} else if !slices.ContainsFunc(taught, func(o featurecache.Take) bool { return o.Group == take.Group && o.Rows[0].Label == take.Rows[0].Label }) {
 				taught = append(taught, take)
 			}
 		}

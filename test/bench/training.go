@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
 // training times the trainer on a set, from its cache, on one core, and on ten times the set.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )

@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"

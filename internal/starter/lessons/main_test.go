@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
 func TestEveryLessonShowsItsAction(t *testing.T) {

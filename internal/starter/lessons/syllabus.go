@@ -6,8 +6,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
 // syllabus says how many clips of each action are filmed from afar, close up,

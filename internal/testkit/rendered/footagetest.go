@@ -5,9 +5,9 @@ import (
 	"image"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/dataset"
-	"github.com/kinetrace/kinetrace/internal/footage"
 	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/model"
 )
 
@@ -25,13 +25,13 @@ func Render(tb testing.TB, clipsEach int, actions ...scene.Action) string {
 }
 
 // Load decodes a folder or a manifest.
-func Load(tb testing.TB, path string, features model.Features, cache footage.Cache) *footage.Footage {
+func Load(tb testing.TB, path string, features model.Features, cache featurecache.Cache) *featurecache.Footage {
 	tb.Helper()
 	set, err := dataset.Load(path)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	f, err := footage.Load(tb.Context(), set, features, cache, func(float64) {})
+	f, err := featurecache.Load(tb.Context(), set, features, cache, func(float64) {})
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -39,7 +39,7 @@ func Load(tb testing.TB, path string, features model.Features, cache footage.Cac
 }
 
 // New renders some clips of each action, and decodes them with the default features.
-func New(tb testing.TB, clipsEach int, actions ...scene.Action) *footage.Footage {
+func New(tb testing.TB, clipsEach int, actions ...scene.Action) *featurecache.Footage {
 	tb.Helper()
-	return Load(tb, Render(tb, clipsEach, actions...), model.DefaultFeatures(), footage.Cache(tb.TempDir()))
+	return Load(tb, Render(tb, clipsEach, actions...), model.DefaultFeatures(), featurecache.Cache(tb.TempDir()))
 }

@@ -1,0 +1,131 @@
+// Package evaluate tests a bundle on footage, cross-validates the trainer, or compares
+// several methods on the same folds. All that is learned or chosen for a fold comes
+// from the other folds alone.
+package evaluate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/score"
+	"github.com/kinetrace/kinetrace/internal/training/train"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/bundle"
+)
+
+// Evaluation is the outcome of a test or a cross-validation.
+type Evaluation struct {
+	*score.Result
+	// Base is that of the distance before the pullback, if the method has one.
+	// It has no events, because the thresholds were set for the pullback.
+	Base   *score.Accuracy `json:"base,omitempty"`
+	Chance score.Accuracy  `json:"chance"`
+	// Folds is 0 for the test of a bundle.
+	Folds  int      `json:"folds"`
+	Method string   `json:"method"`
+	Notes  []string `json:"notes"`
+
+	// Replays has an entry for each take, and so has BaseReplays if there is a base.
+	Replays     []*score.Replay `json:"-"`
+	BaseReplays []*score.Replay `json:"-"`
+}
+
+// Test replays footage, decoded with the bundle's features, through a bundle.
+func Test(ctx context.Context, f *featurecache.Footage, b *bundle.Bundle) (*Evaluation, error) {
+	e := newEvaluation(f)
+	if err := e.replay(ctx, f, b, true, func(int) bool { return true }); err != nil {
+		return nil, err
+	}
+	untaught := slices.DeleteFunc(featurecache.Labels(f.Takes), func(l string) bool { return slices.Contains(b.Labels, l) || l == dataset.Background })
+	if len(untaught) > 0 {
+		e.Notes = append(e.Notes, "the bundle was not taught "+dataset.Few(untaught)+": their clips count as wrong, and should be unknown")
+	}
+	e.measure()
+	return e, nil
+}
+
+// ErrOneGroup is the error of [CrossValidate] for footage that cannot be split.
+var ErrOneGroup = errors.New("all clips are in one video or group, and cross-validation needs two; add clips, or test a bundle with --bundle")
+
+// Plan says how to cross-validate.
+type Plan struct {
+	Settings train.Settings
+	// Folds is the most folds. There are fewer if there are fewer groups.
+	Folds int
+	// Base asks for the base distance as well.
+	Base bool
+}
+
+// CrossValidate trains on all folds but one and tests on that one, for each
+// fold. The folds depend only on the groups and rows, not on the settings.
+func CrossValidate(ctx context.Context, f *featurecache.Footage, plan Plan, progress featurecache.Progress) (*Evaluation, error) {
+	foldOf, count := featurecache.Folds(f.Takes, plan.Folds)
+	if count < 2 {
+		return nil, ErrOneGroup
+	}
+	e := newEvaluation(f)
+	e.Folds = count
+	if !f.Grouped {
+		e.Notes = append(e.Notes, "the data has no groups, so it is split by video: that flatters if one person or scene is in several; add a group column")
+	}
+	if confined := featurecache.Confined(f.Takes); len(confined) > 0 {
+		e.Notes = append(e.Notes, "all clips of "+dataset.Few(confined)+" are in one video or group, so they are never taught when they are tested")
+	}
+	for fold := range count {
+		var taught []featurecache.Take
+		for i, take := range f.Takes {
+			if foldOf[i] != fold {
+				taught = append(taught, take)
+			}
+		}
+		trained, err := train.Train(ctx, taught, plan.Settings, func(share float64) { progress((float64(fold) + share) / float64(count)) })
+		if err != nil {
+			return nil, fmt.Errorf("training without fold %d of %d: %w", fold+1, count, err)
+		}
+		if err := e.replay(ctx, f, trained.Bundle, plan.Base, func(take int) bool { return foldOf[take] == fold }); err != nil {
+			return nil, err
+		}
+		// Scoring needs no classifier, and there may be hundreds of folds.
+		trained.Bundle.Method, trained.Bundle.Vocabularies = bundle.Method{}, model.Vocabularies{}
+	}
+	e.measure()
+	return e, nil
+}
+
+func newEvaluation(f *featurecache.Footage) *Evaluation {
+	return &Evaluation{Notes: append([]string{}, f.Notes...), Replays: make([]*score.Replay, len(f.Takes)), BaseReplays: make([]*score.Replay, len(f.Takes))}
+}
+
+func (e *Evaluation) replay(ctx context.Context, f *featurecache.Footage, b *bundle.Bundle, withBase bool, tested func(take int) bool) error {
+	var classifier model.Classifier
+	classifier, e.Method = b.Method.Classifier()
+	var base model.Classifier
+	// A classifier that learned no map is its own base.
+	if pullback, ok := classifier.(model.Pullback); ok && withBase && pullback.Base() != classifier {
+		base = pullback.Base()
+	}
+	return model.Parallel(ctx, len(f.Takes), func(i int) (err error) {
+		if !tested(i) {
+			return nil
+		}
+		e.Replays[i], err = score.NewReplay(&f.Takes[i], b, classifier)
+		if base != nil && err == nil {
+			e.BaseReplays[i], err = score.NewReplay(&f.Takes[i], b, base)
+		}
+		return err
+	})
+}
+
+func (e *Evaluation) measure() {
+	e.Result = score.Measure(e.Replays)
+	e.Chance = e.Result.Chance()
+	if e.BaseReplays[0] == nil {
+		e.BaseReplays = nil
+		return
+	}
+	e.Base = &score.Measure(e.BaseReplays).Accuracy
+}

@@ -1,0 +1,102 @@
+package evaluate_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
+	"github.com/kinetrace/kinetrace/internal/training/evaluate"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/train"
+)
+
+func crossValidate(t *testing.T, f *featurecache.Footage) *evaluate.Evaluation {
+	t.Helper()
+	s := train.Default()
+	s.Actors = "off" // auto would learn twice
+	e, err := evaluate.CrossValidate(t.Context(), f, evaluate.Plan{Settings: s, Folds: 3, Base: true}, func(float64) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+// edited returns a copy of footage with each take changed.
+func edited(f featurecache.Footage, change func(i int, take *featurecache.Take)) *featurecache.Footage {
+	f.Takes = slices.Clone(f.Takes)
+	for i := range f.Takes {
+		f.Takes[i].Rows = slices.Clone(f.Takes[i].Rows)
+		change(i, &f.Takes[i])
+	}
+	return &f
+}
+
+func noted(e *evaluate.Evaluation, text string) bool {
+	return slices.ContainsFunc(e.Notes, func(note string) bool { return strings.Contains(note, text) })
+}
+
+func TestCrossValidate(t *testing.T) {
+	f := rendered.New(t, 10, scene.Walking, scene.Waving, scene.Falling)
+
+	t.Run("true labels are learned, and splitting by video is said to flatter", func(t *testing.T) {
+		e := crossValidate(t, f)
+		if e.ClipAccuracy < 0.85 || e.Base.ClipAccuracy < 0.6 || e.Clips != 30 || e.Folds != 3 {
+			t.Errorf("%d clips in %d folds: %+v, and the base %+v", e.Clips, e.Folds, e.Accuracy, e.Base)
+		}
+		if !noted(e, "split by video: that flatters") {
+			t.Errorf("the notes are %q", e.Notes)
+		}
+	})
+
+	t.Run("shuffled labels give chance, though they can be learned by heart", func(t *testing.T) {
+		order := rand.New(rand.NewPCG(1, 2)).Perm(len(f.Takes))
+		shuffled := edited(*f, func(i int, take *featurecache.Take) { take.Rows[0].Label = f.Takes[order[i]].Rows[0].Label })
+		// Chance is a third, with a standard deviation of 0.086.
+		if e := crossValidate(t, shuffled); e.ClipAccuracy > 0.55 || e.Base.ClipAccuracy > 0.55 {
+			t.Errorf("accuracy %.2f, and %.2f by the base distance", e.ClipAccuracy, e.Base.ClipAccuracy)
+		}
+		trained, err := train.Train(t.Context(), shuffled.Takes, train.Default(), func(float64) {})
+		if err != nil {
+			t.Fatal(err)
+		}
+		leaked, err := evaluate.Test(t.Context(), shuffled, trained.Bundle)
+		if err != nil || leaked.ClipAccuracy < 0.75 {
+			t.Errorf("a leak would not show: %+v, %v", leaked, err)
+		}
+	})
+
+	t.Run("a group's labels and video have no part in the bundle that judges it", func(t *testing.T) {
+		grouped := edited(*f, func(i int, take *featurecache.Take) { take.Group = fmt.Sprint(i % 3) })
+		grouped.Grouped = true
+		other := edited(*grouped, func(i int, take *featurecache.Take) {
+			if take.Group == "0" {
+				*take = grouped.Takes[(i+1)%len(f.Takes)]
+				take.Group, take.Rows = "0", slices.Clone(take.Rows)
+				take.Rows[0].Label = "waving"
+			}
+		})
+		before, after := crossValidate(t, grouped), crossValidate(t, other)
+		if a, b := before.Replays[0].Bundle, after.Replays[0].Bundle; a.ID == "" || !reflect.DeepEqual(a, b) {
+			t.Errorf("group 0 is judged by bundle %s, and after it has changed by %s", a.ID, b.ID)
+		}
+		if before.Replays[1].Bundle.ID == after.Replays[1].Bundle.ID {
+			t.Error("the change does not reach the bundles that learn from group 0")
+		}
+		if noted(before, "flatters") {
+			t.Errorf("the notes are %q", before.Notes)
+		}
+	})
+
+	t.Run("one group cannot be split", func(t *testing.T) {
+		one := edited(*f, func(_ int, take *featurecache.Take) { take.Group = "ana" })
+		if _, err := evaluate.CrossValidate(t.Context(), one, evaluate.Plan{Settings: train.Default(), Folds: 5}, func(float64) {}); !errors.Is(err, evaluate.ErrOneGroup) {
+			t.Errorf("got %v", err)
+		}
+	})
+}

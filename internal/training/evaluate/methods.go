@@ -1,0 +1,108 @@
+package evaluate
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/kinetrace/kinetrace/internal/training/train"
+	"github.com/kinetrace/kinetrace/model/generative"
+	"github.com/kinetrace/kinetrace/model/paper"
+)
+
+// Method is one line of a comparison.
+type Method struct {
+	Name     string
+	Settings train.Settings
+	// Base asks for the distance before the pullback that the settings learn.
+	Base bool
+}
+
+// Methods returns the default and its ablations, then the first paper, then the
+// second, optionally with their further variants. The first paper takes nothing
+// but the seed from the user's settings.
+func Methods(user, firstPaper train.Settings, variants bool) []Method {
+	firstPaper.Seed = user.Seed
+	return slices.Concat(ablations(user), paperMethods(firstPaper, variants), generativeMethods(user, variants))
+}
+
+func ablations(s train.Settings) []Method {
+	s.Method = "pullback"
+	pooled := s
+	// One state has no order, so there is no weight for it to choose.
+	pooled.Pullback.States, pooled.Pullback.Orders = 1, []float64{0}
+	counts := pooled
+	counts.Pullback.Rhos = []float64{0.5}
+	counts.Vocabulary.Words, counts.Vocabulary.Components, counts.Vocabulary.Residuals = 256, 0, false
+	return []Method{
+		{Name: "default", Settings: s}, {Name: "default-base", Settings: s, Base: true},
+		{Name: "default-pooled", Settings: pooled}, {Name: "pooled-counts", Settings: counts},
+	}
+}
+
+func paperMethods(exact train.Settings, variants bool) []Method {
+	var methods []Method
+	add := func(name string, distance paper.Distance, objective paper.Objective, stretch paper.Stretch) {
+		s := exact
+		s.Paper.Distance, s.Paper.Objective, s.Paper.Stretch = distance, objective, stretch
+		methods = append(methods, Method{Name: "paper-" + strings.ReplaceAll(name, "_", "-"), Settings: s})
+	}
+	p := exact.Paper
+	// The base distance is trained on its own, so that its events have their own thresholds.
+	add("base", p.Distance, paper.None, p.Stretch)
+	add("grid", p.Distance, p.Objective, p.Stretch)
+	if !variants {
+		return methods
+	}
+	for _, distance := range []paper.Distance{paper.KullbackLeibler, paper.Bhattacharyya} {
+		add("base-"+string(distance), distance, paper.None, p.Stretch)
+		add("grid-"+string(distance), distance, p.Objective, p.Stretch)
+	}
+	add("grid-nonlinear", p.Distance, p.Objective, paper.Nonlinear)
+	for _, objective := range []paper.Objective{paper.Supervised, paper.SemiSupervised, paper.InverseVolume} {
+		add(string(objective), p.Distance, objective, p.Stretch)
+	}
+	return methods
+}
+
+func generativeMethods(s train.Settings, variants bool) []Method {
+	maps := []generative.Normalization{generative.Linear, generative.Power}
+	if variants {
+		maps = append(maps, generative.Logarithm, generative.Logistic)
+	}
+	// The paper classifies the picture as one.
+	s.Method, s.Actors = "generative", "off"
+	var methods []Method
+	for _, embedding := range []generative.Embedding{generative.Fisher, generative.State, generative.Marginalized, generative.Transition} {
+		for _, normalization := range maps {
+			s.Generative.Embedding, s.Generative.Normalization = embedding, normalization
+			methods = append(methods, Method{Name: fmt.Sprintf("%s-%s", embedding, normalization), Settings: s})
+		}
+	}
+	return methods
+}
+
+// Pick keeps the methods whose names match any of some patterns, as in
+// [path.Match], or all if there is no pattern. Each pattern must match.
+func Pick(methods []Method, patterns []string) ([]Method, error) {
+	if len(patterns) == 0 {
+		return methods, nil
+	}
+	matches := func(pattern string, m Method) bool {
+		ok, err := path.Match(strings.TrimSpace(pattern), m.Name)
+		return ok && err == nil
+	}
+	for _, pattern := range patterns {
+		if !slices.ContainsFunc(methods, func(m Method) bool { return matches(pattern, m) }) {
+			var names []string
+			for _, m := range methods {
+				names = append(names, m.Name)
+			}
+			return nil, fmt.Errorf("%q is none of %s", pattern, strings.Join(names, ", "))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(methods), func(m Method) bool {
+		return !slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, m) })
+	}), nil
+}

@@ -1,0 +1,43 @@
+package featurecache
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+)
+
+// meter adds up the progress through several videos, by their sizes.
+type meter struct {
+	// largestFirst orders the videos so that no core is left with a long one at the end.
+	largestFirst []int
+	sizes        []float64
+	total        float64
+	progress     Progress
+
+	mu     sync.Mutex
+	shares []float64
+	done   float64
+}
+
+func newMeter(videos []dataset.Video, progress Progress) *meter {
+	m := &meter{progress: progress, shares: make([]float64, len(videos))}
+	for i, video := range videos {
+		size := 1.0
+		if info, err := os.Stat(video.Path); err == nil {
+			size += float64(info.Size())
+		}
+		m.largestFirst, m.sizes, m.total = append(m.largestFirst, i), append(m.sizes, size), m.total+size
+	}
+	slices.SortStableFunc(m.largestFirst, func(a, b int) int { return cmp.Compare(m.sizes[b], m.sizes[a]) })
+	return m
+}
+
+func (m *meter) reach(video int, share float64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.done, m.shares[video] = m.done+(share-m.shares[video])*m.sizes[video], share
+	m.progress(m.done / m.total)
+}

@@ -1,0 +1,165 @@
+package featurecache
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/vision"
+)
+
+// Recording is what an observer saw in one video. The trajectories stay on
+// disk, so that memory does not grow with the footage.
+//
+// Its file holds the trajectories one after the other, then the exported fields
+// as CBOR, then a [trailer].
+type Recording struct {
+	Seconds float64
+	// Damage says what was wrong with the video, or is "".
+	Damage string
+	Slices []Slice
+	// Length is that of a descriptor.
+	Length int
+
+	path string
+}
+
+// Slice is an observation without its trajectories.
+type Slice struct {
+	stream.Observation
+	// First and Count number its trajectories among those of the recording.
+	First, Count int
+}
+
+// trailer ends a recording's file. Nothing is synced, so a crash may leave any
+// part of the file unwritten.
+type trailer struct {
+	TrajectoryBytes int64
+	// Sum is the CRC-32 of all before the trailer.
+	Sum uint32
+}
+
+// placeBytes is the size of a stored trajectory before its descriptor.
+const placeBytes = 5 * 4
+
+func fields(t *model.Trajectory) [5]*float32 {
+	return [...]*float32{&t.X, &t.Y, &t.DX, &t.DY, &t.Speed}
+}
+
+// record writes the recording of a video. Progress is told each time to which it has got.
+func record(ctx context.Context, out io.Writer, v dataset.Video, f model.Features, progress func(share float64)) error {
+	video, err := Open(v.Path, v.FPS)
+	if err != nil {
+		return err
+	}
+	defer video.Close()
+	sum := crc32.NewIEEE()
+	r, w, count := Recording{Length: f.DescriptorLength()}, bufio.NewWriterSize(io.MultiWriter(out, sum), 1<<18), 0
+	store := func(o *stream.Observation) {
+		s := Slice{*o, count, len(o.Trajectories)}
+		s.Trajectories, s.Motions = nil, slices.Clone(o.Motions)
+		r.Slices, count = append(r.Slices, s), count+s.Count
+		for i := range o.Trajectories {
+			b := w.AvailableBuffer()
+			for _, field := range fields(&o.Trajectories[i]) {
+				b = binary.LittleEndian.AppendUint32(b, math.Float32bits(*field))
+			}
+			_, _ = w.Write(append(b, o.Trajectories[i].Descriptor...)) // Flush reports any error
+		}
+		if video.Announced() > 0 {
+			progress(min(1, o.Offset/video.Announced()))
+		}
+	}
+	observer := stream.NewObserver(f, []stream.Zone{{}}, true)
+	observer.KeepWhole()
+	err = video.Each(ctx, observer.Wants, func(p *vision.Picture, time float64) error {
+		observer.Push(p, time, store)
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", v.Path, err)
+	}
+	r.Seconds, r.Damage = video.Duration(), video.Damage()
+	index, err := cbor.Marshal(r)
+	if err != nil {
+		return err
+	}
+	_, _ = w.Write(index)
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	return binary.Write(out, binary.LittleEndian, trailer{int64(count * (placeBytes + r.Length)), sum.Sum32()})
+}
+
+// indexDecoding takes the slices of any video. Its options are valid.
+var indexDecoding, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32}.DecMode()
+
+// openRecording checks a recording, and keeps all of it but its trajectories.
+func openRecording(path string) (*Recording, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	var t trailer
+	end, err := f.Seek(-int64(binary.Size(t)), io.SeekEnd)
+	if err = errors.Join(err, binary.Read(f, binary.LittleEndian, &t)); err != nil {
+		return nil, err
+	}
+	sum := crc32.NewIEEE()
+	if _, err := io.Copy(sum, io.NewSectionReader(f, 0, end)); err != nil || sum.Sum32() != t.Sum {
+		return nil, errors.Join(err, fmt.Errorf("the cached features in %s are damaged", path))
+	}
+	r := &Recording{path: path}
+	return r, indexDecoding.NewDecoder(io.NewSectionReader(f, t.TrajectoryBytes, end-t.TrajectoryBytes)).Decode(r)
+}
+
+// scratch is the storage of one observation's trajectories.
+type scratch struct {
+	bytes        []byte
+	trajectories []model.Trajectory
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// Read hands on the whole observation of each of the slices from and up to
+// these indexes. Visit may change the trajectories, but not keep them.
+func (r *Recording) Read(from, to int, visit func(index int, o *stream.Observation)) error {
+	f, err := os.Open(r.path)
+	if err != nil {
+		return fmt.Errorf("cannot read the cached features: %w", err)
+	}
+	defer f.Close()
+	s, size := scratches.Get().(*scratch), placeBytes+r.Length
+	defer scratches.Put(s)
+	for index := from; index < to; index++ {
+		slice := r.Slices[index]
+		s.bytes = slices.Grow(s.bytes[:0], slice.Count*size)[:slice.Count*size]
+		if _, err := f.ReadAt(s.bytes, int64(slice.First*size)); err != nil {
+			return fmt.Errorf("cannot read the cached features in %s: %w", r.path, err)
+		}
+		s.trajectories = s.trajectories[:0]
+		for b := range slices.Chunk(s.bytes, size) {
+			s.trajectories = append(s.trajectories, model.Trajectory{Descriptor: b[placeBytes:]})
+			for k, field := range fields(&s.trajectories[len(s.trajectories)-1]) {
+				*field = math.Float32frombits(binary.LittleEndian.Uint32(b[4*k:]))
+			}
+		}
+		slice.Trajectories = s.trajectories
+		visit(index, &slice.Observation)
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+// Package report shows results to people: as text for a terminal, or as one HTML
+// page that has no script and loads nothing. Every part of the page has a limit, so
+// neither its size nor the time to make it grows with the data.
+package report
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/evaluate"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/score"
+)
+
+//go:embed page.html style.css
+var files embed.FS
+
+var layout = template.Must(template.New("page.html").Funcs(template.FuncMap{
+	"percent": percent, "clock": clock, "count": count,
+	"fixed": func(x float64) string { return fmt.Sprintf("%.2f", x) },
+}).ParseFS(files, "page.html", "style.css"))
+
+// page is what the template shows.
+type page struct {
+	*evaluate.Evaluation
+	Title   string
+	Seconds float64
+	Videos  int
+	// Accuracies has the method, its base distance if it has one, and chance.
+	Accuracies []accuracy
+	Advice     []string
+	Remarks    part[string]
+	Matrix     matrix
+	Maps       []windowMap
+	Mistakes   part[mistake]
+	Timelines  part[timeline]
+}
+
+type accuracy struct {
+	Name string
+	score.Accuracy
+}
+
+// part is the beginning of a list.
+type part[T mistake | timeline | string] struct {
+	Shown []T
+	More  int
+}
+
+// First and Rest divide what is shown into what is seen at once and what is folded away.
+func (p part[T]) First(n int) []T { return p.Shown[:min(n, len(p.Shown))] }
+func (p part[T]) Rest(n int) []T  { return p.Shown[min(n, len(p.Shown)):] }
+
+func firstOf[T mistake | timeline | string](all []T, n int) part[T] {
+	return part[T]{all[:min(n, len(all))], max(0, len(all)-n)}
+}
+
+// Write writes the page of an evaluation, under a title that names the data. It
+// reads the videos for its thumbnails, and does without those that it cannot get.
+func Write(ctx context.Context, w io.Writer, title string, e *evaluate.Evaluation) error {
+	const mostRemarks = 8
+	videos := make([]video, len(e.Replays))
+	p := page{Evaluation: e, Title: title, Videos: len(videos), Accuracies: []accuracy{{"This method", e.Accuracy}}}
+	for i, r := range e.Replays {
+		videos[i] = newVideo(r)
+		p.Seconds += r.Take.End - r.Take.Start
+	}
+	if e.Base != nil {
+		p.Accuracies = append(p.Accuracies, accuracy{"Base distance", *e.Base})
+	}
+	p.Accuracies = append(p.Accuracies, accuracy{"Chance", e.Chance})
+	// The notes on the whole evaluation come last, after any number on single videos.
+	notes := slices.Clone(e.Notes)
+	slices.Reverse(notes)
+	p.Advice, p.Remarks, p.Matrix = advise(e, videos), firstOf(notes, mostRemarks), newMatrix(e.Result)
+	p.Maps, p.Mistakes, p.Timelines = windowMaps(e), worstMistakes(videos), timelines(videos)
+	if err := illustrate(ctx, p.Mistakes.Shown); err != nil {
+		return err
+	}
+	return layout.Execute(w, p)
+}
+
+// Save is [Write] to a file. The path holds the old file or the new one, whole,
+// whatever happens.
+func Save(ctx context.Context, path, title string, e *evaluate.Evaluation) error {
+	var html bytes.Buffer
+	if err := Write(ctx, &html, title, e); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(path, html.Bytes(), 0o644); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+// video is a replay with its events.
+type video struct {
+	*score.Replay
+	events []score.Event
+	// found says of each row whether an event matches it.
+	found []bool
+}
+
+// rowAt returns the index of the row that covers the window which started an event, or -1.
+func (v video) rowAt(e score.Event) int {
+	middle := featurecache.Middle(e.Start)
+	return slices.IndexFunc(v.Take.Rows, func(row dataset.Row) bool { return row.Start <= middle && middle < row.End })
+}
+
+func newVideo(r *score.Replay) video {
+	v := video{r, r.Events(), make([]bool, len(r.Take.Rows))}
+	for _, e := range v.events {
+		if e.Row >= 0 {
+			v.found[e.Row] = true
+		}
+	}
+	return v
+}

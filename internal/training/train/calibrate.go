@@ -1,0 +1,105 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/score"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/bundle"
+)
+
+// knownShare is the share of taught actions' held-out windows that stay known.
+// It is of those with the right label, since the others are often not the action.
+const knownShare = 0.92
+
+// calibrate sets the temperature and the limit of novelty from held-out replays.
+func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
+	var all, taught []model.Scored
+	var novelties []float64
+	clips, farthest := 0, 0.0
+	for _, r := range replays {
+		for i, clip := range r.Clips {
+			label := r.Take.Rows[i].Label
+			clips++
+			for _, w := range clip.Windows {
+				s := model.Scored{Clip: clips, Class: slices.Index(b.Labels, label), Evidence: w.Evidence}
+				if s.Class < 0 || w.Still > 0 {
+					continue
+				}
+				all, farthest = append(all, s), max(farthest, w.Novelty)
+				if label != dataset.Background && floats.MaxIdx(w.Evidence) == s.Class {
+					taught, novelties = append(taught, s), append(novelties, w.Novelty)
+				}
+			}
+		}
+	}
+	if len(all) == 0 {
+		return fmt.Errorf("%w for long enough to learn from; film closer, or for longer", errNoMotion)
+	}
+	b.Temperature = model.FitTemperature(all)
+	if b.Novelty = farthest; len(taught) == 0 {
+		return nil
+	}
+	weights := model.Balance(taught)
+	stat.SortWeighted(novelties, weights)
+	b.Novelty = stat.Quantile(knownShare, stat.Empirical, novelties, weights)
+	return nil
+}
+
+// chooseEventRule sets the rule that gives the best events on held-out replays.
+func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Replay) error {
+	var rules []bundle.EventRule
+	for _, threshold := range []float64{0.5, 0.3, 0.7, 0.85} {
+		for _, windows := range []float64{0.7, 0.9, 1.2, 1.6, 2.5, 4, 6, 9} {
+			for _, pause := range []int{2, 3, 5, 8} {
+				rules = append(rules, bundle.EventRule{Threshold: threshold, Windows: windows, Pause: pause})
+			}
+		}
+	}
+	merits := make([]float64, len(rules))
+	err := model.Parallel(ctx, len(rules), func(i int) error {
+		candidate, again := *b, make([]*score.Replay, len(replays))
+		candidate.Events = rules[i]
+		for k, r := range replays {
+			again[k] = &score.Replay{Take: r.Take, Bundle: &candidate, Windows: r.Windows}
+		}
+		events, _ := score.MatchEvents(again)
+		// The prices, in F1, of a second of delay at a start that is not prompt, and
+		// at the end. Among rules that do as well, the warier meets new footage better.
+		const promptSeconds, startPrice, endPrice, wariness = 0.85, 0.25, 0.02, 0.005
+		rule := rules[i]
+		merits[i] = events.F1 - startPrice*max(0, events.MedianDelay-promptSeconds) -
+			endPrice*float64(rule.Pause)*model.SliceSeconds + wariness*(rule.Threshold+min(rule.Windows, 2))
+		return nil
+	})
+	b.Events = rules[floats.MaxIdx(merits)]
+	return err
+}
+
+// uncoveredNotes says how much the rows leave to background, and where that
+// looks like a taught label.
+func uncoveredNotes(replays []*score.Replay) []string {
+	var total, uncovered float64
+	var suspects []string
+	for _, r := range replays {
+		_, seconds := r.Take.Uncovered(r.Bundle.Actors)
+		total, uncovered = total+r.Take.End-r.Take.Start, uncovered+seconds
+		for _, e := range r.Unlabelled() {
+			suspects = append(suspects, fmt.Sprintf("%s at %.1f s (%s)", r.Take.Name, e.Start, e.Label))
+		}
+	}
+	var notes []string
+	if uncovered >= 1 {
+		notes = append(notes, fmt.Sprintf("no row covers %.0f s of the %.0f s of video, which counts as background", uncovered, total))
+	}
+	if len(suspects) > 0 {
+		notes = append(notes, "a row is probably missing where background looks like a taught label: "+dataset.Few(suspects))
+	}
+	return notes
+}

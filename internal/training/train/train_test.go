@@ -1,0 +1,154 @@
+package train_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/train"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream"
+)
+
+func learn(t *testing.T, takes []featurecache.Take, s train.Settings) *train.Trained {
+	t.Helper()
+	trained, err := train.Train(t.Context(), takes, s, func(float64) {})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return trained
+}
+
+// stilled returns a take in which nothing moves.
+func stilled(take featurecache.Take) featurecache.Take {
+	r := *take.Recording
+	r.Slices = slices.Clone(r.Slices)
+	for i := range r.Slices {
+		r.Slices[i].Count, r.Slices[i].Motions = 0, []stream.Motion{{}}
+	}
+	take.Recording = &r
+	return take
+}
+
+func wantNote(t *testing.T, trained *train.Trained, parts ...string) {
+	t.Helper()
+	if !slices.ContainsFunc(trained.Notes, func(note string) bool {
+		return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(note, part) })
+	}) {
+		t.Errorf("none of the notes %q has %q", trained.Notes, parts)
+	}
+}
+
+// A user who teaches on the web page does each action three times in one place.
+func TestThreeTakesOfEachActionByOnePersonAreEnough(t *testing.T) {
+	actions, dir := []scene.Action{scene.Waving, scene.Jumping}, t.TempDir()
+	manifest := "path,label,start,end,group\n"
+	for _, action := range actions {
+		s := scene.Clip(action, 2, rendered.Size)
+		s.Seconds, s.Camera.Shake, s.Camera.Zoom = 9, 0, 0
+		s.Performances = []scene.Performance{{Action: action, End: s.Seconds, Heading: 180, Figure: 1, Style: 1}}
+		if err := s.WriteVideo(filepath.Join(dir, action.Label()+".y4m")); err != nil {
+			t.Fatal(err)
+		}
+		for take := range 3 {
+			manifest += fmt.Sprintf("%s.y4m,%[1]s,%d,%d,\n", action.Label(), 3*take, 3*take+3)
+		}
+	}
+	if err := os.WriteFile(filepath.Join(dir, "labels.csv"), []byte(manifest), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	takes := rendered.Load(t, dir, model.DefaultFeatures(), featurecache.Cache(t.TempDir())).Takes
+	for _, actors := range []string{"on", "off"} {
+		s := train.Default()
+		s.Actors = actors
+		if v := learn(t, takes, s).Validation; v.ClipAccuracy < 1 || v.WindowAccuracy < 0.95 {
+			t.Errorf("with actors %s, %.2f of held-out clips and %.2f of their windows are right", actors, v.ClipAccuracy, v.WindowAccuracy)
+		}
+	}
+}
+
+func TestTrain(t *testing.T) {
+	const clipsEach = 6
+	takes := rendered.New(t, clipsEach, scene.Walking, scene.Waving).Takes
+
+	t.Run("the bundle is whole, and progress only rises", func(t *testing.T) {
+		var shares []float64
+		trained, err := train.Train(t.Context(), takes, train.Default(), func(share float64) { shares = append(shares, share) })
+		if err != nil {
+			t.Fatal(err)
+		}
+		data, err := trained.Bundle.Encode()
+		if err != nil {
+			t.Fatal(err)
+		}
+		b, err := bundle.Decode(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if waving := slices.Index(b.Labels, "waving"); waving < 0 || b.Training.Clips[waving] != clipsEach || trained.Validation.ClipAccuracy < 0.8 {
+			t.Errorf("labels %v with %v clips, and accuracy %v", b.Labels, b.Training.Clips, trained.Validation.ClipAccuracy)
+		}
+		if len(shares) == 0 || !slices.IsSorted(shares) || slices.Max(shares) > 1 {
+			t.Errorf("progress %v", shares)
+		}
+	})
+
+	t.Run("the setting of actors is obeyed", func(t *testing.T) {
+		for setting, want := range map[string]bool{"on": true, "off": false} {
+			s := train.Default()
+			if s.Actors = setting; learn(t, takes, s).Bundle.Actors != want {
+				t.Errorf("actors: %s is not", setting)
+			}
+		}
+	})
+
+	t.Run("a still clip is named", func(t *testing.T) {
+		some := slices.Clone(takes)
+		some[0] = stilled(some[0])
+		wantNote(t, learn(t, some, train.Default()), "nothing moves", some[0].Rows[0].Place)
+	})
+
+	t.Run("a label in which nothing moves is refused", func(t *testing.T) {
+		some := slices.Clone(takes)
+		for i := range clipsEach {
+			some[i] = stilled(some[i])
+		}
+		_, err := train.Train(t.Context(), some, train.Default(), func(float64) {})
+		if err == nil || !strings.Contains(err.Error(), `label "walking": nothing moves`) || !strings.Contains(err.Error(), some[0].Rows[0].Place) {
+			t.Errorf("got %v", err)
+		}
+	})
+
+	t.Run("an action that no row covers is mostly pointed out", func(t *testing.T) {
+		pointedOut := 0
+		for i := range takes {
+			some := slices.Clone(takes)
+			some[i].Rows = nil
+			trained := learn(t, some, train.Default())
+			if wantNote(t, trained, "no row covers"); len(trained.Notes) > 1 {
+				wantNote(t, trained, "a row is probably missing", some[i].Name)
+				pointedOut++
+			}
+		}
+		if pointedOut <= len(takes)/2 {
+			t.Errorf("%d of %d are", pointedOut, len(takes))
+		}
+	})
+
+	t.Run("it stops when it is cancelled", func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		if _, err := train.Train(ctx, takes, train.Default(), func(float64) { cancel() }); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	})
+}
