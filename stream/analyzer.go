@@ -2,21 +2,23 @@ package stream
 
 import (
 	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/detect"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
 // Analyzer turns a source's pictures into the windows of each of its zones.
 type Analyzer struct {
-	observer *Observer
-	judges   []*Judge
+	observer *observe.Observer
+	judges   []*detect.Judge
 	meter    blindnessMeter
 }
 
 // NewAnalyzer returns an analyzer of these zones, of which there is at least one.
-func NewAnalyzer(b *bundle.Bundle, zones []Zone) *Analyzer {
-	a := &Analyzer{observer: NewObserver(b.Features, zones, b.Actors), meter: blindnessMeter{zones: zones, moving: make([]bool, len(zones))}}
+func NewAnalyzer(b *bundle.Bundle, zones []observe.Zone) *Analyzer {
+	a := &Analyzer{observer: observe.NewObserver(b.Features, zones, b.Actors), meter: blindnessMeter{zones: zones, moving: make([]bool, len(zones))}}
 	for range zones {
-		a.judges = append(a.judges, NewJudge(b))
+		a.judges = append(a.judges, detect.NewJudge(b))
 	}
 	return a
 }
@@ -31,8 +33,8 @@ func (a *Analyzer) Wants(time float64) bool {
 
 // Push takes a picture. It hands on the windows that it completes, each with
 // the observation that they end with.
-func (a *Analyzer) Push(p *vision.Picture, time float64, emit func(*Observation, *Windows)) {
-	a.observer.Push(p, time, func(o *Observation) {
+func (a *Analyzer) Push(p *vision.Picture, time float64, emit func(*observe.Observation, *detect.Windows)) {
+	a.observer.Push(p, time, func(o *observe.Observation) {
 		windows := a.judges[o.Zone].Push(o)
 		a.meter.see(windows)
 		emit(o, windows)

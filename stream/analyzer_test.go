@@ -13,6 +13,8 @@ import (
 	"github.com/kinetrace/kinetrace/model/modeltest"
 	"github.com/kinetrace/kinetrace/model/pullback"
 	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/detect"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -63,18 +65,18 @@ func (b *belt) at(seconds float64) *vision.Picture {
 }
 
 // analyse returns the windows of the pictures between two times.
-func analyse(a *stream.Analyzer, picture func(time float64) *vision.Picture, rate, from, to float64) []stream.Windows {
-	var all []stream.Windows
+func analyse(a *stream.Analyzer, picture func(time float64) *vision.Picture, rate, from, to float64) []detect.Windows {
+	var all []detect.Windows
 	for i := range int(math.Round((to - from) * rate)) {
 		if time := from + float64(i)/rate; a.Wants(time) {
-			a.Push(picture(time), time, func(_ *stream.Observation, ws *stream.Windows) { all = append(all, ws.Clone()) })
+			a.Push(picture(time), time, func(_ *observe.Observation, ws *detect.Windows) { all = append(all, ws.Clone()) })
 		}
 	}
 	return all
 }
 
-func moving(all []stream.Windows, zone int) []stream.Window {
-	var windows []stream.Window
+func moving(all []detect.Windows, zone int) []detect.Window {
+	var windows []detect.Window
 	for _, ws := range all {
 		for _, w := range ws.Each {
 			if ws.Zone == zone && w.Moving() {
@@ -85,7 +87,7 @@ func moving(all []stream.Windows, zone int) []stream.Window {
 	return windows
 }
 
-var whole = []stream.Zone{{}}
+var whole = []observe.Zone{{}}
 
 func TestThereAreFiveWindowsASecondAtAnyRate(t *testing.T) {
 	b := untaught(t, false)
@@ -109,20 +111,20 @@ func TestWindowsGoIdleOneWindowAfterTheMotionStops(t *testing.T) {
 	}
 }
 
-func rectangle(r vision.Region) stream.Polygon {
-	return stream.Polygon{{r.X, r.Y}, {r.X + r.W, r.Y}, {r.X + r.W, r.Y + r.H}, {r.X, r.Y + r.H}}
+func rectangle(r vision.Region) observe.Polygon {
+	return observe.Polygon{{r.X, r.Y}, {r.X + r.W, r.Y}, {r.X + r.W, r.Y + r.H}, {r.X, r.Y + r.H}}
 }
 
 func TestOnlyZonesThatSeeTheMotionMoveAndTheirBoxesAreOnIt(t *testing.T) {
 	left, around := rectangle(vision.Region{W: 0.5, H: 1}), rectangle(vision.Region{X: 0.02, Y: 0.1, W: 0.46, H: 0.8})
-	zones := []stream.Zone{
+	zones := []observe.Zone{
 		{Name: "sees all"},
 		{Name: "sees the left", Outline: left},
-		{Name: "sees past a mask", Masks: []stream.Polygon{rectangle(vision.Region{X: 0.6, W: 0.4, H: 1})}},
+		{Name: "sees past a mask", Masks: []observe.Polygon{rectangle(vision.Region{X: 0.6, W: 0.4, H: 1})}},
 		{Name: "on the right", Outline: rectangle(vision.Region{X: 0.5, W: 0.5, H: 1})},
-		{Name: "masked", Masks: []stream.Polygon{around}},
-		{Name: "masked in a crop", Outline: left, Masks: []stream.Polygon{around}},
-		{Name: "bent around it", Outline: stream.Polygon{{0, 0}, {1, 0}, {1, 1}, {0.5, 1}, {0.5, 0.1}, {0, 0.1}}},
+		{Name: "masked", Masks: []observe.Polygon{around}},
+		{Name: "masked in a crop", Outline: left, Masks: []observe.Polygon{around}},
+		{Name: "bent around it", Outline: observe.Polygon{{0, 0}, {1, 0}, {1, 1}, {0.5, 1}, {0.5, 0.1}, {0, 0.1}}},
 	}
 	const seeing = 3
 	for _, actors := range []bool{false, true} {
@@ -151,7 +153,7 @@ func TestABreakIsMarkedOnceAndLooksLikeNoMotion(t *testing.T) {
 			t.Fatal("nothing moves before the break")
 		}
 		all := analyse(a, func(float64) *vision.Picture { return after }, 25, c.resume, c.resume+2)
-		marked := slices.ContainsFunc(all[1:], func(ws stream.Windows) bool { return ws.Gap })
+		marked := slices.ContainsFunc(all[1:], func(ws detect.Windows) bool { return ws.Gap })
 		if !all[0].Gap || marked || len(all) > 11 || len(moving(all, 0)) > 0 {
 			t.Errorf("after %s: %+v", name, all)
 		}
@@ -161,9 +163,9 @@ func TestABreakIsMarkedOnceAndLooksLikeNoMotion(t *testing.T) {
 func TestAWarmAnalyzerAllocatesNothing(t *testing.T) {
 	for _, actors := range []bool{false, true} {
 		t.Run(fmt.Sprint("actors ", actors), func(t *testing.T) {
-			a := stream.NewAnalyzer(untaught(t, actors), []stream.Zone{{}, {Outline: rectangle(vision.Region{W: 0.5, H: 1})}})
+			a := stream.NewAnalyzer(untaught(t, actors), []observe.Zone{{}, {Outline: rectangle(vision.Region{W: 0.5, H: 1})}})
 			belt, frame, classified := newBelt(320, 240), 0, 0
-			count := func(_ *stream.Observation, ws *stream.Windows) {
+			count := func(_ *observe.Observation, ws *detect.Windows) {
 				if len(ws.Each) > 0 && ws.Each[0].Moving() {
 					classified++
 				}

@@ -5,7 +5,9 @@ import (
 	"math"
 
 	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -37,7 +39,7 @@ type Blindness struct {
 // blindnessMeter judges by what comes of a source's pictures: how many there are,
 // what they show, and whether windows follow.
 type blindnessMeter struct {
-	zones   []Zone
+	zones   []observe.Zone
 	verdict Blindness
 	// judged says that there has been a verdict.
 	judged bool
@@ -62,7 +64,7 @@ func (m *blindnessMeter) count(time float64, due bool) {
 }
 
 // see takes each window.
-func (m *blindnessMeter) see(ws *Windows) {
+func (m *blindnessMeter) see(ws *detect.Windows) {
 	if ws.Zone == 0 && !ws.Gap {
 		m.windows++
 	}
@@ -108,21 +110,21 @@ func (m *blindnessMeter) look(p *vision.Picture, margin float64) Blindness {
 	for i := range m.zones {
 		crop := p.Crop(m.zones[i].Bounds())
 		if width, height := crop.Upright(); width*height < leastPixels {
-			return Blindness{message.TooSmall, fmt.Sprintf("%s has only %dx%d pixels; use a larger stream", m.zones[i].described(), width, height)}
+			return Blindness{message.TooSmall, fmt.Sprintf("%s has only %dx%d pixels; use a larger stream", describe(&m.zones[i]), width, height)}
 		}
 		// Motion that is followed, such as that of a torch, shows that there is enough to see.
 		switch darkest, brightest := greyRange(&crop); {
 		case m.moving[i]:
 		case brightest < leastLevels*margin:
-			return Blindness{message.TooDark, m.zones[i].described() + " is nearly black; it needs light, or the camera's night mode"}
+			return Blindness{message.TooDark, describe(&m.zones[i]) + " is nearly black; it needs light, or the camera's night mode"}
 		case darkest > whiteLevels-leastLevels*margin:
-			return Blindness{message.TooDark, m.zones[i].described() + " is nearly white; the camera is dazzled or covered"}
+			return Blindness{message.TooDark, describe(&m.zones[i]) + " is nearly white; the camera is dazzled or covered"}
 		}
 	}
 	return Blindness{}
 }
 
-func (z *Zone) described() string {
+func describe(z *observe.Zone) string {
 	if z.Name == "" {
 		return "the picture"
 	}

@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -43,11 +45,11 @@ func TestASourceThatCannotBeAnalysedSaysWhyUntilItCan(t *testing.T) {
 			return []*belt{sound, other}[int(time*12.5+0.1)%2].at(time)
 		}, message.NoWindows, "changes of size"},
 	} {
-		a, time := stream.NewAnalyzer(b, []stream.Zone{{}}), 0.0
+		a, time := stream.NewAnalyzer(b, []observe.Zone{{}}), 0.0
 		play := func(fps float64, picture func(float64) *vision.Picture) stream.Blindness {
 			for end := time + 10; time < end; time += 1 / fps {
 				if p := picture(time); a.Wants(time) && p != nil {
-					a.Push(p, time, func(*stream.Observation, *stream.Windows) {})
+					a.Push(p, time, func(*observe.Observation, *detect.Windows) {})
 				}
 			}
 			got, known := a.Blindness()
@@ -66,10 +68,10 @@ func TestASourceThatCannotBeAnalysedSaysWhyUntilItCan(t *testing.T) {
 }
 
 func TestAZoneThatIsTooSmallIsNamed(t *testing.T) {
-	a, b := stream.NewAnalyzer(untaught(t, true), []stream.Zone{{}, {Name: "gate", Outline: stream.Polygon{{0, 0}, {0.1, 0}, {0.1, 0.1}}}}), newBelt(160, 120)
+	a, b := stream.NewAnalyzer(untaught(t, true), []observe.Zone{{}, {Name: "gate", Outline: observe.Polygon{{0, 0}, {0.1, 0}, {0.1, 0.1}}}}), newBelt(160, 120)
 	for time := 0.0; time < 4; time += 0.04 {
 		if a.Wants(time) {
-			a.Push(b.at(time), time, func(*stream.Observation, *stream.Windows) {})
+			a.Push(b.at(time), time, func(*observe.Observation, *detect.Windows) {})
 		}
 	}
 	if got, _ := a.Blindness(); got.Cause != message.TooSmall || !strings.Contains(got.Detail, `zone "gate" has only 16x12`) {

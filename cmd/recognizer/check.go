@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kinetrace/kinetrace/internal/check"
 	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/internal/recognizer/check"
 )
 
 func checkCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/kinetrace/kinetrace/internal/demo"
+	"github.com/kinetrace/kinetrace/internal/recognizer/demo"
 )
 
 func demoCommand() *cobra.Command {

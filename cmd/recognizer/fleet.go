@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kinetrace/kinetrace/internal/admin"
 	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/recognizer/admin"
 )
 
 func fleetCommand() *cobra.Command {

@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kinetrace/kinetrace/internal/config"
-	"github.com/kinetrace/kinetrace/internal/job"
 	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/internal/recognizer/job"
 	"github.com/kinetrace/kinetrace/internal/web"
+	"github.com/kinetrace/kinetrace/stream/camera/worker"
 	"github.com/kinetrace/kinetrace/stream/fleet"
-	"github.com/kinetrace/kinetrace/stream/worker"
 )
 
 func runCommand() *cobra.Command {

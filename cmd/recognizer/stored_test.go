@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/journal"
+	"github.com/kinetrace/kinetrace/internal/recognizer/eventlog"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
@@ -78,7 +78,7 @@ func TestAStoredStateFolderOpensWhole(t *testing.T) {
 	}
 	var events []string
 	for _, e := range s.get("events").Events {
-		if e.Clip == journal.Ready {
+		if e.Clip == eventlog.Ready {
 			events = append(events, fmt.Sprint(e.Camera, ": ", e.Label, " ", e.Seconds, " ", e.Corrected))
 			s.expect(200, "GET /api/events/"+e.ID+"/clip", "")
 		}

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/journal"
+	"github.com/kinetrace/kinetrace/internal/recognizer/eventlog"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
@@ -162,15 +162,15 @@ func TestWebAKillLosesNothingAndRetentionNoExample(t *testing.T) {
 	s.expect(202, "POST /api/training", "")
 	id := s.trained()
 	s.await("an event", func() bool {
-		return slices.ContainsFunc(s.get("events").Events, func(e journal.Event) bool { return e.Seconds > 2 })
+		return slices.ContainsFunc(s.get("events").Events, func(e eventlog.Event) bool { return e.Seconds > 2 })
 	})
 	s.expect(204, "POST /api/bundles/"+id+"/activate", "")
 	_, checked, _ := execute(t, "check", "--config", filepath.Join(s.dir, "cameras.yaml"))
 	contains(t, checked, "ok    bundle: id "+id, "activated on the web page")
-	var event journal.Event
+	var event eventlog.Event
 	s.await("an event's clip", func() bool {
 		events := s.get("events").Events
-		i := slices.IndexFunc(events, func(e journal.Event) bool { return e.Clip == journal.Ready })
+		i := slices.IndexFunc(events, func(e eventlog.Event) bool { return e.Clip == eventlog.Ready })
 		event = events[max(i, 0)]
 		return i >= 0
 	})

@@ -16,14 +16,14 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/kinetrace/kinetrace/internal/journal"
+	"github.com/kinetrace/kinetrace/internal/recognizer/eventlog"
 	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/web"
-	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
 )
 
@@ -109,8 +109,8 @@ func TestWebTheLinkSignsInAndLeavesNoTrace(t *testing.T) {
 func TestWebASharedVideoPlaysAndTeachesOnlyTheEventsPart(t *testing.T) {
 	t.Parallel()
 	s := storedStudio(t)
-	record, err := json.Marshal(journal.Event{
-		ID: "part", Camera: "hall", Label: "partial", Since: time.Now(), Reason: message.Finished, Clip: journal.Ready, Video: walk, ClipStart: 1.5, ClipEnd: 2.7,
+	record, err := json.Marshal(eventlog.Event{
+		ID: "part", Camera: "hall", Label: "partial", Since: time.Now(), Reason: message.Finished, Clip: eventlog.Ready, Video: walk, ClipStart: 1.5, ClipEnd: 2.7,
 	})
 	must(t, errors.Join(err, os.WriteFile(s.state("timeline", "part.json"), record, 0o600), os.Remove(s.state("bundles", "history.json"))))
 	b := openTab(t, s, s.start().link())
@@ -137,7 +137,7 @@ func TestWebFaultyCamerasAreNotGreen(t *testing.T) {
 	statuses := []message.Message{{Camera: "cellar", Blind: message.TooDark, Detail: "there is no light"}, {Camera: "door", Undelivered: "the stream is full"}, {Camera: "hall"}}
 	var cameras []camera.Camera
 	for _, m := range statuses {
-		cameras = append(cameras, camera.Camera{Source: camera.Source{Name: m.Camera, Kind: camera.File}, Bundle: base, Zones: []stream.Zone{{}}})
+		cameras = append(cameras, camera.Camera{Source: camera.Source{Name: m.Camera, Kind: camera.File}, Bundle: base, Zones: []observe.Zone{{}}})
 	}
 	page.Adopt(cameras)
 	for _, m := range statuses {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/journal"
+	"github.com/kinetrace/kinetrace/internal/recognizer/eventlog"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 	"github.com/kinetrace/kinetrace/vision/capture"
@@ -33,9 +33,9 @@ func (s *studio) awaitOpenEvent(seconds float64) (latest *message.Message) {
 }
 
 // awaitClip waits for an event's clip, and returns the event. The video that is served must reach to the clip's end.
-func (s *studio) awaitClip(id string) (e journal.Event) {
+func (s *studio) awaitClip(id string) (e eventlog.Event) {
 	s.t.Helper()
-	s.await("the clip of "+id, func() bool { e = s.event(id); return e.Clip != journal.Pending })
+	s.await("the clip of "+id, func() bool { e = s.event(id); return e.Clip != eventlog.Pending })
 	s.expect(200, "GET /api/events/"+id+"/snapshot", "")
 	if seconds := s.seconds("events/" + id); seconds < e.ClipEnd-0.3 || e.ClipEnd <= e.ClipStart {
 		s.t.Errorf("the video has %.2f s, for %+v", seconds, e)
@@ -91,7 +91,7 @@ func TestWebEveryEventOfManyZonesHasItsClip(t *testing.T) {
 	}
 	s.configure(zones + "  - name: yard\n    source: " + s.actor.URL + "/yard\n    record: true\n    timeout: 1m\n" + zones)
 	s.start()
-	var events []journal.Event
+	var events []eventlog.Event
 	for range 2 {
 		before := len(events)
 		s.actor.act.Store("waving")
@@ -99,7 +99,7 @@ func TestWebEveryEventOfManyZonesHasItsClip(t *testing.T) {
 		s.actor.act.Store("still")
 		s.await("their ends", func() bool {
 			events = s.get("events?limit=1000").Events
-			return !slices.ContainsFunc(events, func(e journal.Event) bool { return e.Reason == "" })
+			return !slices.ContainsFunc(events, func(e eventlog.Event) bool { return e.Reason == "" })
 		})
 	}
 	for _, e := range events {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/journal"
+	"github.com/kinetrace/kinetrace/internal/recognizer/eventlog"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -56,12 +56,12 @@ func (s *studio) size(name string) int64 {
 	return info.Size()
 }
 
-func (s *studio) event(id string) journal.Event {
+func (s *studio) event(id string) eventlog.Event {
 	events := s.get("events?limit=10000").Events
-	if i := slices.IndexFunc(events, func(e journal.Event) bool { return e.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(events, func(e eventlog.Event) bool { return e.ID == id }); i >= 0 {
 		return events[i]
 	}
-	return journal.Event{}
+	return eventlog.Event{}
 }
 
 func TestWebDamagedFilesAreSetAside(t *testing.T) {
@@ -73,7 +73,7 @@ func TestWebDamagedFilesAreSetAside(t *testing.T) {
 			const example, unposed = "examples/clips/1945b9e7ef4e195e.mp4", "examples/clips/28407a7b75be8e9d.jpg"
 			s.startDamaged(how, "bundles/"+storedBundle+".html", example, unposed, "timeline/"+greeting+".mp4", "timeline/"+walk+".jpg")
 			examples := s.get("examples").Examples
-			if active := s.get("state").Bundles.Active; len(examples) != 6 || active != storedBundle || s.event(greeting).Clip != journal.Failed {
+			if active := s.get("state").Bundles.Active; len(examples) != 6 || active != storedBundle || s.event(greeting).Clip != eventlog.Failed {
 				t.Errorf("%d of 7 examples are left, bundle %s is active, and the damaged clip is %s", len(examples), active, s.event(greeting).Clip)
 			}
 			s.expect(404, "GET /api/bundles/"+storedBundle+"/report", "")
@@ -127,10 +127,10 @@ func TestWebABusyCameraEvictsOnlyItsOwnEvents(t *testing.T) {
 	s := storedStudio(t)
 	video, err := os.ReadFile(s.state("timeline", walk+".mp4"))
 	must(t, err)
-	for i := range journal.MaxEvents + more {
-		e := journal.Event{ID: fmt.Sprint("busy", i), Camera: "street", Label: "walking", Since: time.Now(), Reason: message.Finished}
-		if i >= journal.MaxEvents-100 {
-			e.Clip = journal.Ready
+	for i := range eventlog.MaxEvents + more {
+		e := eventlog.Event{ID: fmt.Sprint("busy", i), Camera: "street", Label: "walking", Since: time.Now(), Reason: message.Finished}
+		if i >= eventlog.MaxEvents-100 {
+			e.Clip = eventlog.Ready
 			must(t, os.WriteFile(s.state("timeline", e.ID+".mp4"), video, 0o600))
 		}
 		record, err := json.Marshal(e)
@@ -140,7 +140,7 @@ func TestWebABusyCameraEvictsOnlyItsOwnEvents(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(filepath.Join(s.dir, "cameras.yaml"), []byte(strings.Replace(string(config), "max_age:", "max_megabytes: 1, max_age:", 1)), 0o600))
 	s.start()
-	for _, id := range []string{greeting, walk, fmt.Sprint("busy", journal.MaxEvents+more-1)} {
+	for _, id := range []string{greeting, walk, fmt.Sprint("busy", eventlog.MaxEvents+more-1)} {
 		s.expect(200, "GET /api/events/"+id+"/clip", "")
 	}
 	videos, _ := filepath.Glob(s.state("timeline/busy*.mp4"))

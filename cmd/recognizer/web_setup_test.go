@@ -20,9 +20,9 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/kinetrace/kinetrace/internal/examples"
-	"github.com/kinetrace/kinetrace/internal/history"
-	"github.com/kinetrace/kinetrace/internal/journal"
+	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
+	"github.com/kinetrace/kinetrace/internal/recognizer/eventlog"
+	"github.com/kinetrace/kinetrace/internal/recognizer/teach"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/internal/testkit/blackbox"
@@ -215,9 +215,9 @@ func (s *studio) expect(want int, line, body string, headers ...string) []byte {
 type answer struct {
 	ID       string
 	Problems []string
-	Bundles  history.Summary
-	Examples []examples.Example
-	Events   []journal.Event
+	Bundles  bundles.Summary
+	Examples []teach.Example
+	Events   []eventlog.Event
 	Cameras  []struct{ Zones []struct{ Name string } }
 	Training struct {
 		Running       bool

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kinetrace/kinetrace/internal/admin"
+	"github.com/kinetrace/kinetrace/internal/recognizer/admin"
 )
 
 func publishCommand() *cobra.Command {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -115,9 +115,9 @@ func (r *Recognizer) source(e cameraEntry, at locate) (camera.Source, error) {
 	return s, at(err, "source")
 }
 
-func (e cameraEntry) rules(b *bundle.Bundle, at locate) (map[string]stream.Rule, error) {
+func (e cameraEntry) rules(b *bundle.Bundle, at locate) (map[string]detect.Rule, error) {
 	var problems []error
-	rules := map[string]stream.Rule{}
+	rules := map[string]detect.Rule{}
 	for _, typed := range slices.Sorted(maps.Keys(e.Labels)) {
 		l, label := e.Labels[typed], typed
 		if !slices.Contains(b.Labels, typed) {
@@ -126,7 +126,7 @@ func (e cameraEntry) rules(b *bundle.Bundle, at locate) (map[string]stream.Rule,
 		if _, twice := rules[label]; twice && label != "" {
 			problems = append(problems, at(fmt.Errorf("%q is listed twice", label), "labels", typed))
 		}
-		rule := stream.Rule{MinSeconds: l.MinDuration.Seconds()}
+		rule := detect.Rule{MinSeconds: l.MinDuration.Seconds()}
 		if message.IsReserved(label) || !slices.Contains(b.Labels, label) {
 			known := slices.DeleteFunc(slices.Clone(b.Labels), message.IsReserved)
 			problems = append(problems, at(fmt.Errorf("the bundle raises no such event; it has %q", known), "labels", typed))

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream/camera"
-	"github.com/kinetrace/kinetrace/stream/relay"
-	"github.com/kinetrace/kinetrace/stream/worker"
+	"github.com/kinetrace/kinetrace/stream/camera/relay"
+	"github.com/kinetrace/kinetrace/stream/camera/worker"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/kinetrace/kinetrace/configs"
 	"github.com/kinetrace/kinetrace/internal/training/train"
 	"github.com/kinetrace/kinetrace/model"
-	"github.com/kinetrace/kinetrace/model/paper"
+	"github.com/kinetrace/kinetrace/model/papers/manifold"
 )
 
 const trainerReference = "../../configs/train.yaml"
@@ -69,8 +69,8 @@ func TestPaperConfigIsTheFirstPaper(t *testing.T) {
 	if want := (model.VocabularySettings{Descriptors: []string{"shape"}, Words: 200, Starts: 8}); !reflect.DeepEqual(s.Vocabulary, want) {
 		t.Errorf("vocabulary %+v", s.Vocabulary)
 	}
-	if s.Paper != paper.Default() {
-		t.Errorf("got  %+v\nwant %+v", s.Paper, paper.Default())
+	if s.Paper != manifold.Default() {
+		t.Errorf("got  %+v\nwant %+v", s.Paper, manifold.Default())
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 // The limits of a camera's zones and masks.
@@ -29,7 +29,7 @@ type zoneEntry struct {
 type polygon [][]*float64
 
 // zones returns a camera's zones, or the whole picture, each with all its masks.
-func (e cameraEntry) zones(at locate) ([]stream.Zone, error) {
+func (e cameraEntry) zones(at locate) ([]observe.Zone, error) {
 	if len(e.Zones) > MaxZones {
 		return nil, at(fmt.Errorf("a camera may have at most %d", MaxZones), "zones")
 	}
@@ -37,35 +37,35 @@ func (e cameraEntry) zones(at locate) ([]stream.Zone, error) {
 		return nil, at(fmt.Errorf("a camera may have at most %d", MaxMasks), "masks")
 	}
 	var problems []error
-	var masks []stream.Polygon
+	var masks []observe.Polygon
 	for i, corners := range e.Masks {
 		mask, err := corners.check()
 		masks, problems = append(masks, mask), append(problems, at(err, "masks", strconv.Itoa(i)))
 	}
-	var zones []stream.Zone
+	var zones []observe.Zone
 	for i, entry := range e.Zones {
 		outline, shape := entry.Polygon.check()
-		zone, name := stream.Zone{Name: entry.Name, Outline: outline, Masks: masks}, message.CheckName(entry.Name)
+		zone, name := observe.Zone{Name: entry.Name, Outline: outline, Masks: masks}, message.CheckName(entry.Name)
 		if box := zone.Bounds(); shape == nil && min(box.W, box.H) < leastExtent {
 			shape = fmt.Errorf("a zone must be at least %v wide and high", leastExtent)
 		}
-		if name == nil && slices.ContainsFunc(zones, func(z stream.Zone) bool { return z.Name == zone.Name }) {
+		if name == nil && slices.ContainsFunc(zones, func(z observe.Zone) bool { return z.Name == zone.Name }) {
 			name = fmt.Errorf("another zone is called %q", zone.Name)
 		}
 		zones = append(zones, zone)
 		problems = append(problems, at(name, "zones", strconv.Itoa(i), "name"), at(shape, "zones", strconv.Itoa(i), "polygon"))
 	}
 	if len(zones) == 0 {
-		zones = []stream.Zone{{Masks: masks}}
+		zones = []observe.Zone{{Masks: masks}}
 	}
 	return zones, errors.Join(problems...)
 }
 
-func (p polygon) check() (stream.Polygon, error) {
+func (p polygon) check() (observe.Polygon, error) {
 	if len(p) < 3 || len(p) > MaxCorners {
 		return nil, fmt.Errorf("a polygon has 3 to %d corners, as in [[0, 0], [0.5, 0], [0.5, 1]]", MaxCorners)
 	}
-	var corners stream.Polygon
+	var corners observe.Polygon
 	for i, corner := range p {
 		if len(corner) != 2 || slices.ContainsFunc(corner, func(v *float64) bool { return v == nil || !(*v >= 0 && *v <= 1) }) {
 			return nil, fmt.Errorf("corner %d must be [x, y] in fractions of the picture, from 0 to 1", i+1)

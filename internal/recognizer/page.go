@@ -3,11 +3,11 @@ package recognizer
 import (
 	"net/http"
 
-	"github.com/kinetrace/kinetrace/internal/access"
-	"github.com/kinetrace/kinetrace/internal/history"
-	"github.com/kinetrace/kinetrace/internal/monitor"
+	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
+	"github.com/kinetrace/kinetrace/internal/recognizer/monitor"
 	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/internal/web"
+	"github.com/kinetrace/kinetrace/internal/web/access"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -20,15 +20,15 @@ const tokenVariable = "KINETRACE_WEB_TOKEN"
 func (r *run) hasPage(plan *Plan) bool { return r.live || r.Realtime && plan.HTTP.Listen != "" }
 
 // base returns the bundle that activations on the page replace.
-func (p *Plan) base() (b *bundle.Bundle, origin history.Origin, err error) {
+func (p *Plan) base() (b *bundle.Bundle, origin bundles.Origin, err error) {
 	if b = p.Common; b == nil {
 		b, err = starter.Bundle()
 	}
 	switch {
 	case p.Fleet.Name != "":
-		origin = history.Fleet
+		origin = bundles.Fleet
 	case p.Common == nil || p.Starter:
-		origin = history.BuiltIn
+		origin = bundles.BuiltIn
 	}
 	return b, origin, err
 }
@@ -45,7 +45,7 @@ func (p *Plan) Activate() (*bundle.Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	active, err := history.Peek(dir, base, origin)
+	active, err := bundles.Peek(dir, base, origin)
 	if active.ID == base.ID {
 		return nil, err
 	}

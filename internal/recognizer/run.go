@@ -18,7 +18,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/cli/logs"
 	"github.com/kinetrace/kinetrace/internal/cli/printer"
 	"github.com/kinetrace/kinetrace/internal/cli/spool"
-	"github.com/kinetrace/kinetrace/internal/monitor"
+	"github.com/kinetrace/kinetrace/internal/recognizer/monitor"
 	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/stream/bus"

@@ -9,7 +9,9 @@ import (
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -35,9 +37,9 @@ func TestStoredBundlesStillWork(t *testing.T) {
 
 // likeliest returns the label with the most probability over a scene's windows.
 func likeliest(b *bundle.Bundle, s scene.Scene) (label string) {
-	sums, zones := map[string]float64{}, []stream.Zone{{}}
+	sums, zones := map[string]float64{}, []observe.Zone{{}}
 	analyzer := stream.NewAnalyzer(b, zones)
-	reporter := stream.NewReporter("stored", b, zones, nil, func(m *message.Message) {
+	reporter := detect.NewReporter("stored", b, zones, nil, func(m *message.Message) {
 		for name, p := range m.Scores {
 			if sums[name] += p; sums[name] > sums[label] {
 				label = name
@@ -50,7 +52,7 @@ func likeliest(b *bundle.Bundle, s scene.Scene) (label string) {
 	for i := range s.Frames() {
 		if offset := float64(i) / s.FPS; analyzer.Wants(offset) {
 			renderer.Render(frame, i)
-			analyzer.Push(&picture, offset, func(_ *stream.Observation, ws *stream.Windows) { reporter.Push(ws, time.Time{}) })
+			analyzer.Push(&picture, offset, func(_ *observe.Observation, ws *detect.Windows) { reporter.Push(ws, time.Time{}) })
 		}
 	}
 	return label

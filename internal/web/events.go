@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/kinetrace/kinetrace/internal/clip"
-	"github.com/kinetrace/kinetrace/internal/examples"
-	"github.com/kinetrace/kinetrace/internal/journal"
+	"github.com/kinetrace/kinetrace/internal/recognizer/clips"
+	"github.com/kinetrace/kinetrace/internal/recognizer/eventlog"
+	"github.com/kinetrace/kinetrace/internal/recognizer/teach"
 )
 
 func (p *Page) getEvents(w http.ResponseWriter, r *http.Request) error {
@@ -18,10 +18,10 @@ func (p *Page) getEvents(w http.ResponseWriter, r *http.Request) error {
 		return refuse(http.StatusBadRequest, "limit must be a whole number from 1 up")
 	}
 	var body struct {
-		Events []journal.Event `json:"events"`
-		Labels []string        `json:"labels"`
+		Events []eventlog.Event `json:"events"`
+		Labels []string         `json:"labels"`
 	}
-	body.Events, body.Labels = p.journal.List(journal.Filter{Camera: query.Get("camera"), Label: query.Get("label")}, limit)
+	body.Events, body.Labels = p.journal.List(eventlog.Filter{Camera: query.Get("camera"), Label: query.Get("label")}, limit)
 	return reply(w, http.StatusOK, body)
 }
 
@@ -30,7 +30,7 @@ func (p *Page) getEventMedia(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if e.Clip != journal.Ready {
+	if e.Clip != eventlog.Ready {
 		return refuse(http.StatusNotFound, "the event has no clip that is ready")
 	}
 	video, poster := p.journal.Files(e)
@@ -47,19 +47,19 @@ func (p *Page) postCorrection(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if e.Clip != journal.Ready {
+	if e.Clip != eventlog.Ready {
 		return refuse(http.StatusConflict, "the event has no clip to learn from; a camera keeps them with 'record: true'")
 	}
 	video, _ := p.journal.Files(e)
-	clips, err := p.scratch.Cut(r.Context(), video, []clip.Range{{Start: e.ClipStart, End: cmp.Or(e.ClipEnd, math.Inf(1))}})
+	made, err := p.scratch.Cut(r.Context(), video, []clips.Range{{Start: e.ClipStart, End: cmp.Or(e.ClipEnd, math.Inf(1))}})
 	if err != nil {
 		return err
 	}
-	defer clips[0].Remove()
-	if err := clips[0].CheckLength(); err != nil {
+	defer made[0].Remove()
+	if err := made[0].CheckLength(); err != nil {
 		return err
 	}
-	addition := examples.Addition{Path: clips[0].Path, Label: body.Label, Key: e.ID}
+	addition := teach.Addition{Path: made[0].Path, Label: body.Label, Key: e.ID}
 	if e.Box[2] > 0 && e.Box[3] > 0 {
 		addition.Box = &e.Box
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/clip"
-	"github.com/kinetrace/kinetrace/internal/examples"
+	"github.com/kinetrace/kinetrace/internal/recognizer/clips"
+	"github.com/kinetrace/kinetrace/internal/recognizer/teach"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -28,8 +28,8 @@ func (p *Page) getExamples(w http.ResponseWriter, _ *http.Request) error {
 		return err
 	}
 	body := struct {
-		Examples []examples.Example `json:"examples"`
-		Folder   string             `json:"folder"`
+		Examples []teach.Example `json:"examples"`
+		Folder   string          `json:"folder"`
 		// Lacking says why they cannot be trained on yet.
 		Lacking string `json:"lacking,omitempty"`
 	}{Examples: all, Folder: p.examples.Dir()}
@@ -50,8 +50,8 @@ func (p *Page) postRecording(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if body.Countdown < 0 || body.Countdown > longestCountdown || body.Seconds < clip.LeastSeconds || body.Seconds > longestRecording {
-		return refuse(http.StatusBadRequest, "the countdown must be 0 to %d seconds, and the length %d to %d", longestCountdown, clip.LeastSeconds, longestRecording)
+	if body.Countdown < 0 || body.Countdown > longestCountdown || body.Seconds < clips.LeastSeconds || body.Seconds > longestRecording {
+		return refuse(http.StatusBadRequest, "the countdown must be 0 to %d seconds, and the length %d to %d", longestCountdown, clips.LeastSeconds, longestRecording)
 	}
 	if _, err := p.examples.Label(body.Label); err != nil {
 		return err
@@ -79,7 +79,7 @@ func (p *Page) postRecording(w http.ResponseWriter, r *http.Request) error {
 	if err := made.CheckLength(); err != nil {
 		return err
 	}
-	added, err := p.add(examples.Addition{Path: made.Path, Label: body.Label, Key: made.Path})
+	added, err := p.add(teach.Addition{Path: made.Path, Label: body.Label, Key: made.Path})
 	if err != nil {
 		return err
 	}
@@ -87,14 +87,14 @@ func (p *Page) postRecording(w http.ResponseWriter, r *http.Request) error {
 }
 
 // add saves at least one example, and returns them as they were saved.
-func (p *Page) add(additions ...examples.Addition) ([]examples.Example, error) {
+func (p *Page) add(additions ...teach.Addition) ([]teach.Example, error) {
 	ids, err := p.examples.Add(additions...)
 	if err != nil {
 		return nil, err
 	}
 	all, err := p.examples.List()
-	if all = slices.DeleteFunc(all, func(e examples.Example) bool { return !slices.Contains(ids, e.ID) }); err == nil && len(all) == 0 {
-		err = examples.ErrNotFound // someone has just deleted them
+	if all = slices.DeleteFunc(all, func(e teach.Example) bool { return !slices.Contains(ids, e.ID) }); err == nil && len(all) == 0 {
+		err = teach.ErrNotFound // someone has just deleted them
 	}
 	return all, err
 }
@@ -116,5 +116,5 @@ func (p *Page) getExampleMedia(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return serveMedia(w, r, e.Path, clip.Poster(e.Path))
+	return serveMedia(w, r, e.Path, clips.Poster(e.Path))
 }

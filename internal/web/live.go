@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/feed"
-	"github.com/kinetrace/kinetrace/internal/history"
-	"github.com/kinetrace/kinetrace/internal/lesson"
-	"github.com/kinetrace/kinetrace/stream"
-	"github.com/kinetrace/kinetrace/stream/preview"
+	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
+	"github.com/kinetrace/kinetrace/internal/recognizer/feed"
+	"github.com/kinetrace/kinetrace/internal/recognizer/teach"
+	"github.com/kinetrace/kinetrace/stream/camera/preview"
+	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 type state struct {
 	Problems []string        `json:"problems"`
 	Cameras  []cameraState   `json:"cameras"`
-	Bundles  history.Summary `json:"bundles"`
+	Bundles  bundles.Summary `json:"bundles"`
 	Training progress        `json:"training"`
 	// The revisions change whenever the lists do.
 	EventsRevision   int64   `json:"events_revision"`
@@ -39,15 +39,15 @@ type state struct {
 type cameraState struct {
 	Name string `json:"name"`
 	feed.Status
-	Record    bool             `json:"record"`
-	OwnBundle bool             `json:"own_bundle"`
-	Zones     []zone           `json:"zones"`
-	Masks     []stream.Polygon `json:"masks"`
+	Record    bool              `json:"record"`
+	OwnBundle bool              `json:"own_bundle"`
+	Zones     []zone            `json:"zones"`
+	Masks     []observe.Polygon `json:"masks"`
 }
 
 type zone struct {
-	Name    string         `json:"name"`
-	Polygon stream.Polygon `json:"polygon"`
+	Name    string          `json:"name"`
+	Polygon observe.Polygon `json:"polygon"`
 }
 
 type picture struct {
@@ -59,11 +59,11 @@ func (p *Page) state() state {
 	s := state{
 		Problems: p.allProblems(), Cameras: []cameraState{}, Training: p.training.now(), Bundles: p.history.Summary(),
 		EventsRevision: p.journal.Revision(), ExamplesRevision: p.examples.Revision(),
-		UploadMegabytes: p.options.UploadMegabytes, LeastExamples: lesson.LeastExamples,
+		UploadMegabytes: p.options.UploadMegabytes, LeastExamples: teach.LeastExamples,
 	}
 	for _, c := range p.sortedSources() {
 		// Each zone has all of the camera's masks.
-		next := cameraState{c.Name, c.feed.Status(), c.Record, !c.follows, []zone{}, append([]stream.Polygon{}, c.Zones[0].Masks...)}
+		next := cameraState{c.Name, c.feed.Status(), c.Record, !c.follows, []zone{}, append([]observe.Polygon{}, c.Zones[0].Masks...)}
 		for _, z := range c.Zones {
 			if len(z.Outline) > 0 {
 				next.Zones = append(next.Zones, zone{z.Name, z.Outline})

@@ -14,16 +14,15 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/kinetrace/kinetrace/internal/access"
-	"github.com/kinetrace/kinetrace/internal/clip"
 	"github.com/kinetrace/kinetrace/internal/config"
-	"github.com/kinetrace/kinetrace/internal/examples"
-	"github.com/kinetrace/kinetrace/internal/feed"
-	"github.com/kinetrace/kinetrace/internal/history"
-	"github.com/kinetrace/kinetrace/internal/job"
-	"github.com/kinetrace/kinetrace/internal/journal"
-	"github.com/kinetrace/kinetrace/internal/lesson"
+	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
+	"github.com/kinetrace/kinetrace/internal/recognizer/clips"
+	"github.com/kinetrace/kinetrace/internal/recognizer/eventlog"
+	"github.com/kinetrace/kinetrace/internal/recognizer/feed"
+	"github.com/kinetrace/kinetrace/internal/recognizer/job"
+	"github.com/kinetrace/kinetrace/internal/recognizer/teach"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/web/access"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -33,7 +32,7 @@ import (
 const defaultUploadMegabytes = 500
 
 // Jobs are those that the program must serve.
-var Jobs = []job.Servable{clip.Job, lesson.Job}
+var Jobs = []job.Servable{clips.Job, teach.Job}
 
 // Options configures [Open].
 type Options struct {
@@ -43,7 +42,7 @@ type Options struct {
 	Log *slog.Logger
 	// Base is the bundle that activations replace.
 	Base   *bundle.Bundle
-	Origin history.Origin
+	Origin bundles.Origin
 	// Apply runs live cameras, as [camera.Set.Apply] does.
 	Apply func([]camera.Camera) error
 	// Problems, which may be nil, returns what is wrong with the recognizer, as plain
@@ -56,10 +55,10 @@ type Page struct {
 	options   Options
 	guard     *access.Guard
 	madeToken string // or "", if one is configured
-	scratch   clip.Scratch
-	examples  *examples.Folder
-	history   *history.History
-	journal   *journal.Journal
+	scratch   clips.Scratch
+	examples  *teach.Folder
+	history   *bundles.History
+	journal   *eventlog.Journal
 	uploads   uploads
 	training  training
 
@@ -90,10 +89,10 @@ func Open(o Options) (_ *Page, err error) {
 	}
 	p := &Page{options: o}
 	p.training.cache = featurecache.Cache(filepath.Join(o.Dir, "features"))
-	p.scratch = clip.NewScratch(filepath.Join(o.Dir, "unfinished-clips"))
-	p.examples = examples.Open(filepath.Join(o.Dir, "examples"), o.Log)
-	p.history = history.Open(o.Dir, o.Log)
-	p.journal = journal.Open(filepath.Join(o.Dir, "timeline"), o.Retention, p.scratch, o.Log)
+	p.scratch = clips.NewScratch(filepath.Join(o.Dir, "unfinished-clips"))
+	p.examples = teach.Open(filepath.Join(o.Dir, "examples"), o.Log)
+	p.history = bundles.Open(o.Dir, o.Log)
+	p.journal = eventlog.Open(filepath.Join(o.Dir, "timeline"), o.Retention, p.scratch, o.Log)
 	p.life, p.stop = context.WithCancel(context.Background())
 	p.guard = p.newGuard()
 	p.sources.Store(&map[string]source{})
@@ -112,7 +111,7 @@ func (p *Page) Close() {
 }
 
 // Apply runs these live cameras. Those with the base bundle get the active one.
-func (p *Page) Apply(live []camera.Camera, base *bundle.Bundle, origin history.Origin) error {
+func (p *Page) Apply(live []camera.Camera, base *bundle.Bundle, origin bundles.Origin) error {
 	p.changing.Lock()
 	defer p.changing.Unlock()
 	p.options.Base, p.options.Origin = base, origin
@@ -163,7 +162,7 @@ func (p *Page) connect(live []camera.Camera) []camera.Camera {
 func (p *Page) switchBundle(change func() error) error {
 	p.changing.Lock()
 	defer p.changing.Unlock()
-	if p.options.Origin == history.Fleet {
+	if p.options.Origin == bundles.Fleet {
 		return refuse(http.StatusConflict, "this recognizer is a node of a fleet, whose nodes share one bundle: download the bundle, and give it to 'trainer publish'")
 	}
 	if err := change(); err != nil {

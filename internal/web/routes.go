@@ -9,13 +9,13 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/access"
-	"github.com/kinetrace/kinetrace/internal/clip"
-	"github.com/kinetrace/kinetrace/internal/examples"
-	"github.com/kinetrace/kinetrace/internal/history"
-	"github.com/kinetrace/kinetrace/internal/job"
-	"github.com/kinetrace/kinetrace/internal/journal"
-	"github.com/kinetrace/kinetrace/internal/statefile"
+	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
+	"github.com/kinetrace/kinetrace/internal/recognizer/clips"
+	"github.com/kinetrace/kinetrace/internal/recognizer/eventlog"
+	"github.com/kinetrace/kinetrace/internal/recognizer/job"
+	"github.com/kinetrace/kinetrace/internal/recognizer/statefile"
+	"github.com/kinetrace/kinetrace/internal/recognizer/teach"
+	"github.com/kinetrace/kinetrace/internal/web/access"
 )
 
 //go:embed static
@@ -117,11 +117,11 @@ func statusOf(err error) int {
 		return http.StatusUnauthorized
 	case errors.Is(err, access.ErrGuessing):
 		return http.StatusTooManyRequests
-	case errors.Is(err, examples.ErrNotFound), errors.Is(err, journal.ErrNotFound), errors.Is(err, history.ErrNotFound):
+	case errors.Is(err, teach.ErrNotFound), errors.Is(err, eventlog.ErrNotFound), errors.Is(err, bundles.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, history.ErrAtBase), errors.Is(err, clip.ErrTooShort):
+	case errors.Is(err, bundles.ErrAtBase), errors.Is(err, clips.ErrTooShort):
 		return http.StatusConflict
-	case errors.As(err, new(examples.Refusal)), errors.As(err, new(job.Refusal)):
+	case errors.As(err, new(teach.Refusal)), errors.As(err, new(job.Refusal)):
 		return http.StatusBadRequest
 	}
 	return http.StatusInternalServerError

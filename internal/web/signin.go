@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"path/filepath"
 
-	"github.com/kinetrace/kinetrace/internal/access"
-	"github.com/kinetrace/kinetrace/internal/statefile"
+	"github.com/kinetrace/kinetrace/internal/recognizer/statefile"
+	"github.com/kinetrace/kinetrace/internal/web/access"
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 

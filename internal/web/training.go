@@ -6,9 +6,8 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/kinetrace/kinetrace/internal/examples"
-	"github.com/kinetrace/kinetrace/internal/lesson"
-	"github.com/kinetrace/kinetrace/internal/statefile"
+	"github.com/kinetrace/kinetrace/internal/recognizer/statefile"
+	"github.com/kinetrace/kinetrace/internal/recognizer/teach"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 )
 
@@ -43,12 +42,12 @@ func (t *training) set(p progress) {
 	t.progress = p
 }
 
-func trainable(all []examples.Example) error {
+func trainable(all []teach.Example) error {
 	var labels []string
 	for _, e := range all {
 		labels = append(labels, e.Label)
 	}
-	return lesson.Check(labels)
+	return teach.Check(labels)
 }
 
 func (p *Page) postTraining(w http.ResponseWriter, _ *http.Request) error {
@@ -88,8 +87,8 @@ func (p *Page) train(ctx context.Context) (string, error) {
 		return "", err
 	}
 	statefile.OpenFolder(p.options.Log, string(p.training.cache))
-	order := lesson.Order{Data: p.examples.Dir(), Cache: p.training.cache, Current: current, Seen: seen}
-	outcome, err := lesson.Job.Run(ctx, order, func(stage string, share float64) { p.training.set(progress{Running: true, Stage: stage, Share: share}) })
+	order := teach.Order{Data: p.examples.Dir(), Cache: p.training.cache, Current: current, Seen: seen}
+	outcome, err := teach.Job.Run(ctx, order, func(stage string, share float64) { p.training.set(progress{Running: true, Stage: stage, Share: share}) })
 	if err != nil {
 		return "", err
 	}

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/clip"
-	"github.com/kinetrace/kinetrace/internal/examples"
+	"github.com/kinetrace/kinetrace/internal/recognizer/clips"
+	"github.com/kinetrace/kinetrace/internal/recognizer/teach"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
@@ -32,7 +32,7 @@ type upload struct {
 	Seconds float64 `json:"seconds"`
 	// Cut says that the video was longer.
 	Cut  bool `json:"cut"`
-	clip clip.Clip
+	clip clips.Clip
 }
 
 type uploads struct {
@@ -88,14 +88,14 @@ func (p *Page) postUpload(w http.ResponseWriter, r *http.Request) error {
 	} else if err != nil {
 		return err
 	}
-	clips, err := p.scratch.Cut(r.Context(), path, []clip.Range{{End: uploadSeconds}})
+	made, err := p.scratch.Cut(r.Context(), path, []clips.Range{{End: uploadSeconds}})
 	if err != nil {
 		return err
 	}
-	u := upload{rand.Text(), clips[0].Seconds, clips[0].Seconds > uploadSeconds-0.1, clips[0]}
-	if u.Seconds < clip.LeastSeconds {
+	u := upload{rand.Text(), made[0].Seconds, made[0].Seconds > uploadSeconds-0.1, made[0]}
+	if u.Seconds < clips.LeastSeconds {
 		u.clip.Remove()
-		return refuse(http.StatusBadRequest, "the video is a still picture, or lasts under %d second", clip.LeastSeconds)
+		return refuse(http.StatusBadRequest, "the video is a still picture, or lasts under %d second", clips.LeastSeconds)
 	}
 	p.uploads.put(u)
 	return reply(w, http.StatusCreated, u)
@@ -120,7 +120,7 @@ func (p *Page) getUploadMedia(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return serveMedia(w, r, u.clip.Path, clip.Poster(u.clip.Path))
+	return serveMedia(w, r, u.clip.Path, clips.Poster(u.clip.Path))
 }
 
 func (p *Page) deleteUpload(w http.ResponseWriter, r *http.Request) error {
@@ -130,7 +130,7 @@ func (p *Page) deleteUpload(w http.ResponseWriter, r *http.Request) error {
 
 // mark is a range of an upload, and what happens in it.
 type mark struct {
-	clip.Range
+	clips.Range
 	labelled
 }
 
@@ -151,21 +151,21 @@ func (p *Page) postRanges(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	var ranges []clip.Range
+	var ranges []clips.Range
 	for _, m := range marks {
 		if _, err := p.examples.Label(m.Label); err != nil {
 			return err
 		}
 		ranges = append(ranges, m.Range)
 	}
-	clips, err := p.scratch.Cut(r.Context(), u.clip.Path, ranges)
+	made, err := p.scratch.Cut(r.Context(), u.clip.Path, ranges)
 	if err != nil {
 		return err
 	}
-	var additions []examples.Addition
-	for i, c := range clips {
+	var additions []teach.Addition
+	for i, c := range made {
 		defer c.Remove()
-		additions = append(additions, examples.Addition{Path: c.Path, Label: marks[i].Label, Key: c.Path})
+		additions = append(additions, teach.Addition{Path: c.Path, Label: marks[i].Label, Key: c.Path})
 	}
 	added, err := p.add(additions...)
 	if err != nil {
@@ -184,16 +184,16 @@ func arrange(marks []mark, seconds float64, nothingMissed bool) (all []mark, err
 	slices.SortFunc(marks, func(a, b mark) int { return cmp.Compare(a.Start, b.Start) })
 	reached := 0.0
 	fill := func(until float64) {
-		if nothingMissed && until-reached >= clip.LeastSeconds {
-			all = append(all, mark{clip.Range{Start: reached, End: until}, labelled{dataset.Background}})
+		if nothingMissed && until-reached >= clips.LeastSeconds {
+			all = append(all, mark{clips.Range{Start: reached, End: until}, labelled{dataset.Background}})
 		}
 	}
 	for _, m := range marks {
 		switch {
 		case m.Start < 0 || m.End > seconds+slackSeconds:
 			return nil, refuse(http.StatusBadRequest, "the range from %.1f s to %.1f s is not within the video's %.1f s", m.Start, m.End, seconds)
-		case m.End-m.Start < clip.LeastSeconds-slackSeconds:
-			return nil, refuse(http.StatusBadRequest, "the range from %.1f s must last at least %d second", m.Start, clip.LeastSeconds)
+		case m.End-m.Start < clips.LeastSeconds-slackSeconds:
+			return nil, refuse(http.StatusBadRequest, "the range from %.1f s must last at least %d second", m.Start, clips.LeastSeconds)
 		case m.Start < reached:
 			return nil, refuse(http.StatusBadRequest, "the range from %.1f s overlaps the one before it", m.Start)
 		}

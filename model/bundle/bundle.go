@@ -11,9 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/kinetrace/kinetrace/model"
-	"github.com/kinetrace/kinetrace/model/generative"
 	"github.com/kinetrace/kinetrace/model/internal/bounds"
-	"github.com/kinetrace/kinetrace/model/paper"
+	"github.com/kinetrace/kinetrace/model/papers/generative"
+	"github.com/kinetrace/kinetrace/model/papers/manifold"
 	"github.com/kinetrace/kinetrace/model/pullback"
 )
 
@@ -67,7 +67,7 @@ type Training struct {
 // Method holds the classifier, in exactly one of its fields.
 type Method struct {
 	Pullback   *pullback.Classifier   `cbor:"pullback,omitempty"`
-	Paper      *paper.Classifier      `cbor:"paper,omitempty"`
+	Paper      *manifold.Classifier   `cbor:"paper,omitempty"`
 	Generative *generative.Classifier `cbor:"generative,omitempty"`
 }
 
@@ -75,7 +75,7 @@ type Method struct {
 func MethodOf(c model.Classifier) Method {
 	var m Method
 	m.Pullback, _ = c.(*pullback.Classifier)
-	m.Paper, _ = c.(*paper.Classifier)
+	m.Paper, _ = c.(*manifold.Classifier)
 	m.Generative, _ = c.(*generative.Classifier)
 	return m
 }

@@ -15,15 +15,15 @@ import (
 
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/model/generative"
 	"github.com/kinetrace/kinetrace/model/modeltest"
-	"github.com/kinetrace/kinetrace/model/paper"
+	"github.com/kinetrace/kinetrace/model/papers/generative"
+	"github.com/kinetrace/kinetrace/model/papers/manifold"
 	"github.com/kinetrace/kinetrace/model/pullback"
 )
 
 const words = 8
 
-var methods = map[string]model.Method{"pullback": pullback.Default(), "paper": paper.Default(), "generative": generative.Default()}
+var methods = map[string]model.Method{"pullback": pullback.Default(), "paper": manifold.Default(), "generative": generative.Default()}
 
 func smallSet() *model.Set {
 	return modeltest.Words(modeltest.Size{Classes: 2, ClipsPerClass: 2, Folds: 2, Length: 10, Words: []int{words}, Seed: 1})

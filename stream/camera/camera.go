@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/camera/preview"
+	"github.com/kinetrace/kinetrace/stream/camera/worker"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
-	"github.com/kinetrace/kinetrace/stream/preview"
-	"github.com/kinetrace/kinetrace/stream/worker"
+	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 const (
@@ -31,8 +32,8 @@ type Camera struct {
 	Source
 	Bundle *bundle.Bundle
 	// Zones has at least one.
-	Zones []stream.Zone
-	Rules map[string]stream.Rule
+	Zones []observe.Zone
+	Rules map[string]detect.Rule
 	// Viewer, if any, is shown a file as it is played.
 	Viewer Viewer
 	// Preview, if any, gets the shots that it asks for. Record tells whoever
@@ -67,7 +68,7 @@ func (c *Camera) decidesLike(other *Camera) bool {
 }
 
 // drift is nil until something has moved.
-func drift(quantizerError float64, reporter *stream.Reporter) *message.Drift {
+func drift(quantizerError float64, reporter *detect.Reporter) *message.Drift {
 	if quantizerError == 0 {
 		return nil
 	}

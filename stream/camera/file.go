@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/camera/preview"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
-	"github.com/kinetrace/kinetrace/stream/preview"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/stream/wait"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
@@ -17,7 +19,7 @@ import (
 // Viewer follows a file picture by picture.
 type Viewer interface {
 	// Observe is given each observation, before the messages that it leads to.
-	Observe(*stream.Observation)
+	Observe(*observe.Observation)
 	// Show is called at every picture, after its analysis. An error ends the play.
 	Show(video *capture.Video, offset float64) error
 }
@@ -44,7 +46,7 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (pl
 	defer video.Close()
 	video.Correct(c.Corrections)
 	var blindness stream.Blindness
-	analyzer, reporter := stream.NewAnalyzer(c.Bundle, c.Zones), stream.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, publish)
+	analyzer, reporter := stream.NewAnalyzer(c.Bundle, c.Zones), detect.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, publish)
 	var started, read, told time.Time
 	status := func(state message.State, offset float64) {
 		told = time.Now()
@@ -64,7 +66,7 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (pl
 	last := 0.0 // the offset of the last picture
 	var shots preview.Taker
 	defer shots.Close()
-	report := func(o *stream.Observation, ws *stream.Windows) {
+	report := func(o *observe.Observation, ws *detect.Windows) {
 		shots.Observe(o)
 		if c.Viewer != nil {
 			c.Viewer.Observe(o)
@@ -76,7 +78,7 @@ func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (pl
 		if c.Latest != nil && c.Latest().ID != c.Bundle.ID {
 			reporter.End(message.Reconfigured, last, time.Now())
 			c.Bundle = c.Latest()
-			analyzer, reporter = stream.NewAnalyzer(c.Bundle, c.Zones), stream.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, publish)
+			analyzer, reporter = stream.NewAnalyzer(c.Bundle, c.Zones), detect.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, publish)
 		}
 		if analysed = analyzer.Wants(offset); c.Preview != nil {
 			shots.Request = c.Preview.Request()

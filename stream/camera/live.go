@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/camera/worker"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
-	"github.com/kinetrace/kinetrace/stream/worker"
 )
 
 // Snapshot is a live camera at one moment. Its counts run from the camera's start.
@@ -54,7 +55,7 @@ type live struct {
 	log        *slog.Logger
 	worker     *worker.Worker
 	generation int
-	reporter   *stream.Reporter
+	reporter   *detect.Reporter
 	now        Snapshot
 
 	blindness stream.Blindness // the latest verdict
@@ -113,7 +114,7 @@ func (l *live) beginAnalysis() worker.Analysis {
 	c := &l.camera
 	l.generation++
 	l.now.Labels = c.Bundle.Labels
-	l.reporter, l.now.Drift = stream.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, l.publish), nil
+	l.reporter, l.now.Drift = detect.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, l.publish), nil
 	return worker.Analysis{Generation: l.generation, Bundle: c.Bundle, Zones: c.Zones}
 }
 

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kinetrace/kinetrace/stream/camera/relay"
 	"github.com/kinetrace/kinetrace/stream/message"
-	"github.com/kinetrace/kinetrace/stream/relay"
 )
 
 // Kind tells sources apart.

@@ -12,9 +12,10 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/natstest"
+	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 // awaitBundles waits until a host's cameras, in the order of their names, have these bundles.
@@ -41,8 +42,8 @@ func TestACameraReachesItsNodeWholeAndItsPasswordReachesNoServer(t *testing.T) {
 	must(t, err)
 	want := cameras(1)[0]
 	want.UDP, want.Timeout, want.FrozenAfter, want.Record, want.Bundle = true, time.Minute, time.Hour, true, newBundle(t, 1)
-	want.Zones = []stream.Zone{{Name: "stairs", Outline: stream.Polygon{{0, 0}, {1, 0}, {1, 0.5}}, Masks: []stream.Polygon{{{0, 0}, {0.1, 0}, {0, 0.1}}}}}
-	want.Rules = map[string]stream.Rule{"waving": {Threshold: 0.7, MinSeconds: 2}}
+	want.Zones = []observe.Zone{{Name: "stairs", Outline: observe.Polygon{{0, 0}, {1, 0}, {1, 0.5}}, Masks: []observe.Polygon{{{0, 0}, {0.1, 0}, {0, 0.1}}}}}
+	want.Rules = map[string]detect.Rule{"waving": {Threshold: 0.7, MinSeconds: 2}}
 	s.apply(Cameras{Each: []camera.Camera{want}})
 	a := s.join("a", 1)
 	a.awaitBundles(want.Bundle.ID)

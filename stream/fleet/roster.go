@@ -11,9 +11,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
-	"github.com/kinetrace/kinetrace/stream/worker"
+	"github.com/kinetrace/kinetrace/stream/camera/worker"
+	"github.com/kinetrace/kinetrace/stream/detect"
+	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 const (
@@ -43,8 +44,8 @@ type particulars struct {
 	worker.Options
 	FrozenAfter time.Duration          `json:"frozen_after,omitempty"`
 	Record      bool                   `json:"record,omitempty"`
-	Zones       []stream.Zone          `json:"zones"`
-	Rules       map[string]stream.Rule `json:"rules,omitempty"`
+	Zones       []observe.Zone         `json:"zones"`
+	Rules       map[string]detect.Rule `json:"rules,omitempty"`
 }
 
 // seal locks and opens listings.

@@ -16,7 +16,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/train"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -162,7 +162,7 @@ func TestWalkingAndRunning(t *testing.T) {
 		for _, r := range test(t, decode(t, others), b).Replays {
 			for _, ws := range r.Windows {
 				for i := range ws.Each {
-					if label, _ := stream.Label(b, &ws.Each[i], make([]float64, len(b.Labels))); label != message.Idle {
+					if label, _ := detect.Label(b, &ws.Each[i], make([]float64, len(b.Labels))); label != message.Idle {
 						if moving++; label == message.Unknown {
 							unknown++
 						}

@@ -7,8 +7,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
@@ -64,11 +65,11 @@ func (b *bench) stages(path string) (s stages, err error) {
 		return s, err
 	}
 
-	zones := []stream.Zone{{}}
-	observer, judge := stream.NewObserver(b.bundle.Features, zones, b.bundle.Actors), stream.NewJudge(b.bundle)
-	reporter := stream.NewReporter("bench", b.bundle, zones, nil, func(m *message.Message) { _, _ = m.MarshalJSON() })
+	zones := []observe.Zone{{}}
+	observer, judge := observe.NewObserver(b.bundle.Features, zones, b.bundle.Actors), detect.NewJudge(b.bundle)
+	reporter := detect.NewReporter("bench", b.bundle, zones, nil, func(m *message.Message) { _, _ = m.MarshalJSON() })
 	err = play(observer.Wants, func(p *vision.Picture, offset float64) {
-		observer.Push(p, offset, func(o *stream.Observation) {
+		observer.Push(p, offset, func(o *observe.Observation) {
 			watch.lap(&s.observe)
 			windows := judge.Push(o)
 			watch.lap(&s.judge)

@@ -9,14 +9,14 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/kinetrace/kinetrace/internal/demo"
+	"github.com/kinetrace/kinetrace/internal/recognizer/demo"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
 )
 
@@ -40,7 +40,7 @@ func recognise(t *testing.T, b *bundle.Bundle, path string, format capturetest.F
 	t.Helper()
 	var events []event
 	starts := map[string]float64{}
-	c := camera.Camera{Source: camera.Source{Name: "show", Address: path}, Bundle: b, Zones: []stream.Zone{{}}}
+	c := camera.Camera{Source: camera.Source{Name: "show", Address: path}, Bundle: b, Zones: []observe.Zone{{}}}
 	c.FPS = format.FPS
 	played, err := camera.PlayFile(t.Context(), c, false, func(m *message.Message) {
 		switch m.Type {

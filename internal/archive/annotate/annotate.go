@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
@@ -74,7 +74,7 @@ func peakRate(path string, corrections capture.Corrections) (peak float64) {
 }
 
 // Observe takes the trajectories of a slice.
-func (a *Annotator) Observe(o *stream.Observation) { a.overlay.observe(o) }
+func (a *Annotator) Observe(o *observe.Observation) { a.overlay.observe(o) }
 
 // Hear takes a message of the camera.
 func (a *Annotator) Hear(m *message.Message) { a.overlay.hear(m) }

@@ -14,10 +14,10 @@ import (
 
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -38,16 +38,16 @@ func coloured(b brush) (bounds image.Rectangle) {
 }
 
 func TestAnEventColoursTheActorThatHoldsItForAsLongAsItLasts(t *testing.T) {
-	o, err := newOverlay(&bundle.Bundle{Labels: []string{"background", "hop"}, Actors: true}, []stream.Zone{{}})
+	o, err := newOverlay(&bundle.Bundle{Labels: []string{"background", "hop"}, Actors: true}, []observe.Zone{{}})
 	must(t, err)
 	boxes := map[int]vision.Region{1: {X: 0.1, Y: 0.5, W: 0.3, H: 0.4}, 2: {X: 0.6, Y: 0.5, W: 0.3, H: 0.4}}
 	told := func(kind message.Type, actor, at int) *message.Message {
 		b := boxes[at]
 		return &message.Message{Type: kind, ID: "e", Label: "hop", Actor: actor, Box: message.Box{b.X, b.Y, b.W, b.H}}
 	}
-	o.observe(&stream.Observation{
+	o.observe(&observe.Observation{
 		Trajectories: []model.Trajectory{{X: 0.3, Y: 0.7, DX: 0.1}, {X: 0.8, Y: 0.7, DX: 0.1}},
-		Motions:      []stream.Motion{{To: 2}, {Actor: 1, To: 1, Box: boxes[1]}, {Actor: 2, From: 1, To: 2, Box: boxes[2]}},
+		Motions:      []observe.Motion{{To: 2}, {Actor: 1, To: 1, Box: boxes[1]}, {Actor: 2, From: 1, To: 2, Box: boxes[2]}},
 	})
 	o.hear(told(message.Window, 1, 1))
 	o.hear(told(message.Window, 2, 2))

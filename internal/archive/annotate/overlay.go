@@ -8,8 +8,8 @@ import (
 
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -33,7 +33,7 @@ var (
 
 // overlay keeps what is known of a camera's actors, and draws it.
 type overlay struct {
-	zones      []stream.Zone
+	zones      []observe.Zone
 	actors     bool
 	colours    map[string]color.RGBA // by label
 	typesetter *typesetter
@@ -57,7 +57,7 @@ type mark struct {
 // trail is a trajectory's ends in fractions of the picture, and the offset of its slice.
 type trail struct{ fromX, fromY, x, y, offset float64 }
 
-func newOverlay(b *bundle.Bundle, zones []stream.Zone) (*overlay, error) {
+func newOverlay(b *bundle.Bundle, zones []observe.Zone) (*overlay, error) {
 	t, err := newTypesetter()
 	o := &overlay{zones: zones, actors: b.Actors, colours: map[string]color.RGBA{}, typesetter: t}
 	for _, label := range b.Labels {
@@ -77,7 +77,7 @@ func (o *overlay) find(zone string, actor int) *mark {
 	return nil
 }
 
-func (o *overlay) observe(seen *stream.Observation) {
+func (o *overlay) observe(seen *observe.Observation) {
 	zone := o.zones[seen.Zone].Name
 	for _, motion := range seen.Subjects(o.actors) {
 		if motion.Count() == 0 {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/starter"
-	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
 	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
@@ -23,7 +23,7 @@ func TestTheVideoHasEveryFrameAndIsColouredDuringTheEvent(t *testing.T) {
 	must(t, s.WriteVideo(input))
 	b, err := starter.Bundle()
 	must(t, err)
-	c := camera.Camera{Source: camera.Source{Kind: camera.File, Address: input}, Bundle: b, Zones: []stream.Zone{{}}}
+	c := camera.Camera{Source: camera.Source{Kind: camera.File, Address: input}, Bundle: b, Zones: []observe.Zone{{}}}
 	a, err := New(output, c)
 	must(t, err)
 	c.Viewer = a

@@ -18,9 +18,9 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/procfs"
 
+	"github.com/kinetrace/kinetrace/stream/camera/worker"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
-	"github.com/kinetrace/kinetrace/stream/worker"
 )
 
 // Process is a running "recognizer run --json".

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/kinetrace/kinetrace/internal/training/train"
-	"github.com/kinetrace/kinetrace/model/generative"
-	"github.com/kinetrace/kinetrace/model/paper"
+	"github.com/kinetrace/kinetrace/model/papers/generative"
+	"github.com/kinetrace/kinetrace/model/papers/manifold"
 )
 
 // Method is one line of a comparison.
@@ -43,24 +43,24 @@ func ablations(s train.Settings) []Method {
 
 func paperMethods(exact train.Settings, variants bool) []Method {
 	var methods []Method
-	add := func(name string, distance paper.Distance, objective paper.Objective, stretch paper.Stretch) {
+	add := func(name string, distance manifold.Distance, objective manifold.Objective, stretch manifold.Stretch) {
 		s := exact
 		s.Paper.Distance, s.Paper.Objective, s.Paper.Stretch = distance, objective, stretch
 		methods = append(methods, Method{Name: "paper-" + strings.ReplaceAll(name, "_", "-"), Settings: s})
 	}
 	p := exact.Paper
 	// The base distance is trained on its own, so that its events have their own thresholds.
-	add("base", p.Distance, paper.None, p.Stretch)
+	add("base", p.Distance, manifold.None, p.Stretch)
 	add("grid", p.Distance, p.Objective, p.Stretch)
 	if !variants {
 		return methods
 	}
-	for _, distance := range []paper.Distance{paper.KullbackLeibler, paper.Bhattacharyya} {
-		add("base-"+string(distance), distance, paper.None, p.Stretch)
+	for _, distance := range []manifold.Distance{manifold.KullbackLeibler, manifold.Bhattacharyya} {
+		add("base-"+string(distance), distance, manifold.None, p.Stretch)
 		add("grid-"+string(distance), distance, p.Objective, p.Stretch)
 	}
-	add("grid-nonlinear", p.Distance, p.Objective, paper.Nonlinear)
-	for _, objective := range []paper.Objective{paper.Supervised, paper.SemiSupervised, paper.InverseVolume} {
+	add("grid-nonlinear", p.Distance, p.Objective, manifold.Nonlinear)
+	for _, objective := range []manifold.Objective{manifold.Supervised, manifold.SemiSupervised, manifold.InverseVolume} {
 		add(string(objective), p.Distance, objective, p.Stretch)
 	}
 	return methods

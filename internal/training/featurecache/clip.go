@@ -7,7 +7,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -27,7 +27,7 @@ type Clip struct {
 	// From is the index of the first slice in the recording. Motions has the
 	// clip's share of that slice and of each after it. They belong to the recording.
 	From    int
-	Motions []*stream.Motion
+	Motions []*observe.Motion
 	// Lead counts the motions before the clip's own.
 	Lead int
 }
@@ -58,7 +58,7 @@ func (t *Take) RowClip(index int, actors bool) Clip {
 		from = max(t.From, min(from, t.To-1))
 		to = min(from+1, t.To)
 	}
-	totals := t.totals(from, to, actors, func(m stream.Motion) bool { return m.Actor == 0 || Inside(row, m.Box) })
+	totals := t.totals(from, to, actors, func(m observe.Motion) bool { return m.Actor == 0 || Inside(row, m.Box) })
 	// One that was lost and found again counts, and a bystander or a shadow does not.
 	most := 0
 	for _, total := range totals {
@@ -69,7 +69,7 @@ func (t *Take) RowClip(index int, actors bool) Clip {
 }
 
 // totals counts each actor's trajectories in the motions that are wanted.
-func (t *Take) totals(from, to int, actors bool, wanted func(stream.Motion) bool) map[int]int {
+func (t *Take) totals(from, to int, actors bool, wanted func(observe.Motion) bool) map[int]int {
 	totals := map[int]int{}
 	for _, s := range t.Recording.Slices[from:to] {
 		for _, m := range s.Subjects(actors) {
@@ -82,11 +82,11 @@ func (t *Take) totals(from, to int, actors bool, wanted func(stream.Motion) bool
 }
 
 // nobody is a clip's share of a slice in which its actor is not followed.
-var nobody = stream.Motion{Actor: -1}
+var nobody = observe.Motion{Actor: -1}
 
 func (t *Take) clip(label string, row, from, to int, actors bool, rank map[int]int) Clip {
 	c := Clip{Take: t, Label: label, Row: row, From: max(t.From, from-leadSlices)}
-	c.Lead, c.Motions = from-c.From, make([]*stream.Motion, to-c.From)
+	c.Lead, c.Motions = from-c.From, make([]*observe.Motion, to-c.From)
 	for i := range c.Motions {
 		best, subjects := &nobody, t.Recording.Slices[c.From+i].Subjects(actors)
 		for k, m := range subjects {
@@ -107,7 +107,7 @@ func (t *Take) Uncovered(actors bool) (clips []Clip, seconds float64) {
 	add := func(start, end float64) {
 		from, to := t.span(start, end)
 		to = max(from, to)
-		totals := t.totals(from, to, actors, func(stream.Motion) bool { return true })
+		totals := t.totals(from, to, actors, func(observe.Motion) bool { return true })
 		for _, actor := range slices.Sorted(maps.Keys(totals)) {
 			// Less than this is a flicker, from which nothing can be learned.
 			const leastTrajectories = 60
@@ -169,7 +169,7 @@ func (c *Clip) Trajectories() []int {
 // seen in a mirror. Visit must not keep a slice.
 func (c *Clip) Read(vs *model.Vocabularies, from, to int, mirrored bool, visit func(*model.Slice)) error {
 	quantizer, slice := model.NewQuantizer(vs), vs.Shape().NewSlice()
-	return c.Take.Recording.Read(c.From+from, c.From+to, func(index int, o *stream.Observation) {
+	return c.Take.Recording.Read(c.From+from, c.From+to, func(index int, o *observe.Observation) {
 		m := c.Motions[index-c.From]
 		trajectories := o.Trajectories[m.From:m.To]
 		for i := 0; mirrored && i < len(trajectories); i++ {

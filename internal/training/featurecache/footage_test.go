@@ -18,7 +18,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/model"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 func check(t *testing.T, err error) {
@@ -45,7 +45,7 @@ func entries(t *testing.T, cache featurecache.Cache) (infos []fs.FileInfo) {
 func digest(t *testing.T, f *featurecache.Footage) string {
 	t.Helper()
 	hash, take := sha256.New(), f.Takes[0]
-	check(t, take.Recording.Read(take.From, take.To, func(_ int, o *stream.Observation) { fmt.Fprint(hash, *o) }))
+	check(t, take.Recording.Read(take.From, take.To, func(_ int, o *observe.Observation) { fmt.Fprint(hash, *o) }))
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
@@ -140,7 +140,7 @@ func moving(rows ...dataset.Row) *featurecache.Take {
 	t := &featurecache.Take{Recording: &featurecache.Recording{Slices: make([]featurecache.Slice, 200)}, To: 200, End: 40, Rows: rows}
 	for i := range t.Recording.Slices {
 		s := &t.Recording.Slices[i]
-		s.Offset, s.Motions = float64(i+1)/5, []stream.Motion{{To: 30}, {Actor: 1, To: 20}, {Actor: 2, From: 20, To: 30}}
+		s.Offset, s.Motions = float64(i+1)/5, []observe.Motion{{To: 30}, {Actor: 1, To: 20}, {Actor: 2, From: 20, To: 30}}
 		s.Motions[1].Box.X, s.Motions[2].Box.X = 0.2, 0.8
 	}
 	return t

@@ -17,7 +17,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -39,7 +39,7 @@ type Recording struct {
 
 // Slice is an observation without its trajectories.
 type Slice struct {
-	stream.Observation
+	observe.Observation
 	// First and Count number its trajectories among those of the recording.
 	First, Count int
 }
@@ -68,7 +68,7 @@ func record(ctx context.Context, out io.Writer, v dataset.Video, f model.Feature
 	defer video.Close()
 	sum := crc32.NewIEEE()
 	r, w, count := Recording{Length: f.DescriptorLength()}, bufio.NewWriterSize(io.MultiWriter(out, sum), 1<<18), 0
-	store := func(o *stream.Observation) {
+	store := func(o *observe.Observation) {
 		s := Slice{*o, count, len(o.Trajectories)}
 		s.Trajectories, s.Motions = nil, slices.Clone(o.Motions)
 		r.Slices, count = append(r.Slices, s), count+s.Count
@@ -83,7 +83,7 @@ func record(ctx context.Context, out io.Writer, v dataset.Video, f model.Feature
 			progress(min(1, o.Offset/video.Announced()))
 		}
 	}
-	observer := stream.NewObserver(f, []stream.Zone{{}}, true)
+	observer := observe.NewObserver(f, []observe.Zone{{}}, true)
 	observer.KeepWhole()
 	err = video.Each(ctx, observer.Wants, func(p *vision.Picture, time float64) error {
 		observer.Push(p, time, store)
@@ -137,7 +137,7 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // Read hands on the whole observation of each of the slices from and up to
 // these indexes. Visit may change the trajectories, but not keep them.
-func (r *Recording) Read(from, to int, visit func(index int, o *stream.Observation)) error {
+func (r *Recording) Read(from, to int, visit func(index int, o *observe.Observation)) error {
 	f, err := os.Open(r.path)
 	if err != nil {
 		return fmt.Errorf("cannot read the cached features: %w", err)

@@ -18,7 +18,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/score"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -36,8 +36,8 @@ func replay(b *bundle.Bundle, name, truth, given string) *score.Replay {
 		Bundle: b, Clips: []score.Clip{{Evidence: evidence}},
 	}
 	for slice := range 15 {
-		each := []stream.Window{{Trajectories: 100, Evidence: evidence}}
-		r.Windows, r.Clips[0].Windows = append(r.Windows, stream.Windows{Offset: float64(slice) / 5, Each: each}), append(r.Clips[0].Windows, &each[0])
+		each := []detect.Window{{Trajectories: 100, Evidence: evidence}}
+		r.Windows, r.Clips[0].Windows = append(r.Windows, detect.Windows{Offset: float64(slice) / 5, Each: each}), append(r.Clips[0].Windows, &each[0])
 	}
 	return r
 }

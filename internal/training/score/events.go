@@ -6,7 +6,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/vision"
 )
@@ -28,8 +28,8 @@ const graceSeconds = 1
 // Events returns the take's events in the order of their starts, matched with its rows.
 func (r *Replay) Events() []Event {
 	var events []Event
-	open, offset := map[*stream.Event]int{}, 0.0
-	tell := func(t message.Type, e *stream.Event) {
+	open, offset := map[*detect.Event]int{}, 0.0
+	tell := func(t message.Type, e *detect.Event) {
 		switch t {
 		case message.Start:
 			open[e], events = len(events), append(events, Event{Label: e.Label, Start: offset, Box: e.Box, Row: -1})
@@ -38,7 +38,7 @@ func (r *Replay) Events() []Event {
 			delete(open, e)
 		}
 	}
-	detector := stream.NewDetector(r.Bundle, nil)
+	detector := detect.NewDetector(r.Bundle, nil)
 	for i := range r.Windows {
 		offset = r.Windows[i].Offset
 		detector.Push(&r.Windows[i], tell)

@@ -9,7 +9,8 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/detect"
+	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 // Replay is what a classifier made of a take.
@@ -18,7 +19,7 @@ type Replay struct {
 	// Bundle gives the labels, the probabilities and the rule for events.
 	Bundle *bundle.Bundle
 	// Windows has an entry for each of the take's slices.
-	Windows []stream.Windows
+	Windows []detect.Windows
 	// Clips has an entry for each of the take's rows.
 	Clips []Clip
 }
@@ -26,7 +27,7 @@ type Replay struct {
 // Clip is the judgement of one row.
 type Clip struct {
 	// Windows are the row's actor's moving windows whose middle the row covers.
-	Windows []*stream.Window
+	Windows []*detect.Window
 	// Evidence is their mean by trajectories, or what a model of the whole clip
 	// gives. It is nil if nothing moves.
 	Evidence []float64
@@ -34,8 +35,8 @@ type Clip struct {
 
 // NewReplay runs a classifier, which need not be the bundle's, over a take.
 func NewReplay(take *featurecache.Take, b *bundle.Bundle, classifier model.Classifier) (*Replay, error) {
-	r, judge := &Replay{Take: take, Bundle: b}, stream.NewJudgeWith(b, classifier)
-	err := take.Recording.Read(take.From, take.To, func(_ int, o *stream.Observation) {
+	r, judge := &Replay{Take: take, Bundle: b}, detect.NewJudgeWith(b, classifier)
+	err := take.Recording.Read(take.From, take.To, func(_ int, o *observe.Observation) {
 		r.Windows = append(r.Windows, judge.Push(o).Clone())
 	})
 	for row := 0; err == nil && row < len(take.Rows); row++ {
@@ -77,8 +78,8 @@ func (r *Replay) judge(source featurecache.Clip, classifier model.Classifier) (C
 }
 
 // WindowsOf returns the moving windows of a clip of the take.
-func (r *Replay) WindowsOf(clip *featurecache.Clip) []*stream.Window {
-	var windows []*stream.Window
+func (r *Replay) WindowsOf(clip *featurecache.Clip) []*detect.Window {
+	var windows []*detect.Window
 	for i := clip.Lead; i < len(clip.Motions); i++ {
 		each := r.Windows[clip.From+i-r.Take.From].Each
 		for k := range each {

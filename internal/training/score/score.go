@@ -9,7 +9,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -99,7 +99,7 @@ func Measure(replays []*Replay) *Result {
 				if r.Bundle.Labels[floats.MaxIdx(w.Evidence)] == row.Label {
 					rightWindows++
 				}
-				if label, _ := stream.Label(r.Bundle, w, probabilities); label == message.Unknown {
+				if label, _ := detect.Label(r.Bundle, w, probabilities); label == message.Unknown {
 					unknown[truth]++
 				}
 			}

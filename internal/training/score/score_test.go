@@ -12,7 +12,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/detect"
 )
 
 func bundleOf(labels ...string) *bundle.Bundle {
@@ -25,7 +25,7 @@ func judged(b *bundle.Bundle, truth string, probabilities ...float64) *Replay {
 	var clip Clip
 	for _, p := range probabilities {
 		clip.Evidence = append(clip.Evidence, math.Log(p))
-		clip.Windows = []*stream.Window{{Evidence: clip.Evidence}}
+		clip.Windows = []*detect.Window{{Evidence: clip.Evidence}}
 	}
 	return &Replay{Take: &featurecache.Take{End: 1, Rows: []dataset.Row{{Label: truth, End: 1}}}, Bundle: b, Clips: []Clip{clip}}
 }
@@ -165,11 +165,11 @@ func TestMatchesAreOneToOneAndNoPairIsLeftOver(t *testing.T) {
 func played(rows []dataset.Row, from ...int) *Replay {
 	r := &Replay{Take: &featurecache.Take{End: 60, Rows: rows}, Bundle: bundleOf("a", dataset.Background)}
 	for slice := range 300 {
-		w := stream.Window{Still: 10}
+		w := detect.Window{Still: 10}
 		if slices.ContainsFunc(from, func(second int) bool { return slice >= 5*second && slice < 5*second+10 }) {
-			w = stream.Window{Trajectories: 100, Evidence: []float64{100, 0}}
+			w = detect.Window{Trajectories: 100, Evidence: []float64{100, 0}}
 		}
-		r.Windows = append(r.Windows, stream.Windows{Offset: float64(slice) / 5, Each: []stream.Window{w}})
+		r.Windows = append(r.Windows, detect.Windows{Offset: float64(slice) / 5, Each: []detect.Window{w}})
 	}
 	return r
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/model"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 // curriculum is the moving clips of a lesson.
@@ -82,7 +82,7 @@ func (c *curriculum) vocabularies(ctx context.Context, s Settings) (*model.Vocab
 		picks := min(each, own)
 		for k := 0; err == nil && k < picks; k++ {
 			at := clip.Lead + (2*k+1)*own/(2*picks)
-			err = clip.Take.Recording.Read(clip.From+at, clip.From+at+1, func(_ int, o *stream.Observation) {
+			err = clip.Take.Recording.Read(clip.From+at, clip.From+at+1, func(_ int, o *observe.Observation) {
 				m := clip.Motions[at]
 				samples[i].Add(o.Trajectories[m.From:m.To], o.Aspect, 1+model.SampleTrajectories*apart/(len(c.clips)*picks))
 			})

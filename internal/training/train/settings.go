@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/kinetrace/kinetrace/model"
-	"github.com/kinetrace/kinetrace/model/generative"
-	"github.com/kinetrace/kinetrace/model/paper"
+	"github.com/kinetrace/kinetrace/model/papers/generative"
+	"github.com/kinetrace/kinetrace/model/papers/manifold"
 	"github.com/kinetrace/kinetrace/model/pullback"
 )
 
@@ -22,7 +22,7 @@ type Settings struct {
 	// Method names the one of the following three that is used.
 	Method     string              `yaml:"method"`
 	Pullback   pullback.Settings   `yaml:"pullback"`
-	Paper      paper.Settings      `yaml:"paper"`
+	Paper      manifold.Settings   `yaml:"paper"`
 	Generative generative.Settings `yaml:"generative"`
 }
 
@@ -30,7 +30,7 @@ type Settings struct {
 func Default() Settings {
 	return Settings{
 		Seed: 1, Actors: "auto", NoveltyMargin: 1, Features: model.DefaultFeatures(), Vocabulary: model.DefaultVocabulary(),
-		Method: "pullback", Pullback: pullback.Default(), Paper: paper.Default(), Generative: generative.Default(),
+		Method: "pullback", Pullback: pullback.Default(), Paper: manifold.Default(), Generative: generative.Default(),
 	}
 }
 

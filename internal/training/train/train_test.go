@@ -16,7 +16,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/train"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 func learn(t *testing.T, takes []featurecache.Take, s train.Settings) *train.Trained {
@@ -33,7 +33,7 @@ func stilled(take featurecache.Take) featurecache.Take {
 	r := *take.Recording
 	r.Slices = slices.Clone(r.Slices)
 	for i := range r.Slices {
-		r.Slices[i].Count, r.Slices[i].Motions = 0, []stream.Motion{{}}
+		r.Slices[i].Count, r.Slices[i].Motions = 0, []observe.Motion{{}}
 	}
 	take.Recording = &r
 	return take

@@ -1,0 +1,163 @@
+// Package demo runs the main job on rendered scenes, with no camera, server or download.
+package demo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/config"
+	"github.com/kinetrace/kinetrace/internal/recognizer/monitor"
+	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/train"
+	"github.com/kinetrace/kinetrace/internal/web"
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/bus"
+	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/observe"
+	"github.com/kinetrace/kinetrace/stream/subscribe"
+	"github.com/kinetrace/kinetrace/stream/wait"
+)
+
+const (
+	clipsEach = 24
+	// The show has another seed than the lessons, so other people and another place.
+	lessonSeed, showSeed = 1, 2
+)
+
+var (
+	actions = []scene.Action{scene.Walking, scene.Running, scene.Waving}
+	// The show is larger than the lessons, to be looked at.
+	size, showSize = image.Pt(160, 120), image.Pt(320, 240)
+)
+
+// Options says how the scene is played.
+type Options struct {
+	Realtime bool
+	// Repeat plays it again and again, until the context ends.
+	Repeat bool
+}
+
+// Run trains on rendered scenes and plays another. It writes what a subscriber
+// to the embedded NATS server receives, and serves the web page meanwhile.
+func Run(ctx context.Context, w io.Writer, o Options) error {
+	dir, err := os.MkdirTemp("", "kinetrace-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	fmt.Fprintf(w, "The scenes of this demo are rendered figures, not real video.\n\nTraining on %d clips each of %v.\n", clipsEach, actions)
+	progress, done := cli.Progress("Learning")
+	b, err := Teach(ctx, clipsEach, progress)
+	if done(); err != nil {
+		return err
+	}
+	show, path := scene.Show(append(actions, scene.Running, scene.Walking), showSeed, showSize), filepath.Join(dir, "show.y4m")
+	if err := show.WriteVideo(path); err != nil {
+		return err
+	}
+	fmt.Fprintln(w, "\nPlaying a scene that it has not seen. The truth:")
+	for _, row := range show.Truth() {
+		fmt.Fprintf(w, "%6.1f s to %4.1f s  %s\n", row.Start, row.End, row.Label)
+	}
+	source := camera.Source{Name: "demo", Kind: camera.File, Address: path}
+	page, err := web.Open(web.Options{Dir: filepath.Join(dir, "state"), Log: slog.Default(), Base: b})
+	if err != nil {
+		return err
+	}
+	defer page.Close()
+	c := page.Adopt([]camera.Camera{{Source: source, Bundle: b, Zones: []observe.Zone{{}}, Record: o.Realtime}})[0]
+	server, err := monitor.Listen(config.HTTP{}, slog.Default())
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	server.Serve(page.Handler())
+	fmt.Fprintf(w, "\nWatch it, and teach it, at %s while the demo runs. What you teach there ends with it.\n", page.Link(server.URL()))
+	if o.Repeat {
+		fmt.Fprintln(w, "The scene repeats until you press Ctrl-C.")
+	}
+	return play(ctx, w, c, page, o)
+}
+
+// Teach trains a bundle on so many rendered clips each of walking, running and waving.
+func Teach(ctx context.Context, clipsEach int, progress featurecache.Progress) (*bundle.Bundle, error) {
+	dir, err := os.MkdirTemp("", "kinetrace-lessons-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	clips, settings := filepath.Join(dir, "clips"), train.Default()
+	if err := scene.WriteSet(clips, actions, clipsEach, lessonSeed, size); err != nil {
+		return nil, err
+	}
+	set, err := dataset.Load(clips)
+	if err != nil {
+		return nil, err
+	}
+	f, err := featurecache.Load(ctx, set, settings.Features, featurecache.Cache(filepath.Join(dir, "cache")), func(share float64) { progress(share / 2) })
+	if err != nil {
+		return nil, err
+	}
+	trained, err := train.Train(ctx, f.Takes, settings, func(share float64) { progress(0.5 + share/2) })
+	if err != nil {
+		return nil, err
+	}
+	return trained.Bundle, nil
+}
+
+func play(ctx context.Context, w io.Writer, c camera.Camera, page *web.Page, o Options) error {
+	nats, err := bus.Open(ctx, bus.Options{})
+	if err != nil {
+		return err
+	}
+	defer nats.Close()
+	fmt.Fprintf(w, "\nWhat a subscriber to %s receives ('recognizer watch' shows it too):\n", nats.URL())
+
+	// The subscriber outlives a Ctrl-C, to show the end of an open event.
+	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	ready, watched := wait.NewBell(), make(chan error, 1)
+	options := subscribe.Options{Ready: ready.Ring}
+	options.URL = nats.URL()
+	go func() {
+		watched <- subscribe.Watch(watching, options, func(r subscribe.Received) error {
+			if r.Type == message.Start || r.Type == message.End {
+				fmt.Fprintf(w, "%6.1f s  %-28s %-5s  confidence %.2f\n", r.Offset, r.Subject, r.Type, r.Confidence)
+			} else if r.State == message.Ended {
+				stop()
+			}
+			return nil
+		})
+	}()
+	select {
+	case <-ready:
+	case err := <-watched:
+		return err
+	}
+	var failed error
+	ended := false
+	for again := true; again && err == nil && failed == nil; {
+		again = false
+		_, err = camera.PlayFile(ctx, c, o.Realtime, func(m *message.Message) {
+			if again = m.State == message.Ended && o.Repeat && ctx.Err() == nil; !again {
+				ended, failed = m.State == message.Ended, cmp.Or(failed, nats.Publish(m))
+				page.Observe(m)
+			}
+		})
+	}
+	if err = errors.Join(err, failed); err != nil || !ended {
+		stop()
+	}
+	return errors.Join(err, <-watched)
+}

@@ -1,0 +1,180 @@
+package eventlog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/kinetrace/kinetrace/internal/recognizer/clips"
+	"github.com/kinetrace/kinetrace/internal/recognizer/statefile"
+	"github.com/kinetrace/kinetrace/stream/camera/preview"
+	"github.com/kinetrace/kinetrace/stream/wait"
+)
+
+// An encoding that fails is tried again at this interval, for this long. Then its
+// spool is deleted, since that may be what fills the disk.
+const retryInterval, patience = 5 * time.Second, 10 * time.Minute
+
+// part is an event's share of a video.
+type part struct {
+	id       string
+	from, to time.Time
+	// first and last number its shots among the video's.
+	first, last int
+	// poster is nil if it has no shot. It is taken up to posed, by when the action is under way.
+	poster []byte
+	posed  time.Time
+}
+
+// take notes the video's next shot, and reports whether it is within the part.
+func (p *part) take(number int, shot *preview.Shot) bool {
+	if shot.Captured.Before(p.from) || shot.Captured.After(p.to) {
+		return false
+	}
+	if p.poster == nil {
+		p.first = number
+	}
+	if p.last = number; p.poster == nil || !shot.Captured.After(p.posed) {
+		p.poster = shot.JPEG
+	}
+	return true
+}
+
+// encodeAll encodes the spools one at a time, oldest first.
+func (j *Journal) encodeAll(ctx context.Context) {
+	for ctx.Err() == nil {
+		v, parts := j.nextVideo()
+		if v == nil {
+			select {
+			case <-j.encodable:
+			case <-ctx.Done():
+			}
+			continue
+		}
+		err := j.encode(ctx, v, parts)
+		switch {
+		case err == nil:
+		case ctx.Err() != nil:
+			return // the next start does it
+		case errors.Is(err, clips.ErrNoShots) || j.putOff(v, err) > patience:
+			j.log.Warn("the clips of some events are lost", "camera", v.camera, "events", len(parts), "error", err)
+		default:
+			wait.Sleep(ctx, retryInterval)
+			continue
+		}
+		j.finish(v)
+	}
+}
+
+// nextVideo returns nil if no spool is complete.
+func (j *Journal) nextVideo() (v *video, parts []part) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	i := slices.IndexFunc(j.unfinished, func(v *video) bool { return v.spooled })
+	if i < 0 {
+		return nil, nil
+	}
+	v = j.unfinished[i]
+	for _, e := range j.events {
+		if from, to := e.span(); e.Video == v.name {
+			parts = append(parts, part{id: e.ID, from: from, to: to, posed: from.Add(clips.LeastSeconds * time.Second)})
+		}
+	}
+	return v, parts
+}
+
+// putOff moves a video that failed behind the others, and returns how long it has been failing.
+func (j *Journal) putOff(v *video, err error) time.Duration {
+	j.noteFault(v, err)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.forget(v)
+	if j.unfinished = append(j.unfinished, v); v.failing.IsZero() {
+		v.failing = time.Now()
+	}
+	return time.Since(v.failing)
+}
+
+func (j *Journal) forget(v *video) {
+	j.unfinished = slices.DeleteFunc(j.unfinished, func(other *video) bool { return other == v })
+}
+
+// encode makes a video's MP4 file of the shots that its events need, and each event's snapshot.
+func (j *Journal) encode(ctx context.Context, v *video, parts []part) error {
+	spool, path := j.path(v.name, spoolExtension), j.path(v.name, videoExtension)
+	var unread error
+	made, times, err := j.scratch.FromShots(ctx, func(yield func(*preview.Shot) bool) {
+		number := 0
+		for shot, err := range clips.Unspool(spool) {
+			unread = err
+			wanted := false
+			for i := range parts {
+				wanted = err == nil && parts[i].take(number, shot) || wanted
+			}
+			if wanted {
+				if number++; !yield(shot) {
+					return
+				}
+			}
+		}
+	})
+	defer made.Remove()
+	damaged := errors.Is(unread, statefile.ErrDamaged)
+	if unread != nil && !damaged && !statefile.Missing(unread) {
+		return unread
+	}
+	if err == nil {
+		err = j.save(made.Path, path, parts)
+	}
+	if damaged && (err == nil || errors.Is(err, clips.ErrNoShots)) {
+		statefile.Discard(j.log, spool, "the pictures after the damage", unread)
+	}
+	if err != nil {
+		return err
+	}
+	times, size := append(times, made.Seconds), sizeOf(path)
+	for _, p := range parts {
+		if p.poster == nil {
+			j.log.Warn("an event gets no clip, since no picture of it could be kept", "camera", v.camera)
+			continue
+		}
+		j.update(p.id, func(e *Event) {
+			e.Clip, e.videoBytes, e.posterBytes = Ready, size, int64(len(p.poster))
+			e.ClipStart, e.ClipEnd = math.Floor(1000*times[p.first])/1000, math.Floor(1000*times[p.last+1])/1000
+		})
+	}
+	return nil
+}
+
+// save gives a video and its parts' snapshots their names.
+func (j *Journal) save(made, path string, parts []part) error {
+	for _, p := range parts {
+		if p.poster == nil {
+			continue
+		}
+		if err := statefile.Write(j.path(p.id, posterExtension), bytes.NewReader(p.poster)); err != nil {
+			return err
+		}
+	}
+	defer statefile.SyncFolder(j.dir)
+	return os.Rename(made, path)
+}
+
+// finish fails a video's events that got no clip, and removes its spool.
+func (j *Journal) finish(v *video) {
+	j.mu.Lock()
+	for _, e := range j.events {
+		if e.Video == v.name && e.Clip == Pending {
+			e.Clip = Failed
+			j.changed(e)
+		}
+	}
+	j.forget(v)
+	j.mu.Unlock()
+	j.flush() // until the records are saved, a restart needs the spool
+	j.remove(v.name, spoolExtension)
+}

@@ -1,0 +1,117 @@
+package eventlog
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kinetrace/kinetrace/internal/recognizer/clips"
+	"github.com/kinetrace/kinetrace/internal/recognizer/feed"
+)
+
+const (
+	// A clip begins this long before its event, and its length is between these. The
+	// shortest is a little over a window, so that it can become an example.
+	preRoll, shortestClip, longestClip = 500 * time.Millisecond, 1500 * time.Millisecond, 10 * time.Second
+	// sharing is how long a video takes in further events. A longer time means
+	// fewer pictures encoded twice, and a longer wait for the first event's clip.
+	sharing = 20 * time.Second
+	// A camera begins no video while this many of its spools are being written, which
+	// bounds the memory that a stalled disk takes, or while its spools have this size.
+	mostSpooling, mostSpooledBytes = 8, 500e6
+)
+
+// video is the footage of a camera's overlapping events, on its way to one MP4 file.
+// Shots are spooled to disk while any of the events needs them, and then encoded.
+type video struct {
+	// name is the id of its first event.
+	name, camera string
+
+	// The journal's lock guards the rest.
+	began time.Time
+	tape  *feed.Tape // nil once no event needs more shots
+	open  int        // the events that do
+	// spooled says that its spool is complete, and bytes is the spool's size.
+	spooled bool
+	bytes   int64
+	// fault is the error of the latest try to spool or encode, and failing is when an encoding first failed.
+	fault   error
+	failing time.Time
+}
+
+// span returns the times between which an event's clip lies.
+func (e *Event) span() (from, to time.Time) {
+	from, length := e.Since.Add(-preRoll), longestClip
+	if e.ended() {
+		length = min(length, max(shortestClip, preRoll+time.Duration(e.Seconds*float64(time.Second))))
+	}
+	return from, from.Add(length)
+}
+
+// record has the shots of a new event spooled, with those of others if it can.
+func (j *Journal) record(e *Event, f *feed.Feed, now time.Time) {
+	i := slices.IndexFunc(j.unfinished, func(v *video) bool { return v.camera == e.Camera && v.tape != nil && now.Sub(v.began) < sharing })
+	if i < 0 {
+		if j.backlogged(e.Camera) {
+			e.Clip = Failed
+			j.log.Warn("an event gets no clip, since the disk or the encoder is too far behind", "camera", e.Camera)
+			return
+		}
+		// The tape has all that the feed remembers, since an event that is decided later may have begun earlier.
+		tape := f.Tape(time.Time{})
+		v := &video{name: e.ID, camera: e.Camera, began: now, tape: tape}
+		i, j.unfinished = len(j.unfinished), append(j.unfinished, v)
+		j.running.Go(func() { j.spool(v, tape) })
+	}
+	e.recording = j.unfinished[i]
+	e.recording.open++
+	e.Video, e.Clip = e.recording.name, Pending
+}
+
+func (j *Journal) backlogged(camera string) bool {
+	spooling, bytes := 0, int64(0)
+	for _, v := range j.unfinished {
+		if v.camera != camera {
+			continue
+		}
+		if bytes += v.bytes; !v.spooled {
+			spooling++
+		}
+	}
+	return spooling >= mostSpooling || bytes >= mostSpooledBytes
+}
+
+// stopRecording says that an event needs no more shots.
+func (e *Event) stopRecording() {
+	if v := e.recording; v != nil {
+		if v.open--; v.open == 0 {
+			v.tape.Stop()
+			v.tape = nil
+		}
+	}
+	e.recording = nil
+}
+
+// spool writes a tape to disk until it is stopped.
+func (j *Journal) spool(v *video, tape *feed.Tape) {
+	s := clips.Spool{Path: j.path(v.name, spoolExtension)}
+	for shot := range tape.Shots() {
+		j.noteFault(v, s.Append(shot))
+	}
+	if err := s.Close(); err != nil {
+		j.noteFault(v, err)
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	v.spooled, v.bytes = true, s.Bytes
+	j.encodable.Ring()
+}
+
+// noteFault keeps the outcome of a try to write a video, and logs the first of a row of failures.
+func (j *Journal) noteFault(v *video, err error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if err != nil && v.fault == nil {
+		j.log.Warn("cannot save an event's clip for now", "camera", v.camera, "error", err)
+	}
+	v.fault = err
+}

@@ -1,0 +1,132 @@
+package detect
+
+import (
+	"slices"
+
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/observe"
+	"github.com/kinetrace/kinetrace/vision"
+)
+
+// Windows are those that end with one slice of one zone: one for each actor, or
+// one for the zone.
+type Windows struct {
+	Zone   int
+	Offset float64
+	// Gap says that they do not follow on from the last.
+	Gap  bool
+	Each []Window
+}
+
+// Window is the judgement of one actor's last 30 frames.
+type Window struct {
+	Actor int
+	// Box is where it last moved.
+	Box vision.Region
+	// Trajectories counts those of the window, and Still the slices at its end
+	// that have none.
+	Trajectories, Still int
+	// Evidence and Novelty are as a model.Scorer gives them. There is no
+	// evidence if the window is idle.
+	Evidence []float64
+	Novelty  float64
+}
+
+// Moving reports whether the window was classified.
+func (w *Window) Moving() bool { return len(w.Evidence) > 0 }
+
+// Clone returns a copy that shares nothing.
+func (ws *Windows) Clone() Windows {
+	c := *ws
+	c.Each = slices.Clone(ws.Each)
+	for i := range c.Each {
+		c.Each[i].Evidence = slices.Clone(c.Each[i].Evidence)
+	}
+	return c
+}
+
+// movingTrajectories is how many a window needs to be more than idle.
+const movingTrajectories = 12
+
+// Judge slides a window over the observations of each actor of one zone.
+type Judge struct {
+	classifier model.Classifier
+	classes    int
+	actors     bool
+	quantizer  *model.Quantizer
+	slice      model.Slice
+	followed   []*followed
+	spare      []*followed
+	windows    Windows
+}
+
+// followed is the recent past of an actor.
+type followed struct {
+	Window
+	scorer model.Scorer
+	counts [model.WindowSlices]int // of trajectories, oldest first
+}
+
+// NewJudge returns a judge that has seen nothing.
+func NewJudge(b *bundle.Bundle) *Judge {
+	classifier, _ := b.Method.Classifier()
+	return NewJudgeWith(b, classifier)
+}
+
+// NewJudgeWith returns a judge that uses another classifier than the bundle's.
+func NewJudgeWith(b *bundle.Bundle, classifier model.Classifier) *Judge {
+	return &Judge{
+		classifier: classifier, classes: len(b.Labels), actors: b.Actors,
+		quantizer: model.NewQuantizer(&b.Vocabularies), slice: b.Vocabularies.Shape().NewSlice(),
+	}
+}
+
+// Drift is the quantizer's running error over that of training.
+func (j *Judge) Drift() float64 { return j.quantizer.Drift() }
+
+// Push takes the next observation.
+func (j *Judge) Push(o *observe.Observation) *Windows {
+	motions := o.Subjects(j.actors)
+	j.followed = slices.DeleteFunc(j.followed, func(f *followed) bool {
+		gone := o.Gap || !slices.ContainsFunc(motions, func(m observe.Motion) bool { return m.Actor == f.Actor })
+		if gone {
+			j.spare = append(j.spare, f)
+		}
+		return gone
+	})
+	j.windows = Windows{Zone: o.Zone, Offset: o.Offset, Gap: o.Gap, Each: j.windows.Each[:0]}
+	for _, m := range motions {
+		f := j.follow(m.Actor)
+		j.quantizer.Quantize(&j.slice, o.Trajectories[m.From:m.To], o.Aspect)
+		f.scorer.Push(&j.slice)
+		f.Trajectories += m.Count() - f.counts[0]
+		copy(f.counts[:], f.counts[1:])
+		f.counts[len(f.counts)-1] = m.Count()
+		if f.Still++; m.Count() > 0 {
+			f.Still, f.Box = 0, m.Box
+		}
+		if f.Evidence = f.Evidence[:0]; f.Trajectories >= movingTrajectories {
+			f.Evidence = f.Evidence[:j.classes]
+			f.Novelty = f.scorer.Score(f.Evidence)
+		}
+		j.windows.Each = append(j.windows.Each, f.Window)
+	}
+	return &j.windows
+}
+
+func (j *Judge) follow(actor int) *followed {
+	for _, f := range j.followed {
+		if f.Actor == actor {
+			return f
+		}
+	}
+	if len(j.spare) == 0 {
+		j.spare = append(j.spare, &followed{Window: Window{Evidence: make([]float64, j.classes)}, scorer: j.classifier.NewScorer()})
+	}
+	f := j.spare[len(j.spare)-1]
+	f.scorer.Reset()
+	*f = followed{Window: Window{Actor: actor, Evidence: f.Evidence}, scorer: f.scorer}
+	j.spare, j.followed = j.spare[:len(j.spare)-1], append(j.followed, f)
+	return f
+}

@@ -1,0 +1,88 @@
+package observe
+
+import (
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/vision"
+)
+
+// Observer turns a source's pictures into an observation of each zone for each slice.
+type Observer struct {
+	settings vision.Settings
+	sampler  vision.Sampler
+	// wide sees the whole picture, if crops need it for the camera's motion.
+	wide   *view
+	zones  []*zoneObserver
+	slices int // that are complete
+	last   float64
+	shape  vision.Geometry
+}
+
+// view tracks a region of the picture.
+type view struct {
+	region  vision.Region
+	scaler  *vision.Scaler
+	tracker *vision.Tracker
+}
+
+func newView(s vision.Settings, region vision.Region) *view {
+	return &view{region, vision.NewScaler(s, region), vision.NewTracker(s)}
+}
+
+func (v *view) push(p *vision.Picture, time float64) []vision.Trajectory {
+	return v.tracker.Push(v.scaler.Scale(p, time))
+}
+
+// NewObserver returns an observer of these zones, of which there is at least
+// one, that follows actors or not.
+func NewObserver(f model.Features, zones []Zone, actors bool) *Observer {
+	s := vision.Settings(f)
+	o := &Observer{settings: s, sampler: vision.NewSampler(s)}
+	for i, zone := range zones {
+		z := &zoneObserver{Zone: zone, view: newView(s, zone.Bounds()), settings: s, actors: actors, observation: Observation{Zone: i}}
+		if z.region != vision.Whole && s.CameraMotion {
+			if o.wide == nil {
+				unseeded := s
+				unseeded.Seeds = 0
+				o.wide = newView(unseeded, vision.Whole)
+			}
+			z.tracker.Within(o.wide.tracker, z.region)
+		}
+		o.zones = append(o.zones, z)
+	}
+	return o
+}
+
+// KeepWhole makes the motion of each zone as one the same as if no actor were
+// followed. Otherwise that is not paid for.
+func (o *Observer) KeepWhole() {
+	for _, z := range o.zones {
+		z.whole = true
+	}
+}
+
+// Wants reports whether the picture at this time is to be given to Push. Ask
+// once for each picture, before paying for its conversion.
+func (o *Observer) Wants(time float64) bool { return o.sampler.Take(time) }
+
+// Push takes a picture, and hands on the observations that it completes.
+func (o *Observer) Push(p *vision.Picture, time float64, emit func(*Observation)) {
+	gap := time-o.last > vision.GapSeconds || p.Geometry != o.shape
+	complete := (o.settings.StepAt(time) + 1) * o.settings.StepFrames / model.SliceFrames
+	if gap {
+		o.slices = max(o.slices, complete-1)
+	}
+	if o.wide != nil {
+		o.wide.push(p, time)
+	}
+	for _, z := range o.zones {
+		if gap {
+			z.restart(p)
+		}
+		z.step(p, time, min(time-o.last, vision.GapSeconds))
+		// A slow source completes several slices at once, all but one empty.
+		for range complete - o.slices {
+			z.complete(time, emit)
+		}
+	}
+	o.slices, o.last, o.shape = complete, time, p.Geometry
+}

@@ -1,0 +1,147 @@
+package observe
+
+import (
+	"slices"
+
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/stream/observe/actor"
+	"github.com/kinetrace/kinetrace/vision"
+)
+
+// zoneObserver collects the trajectories of one zone, and shares them out among its actors.
+type zoneObserver struct {
+	Zone
+	*view
+	settings      vision.Settings
+	width, height float64 // of its frames
+
+	actors    bool // whether to follow any
+	whole     bool // whether the zone as one is observed in full even so
+	cast      actor.Cast
+	points    []actor.Point
+	lenses    []*lens
+	overspent float64 // by the lenses, in frames times seconds
+	waiting   []int   // the actors that are not classified: shadows, and those that lack a lens that they need
+	// barren has, for each of the latest steps, whether no actor had a use for
+	// the zone's own trajectories that began in it.
+	barren []bool
+
+	// The slice so far: the first count of found, whose storage is reused.
+	found       []found
+	count       int
+	observation Observation
+}
+
+// found is a trajectory, and whose it is.
+type found struct {
+	model.Trajectory
+	actor  int
+	inLens bool
+}
+
+func (z *zoneObserver) restart(p *vision.Picture) {
+	width, height := z.settings.FrameSize(p.Aspect() * z.region.W / z.region.H)
+	z.width, z.height = float64(width), float64(height)
+	z.tracker.Reset()
+	z.cast.Reset(width, height)
+	z.barren, z.tracker.Barren = make([]bool, z.settings.Steps), false
+	for _, l := range z.lenses {
+		l.actor = 0
+	}
+	z.observation.Gap, z.observation.Aspect, z.count = true, p.Aspect(), 0
+}
+
+// step takes a picture that comes some seconds after the last.
+func (z *zoneObserver) step(p *vision.Picture, time, seconds float64) {
+	trajectories := z.push(p, time)
+	if !z.actors {
+		z.collect(trajectories, z.region, 0, false)
+		return
+	}
+	z.points = z.points[:0]
+	for m := range z.tracker.Moving {
+		if z.sees(z.region.X+z.region.W*float64(m.X)/z.width, z.region.Y+z.region.H*float64(m.Y)/z.height) {
+			z.points = append(z.points, actor.Point(m))
+		}
+	}
+	z.cast.Step(z.points, float32(seconds))
+	// The trajectories that end now began Steps steps ago.
+	step := z.settings.StepAt(time)
+	barren := &z.barren[step%len(z.barren)]
+	z.collect(trajectories, z.region, 0, *barren)
+	for _, l := range z.lenses {
+		if l.actor != 0 {
+			z.collect(l.push(p, time), l.region, l.actor, false)
+		}
+	}
+	*barren = !z.aim(p, time, seconds)
+	z.tracker.Barren = *barren && !z.whole
+}
+
+func (z *zoneObserver) trajectorySeconds() float32 {
+	return float32(z.settings.StepSeconds()) * float32(z.settings.Steps)
+}
+
+// collect keeps the trajectories of a region that begin and end where the zone
+// sees. Of those from an actor's lens, it keeps only the actor's own.
+func (z *zoneObserver) collect(trajectories []vision.Trajectory, region vision.Region, lensOf int, ownerless bool) {
+	left, top := float32(z.region.X), float32(z.region.Y)
+	across, down := float32(z.width/z.region.W), float32(z.height/z.region.H)
+	for _, t := range trajectories {
+		t.Place(region)
+		if !z.sees(float64(t.X), float64(t.Y)) || !z.sees(float64(t.X-t.DX), float64(t.Y-t.DY)) {
+			continue
+		}
+		x, y := (t.X-left)*across, (t.Y-top)*down
+		owner := z.cast.Owner(x, y, x-t.DX*across, y-t.DY*down, z.trajectorySeconds())
+		if ownerless || slices.Contains(z.waiting, owner) {
+			owner = 0
+		}
+		if lensOf != 0 && owner != lensOf {
+			continue
+		}
+		if z.count == len(z.found) {
+			z.found = append(z.found, found{})
+		}
+		t.Descriptor = append(z.found[z.count].Descriptor[:0], t.Descriptor...)
+		z.found[z.count] = found{model.Trajectory(t), owner, lensOf != 0}
+		z.count++
+	}
+}
+
+// complete hands on the slice. The zone's own trajectories come first, actor by
+// actor, and then those from lenses, so that each motion is one run.
+func (z *zoneObserver) complete(time float64, emit func(*Observation)) {
+	o := &z.observation
+	o.Offset, o.Trajectories, o.Motions = time, o.Trajectories[:0], append(o.Motions[:0], Motion{})
+	run := func(id int, wanted func(*found) bool) Motion {
+		from := len(o.Trajectories)
+		for i := range z.found[:z.count] {
+			if f := &z.found[i]; wanted(f) {
+				o.Trajectories = append(o.Trajectories, f.Trajectory)
+			}
+		}
+		return o.motion(id, from, len(o.Trajectories))
+	}
+	for _, a := range z.cast.Actors {
+		o.Motions = append(o.Motions, run(a.ID, func(f *found) bool { return f.actor == a.ID && !f.inLens }))
+	}
+	run(0, func(f *found) bool { return !f.inLens && z.cast.Find(f.actor) == nil })
+	o.Motions[0] = o.motion(0, 0, len(o.Trajectories))
+	for i, a := range z.cast.Actors {
+		m := &o.Motions[1+i]
+		if z.looksThrough(a.ID, time) {
+			*m = run(a.ID, func(f *found) bool { return f.actor == a.ID && f.inLens })
+		}
+		m.Box = z.placed(a.Box)
+	}
+	emit(o)
+	o.Gap, z.count = false, 0
+}
+
+// placed converts a box in the zone's frame to fractions of the picture.
+func (z *zoneObserver) placed(b actor.Box) vision.Region {
+	across := func(x float32) float64 { return z.region.X + z.region.W*max(0, min(float64(x)/z.width, 1)) }
+	down := func(y float32) float64 { return z.region.Y + z.region.H*max(0, min(float64(y)/z.height, 1)) }
+	return vision.Region{X: across(b.Left), Y: down(b.Top), W: across(b.Right) - across(b.Left), H: down(b.Bottom) - down(b.Top)}
+}
