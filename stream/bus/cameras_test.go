@@ -139,6 +139,24 @@ func TestEventsWaitForAJetStreamThatHasGoneMissing(t *testing.T) {
 	natstest.Same(t, natstest.Stored(t, s.URL()), want)
 }
 
+func TestEventsGoLiveWhenJetStreamStaysMissingAndAreStillStored(t *testing.T) {
+	t.Parallel()
+	s := natstest.Run(t)
+	b := open(t, bus.Options{Options: at(s.URL()), StateDir: t.TempDir()})
+	awaitStored(t, b)
+	s.Stop()
+	awaitDisconnected(t, b)
+	s.Start(natstest.CoreOnly)
+	watcher := watch(t, s.URL())
+	want := publish(t, b, natstest.Event("door", 1)...)
+	natstest.Same(t, watcher.Received(len(want)), want)
+	awaitCause(t, b, "nats.core_only")
+	s.Stop()
+	s.Start()
+	awaitStored(t, b)
+	natstest.Same(t, natstest.Stored(t, s.URL()), want)
+}
+
 func TestDeletedStreamIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	s := natstest.Run(t)

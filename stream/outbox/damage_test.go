@@ -99,7 +99,7 @@ func TestACutOrZeroedFileGivesWhatIsLeftOfIt(t *testing.T) {
 		if lost, _ := s.salvage(t, zeroed); lost > perPage {
 			t.Errorf("zeroing page %d lost %d messages", at/page, lost)
 		}
-		// Of a cut file's pages, one cannot always tell which were discarded.
+		// Only an end is in the file as nothing but a queued message: the others are also open events' records.
 		box := open(t, holding(t, s.data[:at]))
 		for _, m := range s.waiting {
 			body, _ := m.MarshalJSON()
@@ -225,12 +225,14 @@ func TestDamageUnderARunningOutboxLosesNothing(t *testing.T) {
 	}
 }
 
-func FuzzAnyFileOpens(f *testing.F) {
-	for _, archive := range []string{withoutChecksums, withChecksums} {
-		data := stored(f, archive)
-		f.Add(data[:used(data)])
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
+func FuzzAFileOpensWhateverIsWrittenOverIt(f *testing.F) {
+	files := [][]byte{stored(f, withoutChecksums), stored(f, withChecksums)}
+	f.Add(uint8(0), uint8(2), uint16(10), []byte{0xff, 0xff})
+	f.Add(uint8(1), uint8(3), uint16(24), []byte{3})
+	f.Fuzz(func(t *testing.T, file, page uint8, offset uint16, patch []byte) {
+		data := files[int(file)%len(files)]
+		data = slices.Clone(data[:used(data)])
+		copy(data[(int(page)*os.Getpagesize()+int(offset))%len(data):], patch)
 		dir := holding(t, data)
 		box, err := outbox.Open(dir, 1<<20, slog.New(slog.DiscardHandler))
 		must(t, err)
