@@ -65,7 +65,7 @@ func startCameras(ctx context.Context, o Options, dialer link.Dialer, box *outbo
 		complaints: rate.Sometimes{Interval: complaintInterval}, oversized: rate.Sometimes{Interval: complaintInterval},
 		closing: closing, done: make(chan struct{}),
 	}
-	c.health = &health{options: o, outbox: box, faults: &c.events.shown, connected: &c.connected}
+	c.health = &health{log: o.Logger, server: dialer.Options, outbox: box, faults: &c.events.shown, connected: &c.connected}
 	dialer.Failed = func(err error) { c.health.linkError.Store(&err) }
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop

@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -45,7 +46,8 @@ func (r *relay) show() {
 // waited, so a fault that nobody foresaw is reported too. Its texts hold no
 // changing figure, so each is logged once.
 type health struct {
-	options   Options
+	log       *slog.Logger
+	server    link.Options
 	outbox    *outbox.Outbox
 	faults    *atomic.Pointer[faults]
 	connected *atomic.Bool
@@ -84,7 +86,7 @@ func (h *health) cause(box outbox.Status, camera string) string {
 	case err != nil:
 		return fmt.Sprint("events wait in the outbox: ", *err)
 	}
-	return fmt.Sprint("events wait in the outbox: there is no connection to NATS at ", h.options.Options)
+	return fmt.Sprint("events wait in the outbox: there is no connection to NATS at ", h.server)
 }
 
 // overall returns the cause for the camera that has waited longest, with what is wrong with the outbox.
@@ -113,16 +115,17 @@ func (h *health) overall(box outbox.Status) string {
 
 // watch has the outbox catch up with its file, and logs each new cause and the recovery.
 func (h *health) watch(ctx context.Context) {
+	wait.Sleep(ctx, time.Second) // what an earlier run left is late from the start, and usually sent by then
 	for logged := ""; ctx.Err() == nil; wait.Sleep(ctx, healthInterval) {
 		h.outbox.Mend()
 		box := h.outbox.Status()
 		switch cause := h.overall(box); cause {
 		case logged:
 		case "":
-			h.options.Logger.Info("events are being delivered again")
+			h.log.Info("events are being delivered again")
 			logged = ""
 		default:
-			h.options.Logger.Error("events are not being delivered as they should", "cause", cause, "waiting", box.Messages)
+			h.log.Error("events are not being delivered as they should", "cause", cause, "waiting", box.Messages)
 			logged = cause
 		}
 	}
