@@ -115,9 +115,9 @@ func (r *Recognizer) source(e cameraEntry, at locate) (camera.Source, error) {
 	return s, at(err, "source")
 }
 
-func (e cameraEntry) rules(b *bundle.Bundle, at locate) (map[string]detect.Rule, error) {
+func (e cameraEntry) rules(b *bundle.Bundle, at locate) (map[string]detect.LabelSettings, error) {
 	var problems []error
-	rules := map[string]detect.Rule{}
+	rules := map[string]detect.LabelSettings{}
 	for _, typed := range slices.Sorted(maps.Keys(e.Labels)) {
 		l, label := e.Labels[typed], typed
 		if !slices.Contains(b.Labels, typed) {
@@ -126,7 +126,7 @@ func (e cameraEntry) rules(b *bundle.Bundle, at locate) (map[string]detect.Rule,
 		if _, twice := rules[label]; twice && label != "" {
 			problems = append(problems, at(fmt.Errorf("%q is listed twice", label), "labels", typed))
 		}
-		rule := detect.Rule{MinSeconds: l.MinDuration.Seconds()}
+		rule := detect.LabelSettings{MinSeconds: l.MinDuration.Seconds()}
 		if message.IsReserved(label) || !slices.Contains(b.Labels, label) {
 			known := slices.DeleteFunc(slices.Clone(b.Labels), message.IsReserved)
 			problems = append(problems, at(fmt.Errorf("the bundle raises no such event; it has %q", known), "labels", typed))

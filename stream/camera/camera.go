@@ -33,7 +33,7 @@ type Camera struct {
 	Bundle *bundle.Bundle
 	// Zones has at least one.
 	Zones []observe.Zone
-	Rules map[string]detect.Rule
+	Rules map[string]detect.LabelSettings
 	// Viewer, if any, is shown a file as it is played.
 	Viewer Viewer
 	// Preview, if any, gets the shots that it asks for. Record tells whoever

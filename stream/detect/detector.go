@@ -11,8 +11,8 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// Rule changes when one label's events start. The zero value changes nothing.
-type Rule struct {
+// LabelSettings changes when one label's events start. The zero value changes nothing.
+type LabelSettings struct {
 	// Threshold, below 1, is the probability above which a window speaks for the label.
 	Threshold float64 `json:"threshold"`
 	// MinSeconds is how long the action must have gone on.
@@ -53,7 +53,7 @@ func Label(b *bundle.Bundle, w *Window, dst []float64) (string, float64) {
 // when another starts.
 type Detector struct {
 	bundle        *bundle.Bundle
-	rules         []Rule // by class
+	rules         []LabelSettings // by class
 	actors        []*vote
 	probabilities []float64
 }
@@ -78,7 +78,7 @@ type tally struct {
 }
 
 // NewDetector returns a detector by the bundle's rule, changed for some labels.
-func NewDetector(b *bundle.Bundle, rules map[string]Rule) *Detector {
+func NewDetector(b *bundle.Bundle, rules map[string]LabelSettings) *Detector {
 	d := &Detector{bundle: b, probabilities: make([]float64, len(b.Labels))}
 	for _, label := range b.Labels {
 		rule := rules[label]

@@ -38,7 +38,7 @@ type zoneReporter struct {
 
 // NewReporter returns a reporter that hands its messages to publish, which must
 // copy what it keeps.
-func NewReporter(camera string, b *bundle.Bundle, zones []observe.Zone, rules map[string]Rule, publish func(*message.Message)) *Reporter {
+func NewReporter(camera string, b *bundle.Bundle, zones []observe.Zone, rules map[string]LabelSettings, publish func(*message.Message)) *Reporter {
 	r := &Reporter{camera: camera, bundle: b, publish: publish, probabilities: make([]float64, len(b.Labels)), scores: message.Scores{}}
 	for _, z := range zones {
 		r.zones = append(r.zones, &zoneReporter{name: z.Name, detector: NewDetector(b, rules), open: map[*Event]*message.Message{}})

@@ -39,7 +39,7 @@ var (
 	somewhere = vision.Region{X: 0.1, Y: 0.2, W: 0.3, H: 0.4}
 )
 
-func newBooth(rule bundle.EventRule, rules map[string]detect.Rule) *booth {
+func newBooth(rule bundle.EventRule, rules map[string]detect.LabelSettings) *booth {
 	b := &booth{}
 	b.Reporter = detect.NewReporter("door", &bundle.Bundle{
 		ID: "abc", Labels: []string{"walking", "running", message.Background}, Features: model.DefaultFeatures(),
@@ -112,7 +112,7 @@ func novel(class int) detect.Window {
 
 func TestWindowsAmountToTheseEvents(t *testing.T) {
 	for name, c := range map[string]struct {
-		rule detect.Rule // of walking
+		rule detect.LabelSettings // of walking
 		play func(*booth)
 		want []string
 	}{
@@ -172,12 +172,12 @@ func TestWindowsAmountToTheseEvents(t *testing.T) {
 			b.show(10, first, second)
 			b.show(20, second)
 		}},
-		"a stricter threshold": {detect.Rule{Threshold: 0.9}, func(b *booth) { b.show(50, likely(walking, 0.8)); b.show(50, likely(running, 0.8)) }, []string{"running"}},
-		"a laxer threshold":    {detect.Rule{Threshold: 0.1}, func(b *booth) { b.show(50, likely(walking, 0.45)) }, []string{"walking"}},
-		"too short an action":  {detect.Rule{MinSeconds: 5}, func(b *booth) { b.show(18, sure(walking)); b.show(50, sure(background)) }, nil},
-		"one long enough":      {detect.Rule{MinSeconds: 5}, func(b *booth) { b.show(28, sure(walking)) }, []string{"walking"}},
+		"a stricter threshold": {detect.LabelSettings{Threshold: 0.9}, func(b *booth) { b.show(50, likely(walking, 0.8)); b.show(50, likely(running, 0.8)) }, []string{"running"}},
+		"a laxer threshold":    {detect.LabelSettings{Threshold: 0.1}, func(b *booth) { b.show(50, likely(walking, 0.45)) }, []string{"walking"}},
+		"too short an action":  {detect.LabelSettings{MinSeconds: 5}, func(b *booth) { b.show(18, sure(walking)); b.show(50, sure(background)) }, nil},
+		"one long enough":      {detect.LabelSettings{MinSeconds: 5}, func(b *booth) { b.show(28, sure(walking)) }, []string{"walking"}},
 	} {
-		b := newBooth(usualRule, map[string]detect.Rule{"walking": c.rule})
+		b := newBooth(usualRule, map[string]detect.LabelSettings{"walking": c.rule})
 		if c.play(b); !slices.Equal(b.events(), c.want) {
 			t.Errorf("%s: %v, want %v", name, b.events(), c.want)
 		}

@@ -42,10 +42,10 @@ type listing struct {
 type particulars struct {
 	Address string `json:"address"`
 	worker.Options
-	FrozenAfter time.Duration          `json:"frozen_after,omitempty"`
-	Record      bool                   `json:"record,omitempty"`
-	Zones       []observe.Zone         `json:"zones"`
-	Rules       map[string]detect.Rule `json:"rules,omitempty"`
+	FrozenAfter time.Duration                   `json:"frozen_after,omitempty"`
+	Record      bool                            `json:"record,omitempty"`
+	Zones       []observe.Zone                  `json:"zones"`
+	Rules       map[string]detect.LabelSettings `json:"rules,omitempty"`
 }
 
 // seal locks and opens listings.
