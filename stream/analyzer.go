@@ -10,7 +10,7 @@ import (
 // Analyzer turns a source's pictures into the windows of each of its zones.
 type Analyzer struct {
 	observer *observe.Observer
-	judges   []*detect.Judge
+	scorers  []*detect.WindowScorer
 	meter    blindnessMeter
 }
 
@@ -18,7 +18,7 @@ type Analyzer struct {
 func NewAnalyzer(b *bundle.Bundle, zones []observe.Zone) *Analyzer {
 	a := &Analyzer{observer: observe.NewObserver(b.Features, zones, b.Actors), meter: blindnessMeter{zones: zones, moving: make([]bool, len(zones))}}
 	for range zones {
-		a.judges = append(a.judges, detect.NewJudge(b))
+		a.scorers = append(a.scorers, detect.NewWindowScorer(b))
 	}
 	return a
 }
@@ -35,7 +35,7 @@ func (a *Analyzer) Wants(time float64) bool {
 // the observation that they end with.
 func (a *Analyzer) Push(p *vision.Picture, time float64, emit func(*observe.Observation, *detect.Windows)) {
 	a.observer.Push(p, time, func(o *observe.Observation) {
-		windows := a.judges[o.Zone].Push(o)
+		windows := a.scorers[o.Zone].Push(o)
 		a.meter.see(windows)
 		emit(o, windows)
 	})
@@ -49,8 +49,8 @@ func (a *Analyzer) Blindness() (b Blindness, known bool) { return a.meter.verdic
 // Drift is the largest of the zones' quantizer errors, over that of training.
 func (a *Analyzer) Drift() float64 {
 	drift := 0.0
-	for _, j := range a.judges {
-		drift = max(drift, j.Drift())
+	for _, s := range a.scorers {
+		drift = max(drift, s.Drift())
 	}
 	return drift
 }

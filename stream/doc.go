@@ -1,7 +1,7 @@
 // Package stream leads from pictures to messages, in four stages:
 //
 //	pictures -> Observer -> Observation, a slice of trajectories
-//	         -> Judge    -> Window, evidence for each class
+//	         -> WindowScorer -> Window, evidence for each class
 //	         -> Detector -> Event
 //	         -> Reporter -> message.Message
 //

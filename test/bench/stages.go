@@ -19,7 +19,7 @@ type stages struct {
 	frames int
 	// Scale and track are those of the picture as one, which observe includes
 	// beside what actors cost.
-	decode, scale, track, observe, judge, report time.Duration
+	decode, scale, track, observe, scorer, report time.Duration
 }
 
 // stopwatch shares out the CPU time of the thread that it is used on.
@@ -66,13 +66,13 @@ func (b *bench) stages(path string) (s stages, err error) {
 	}
 
 	zones := []observe.Zone{{}}
-	observer, judge := observe.NewObserver(b.bundle.Features, zones, b.bundle.Actors), detect.NewJudge(b.bundle)
+	observer, scorer := observe.NewObserver(b.bundle.Features, zones, b.bundle.Actors), detect.NewWindowScorer(b.bundle)
 	reporter := detect.NewReporter("bench", b.bundle, zones, nil, func(m *message.Message) { _, _ = m.MarshalJSON() })
 	err = play(observer.Wants, func(p *vision.Picture, offset float64) {
 		observer.Push(p, offset, func(o *observe.Observation) {
 			watch.lap(&s.observe)
-			windows := judge.Push(o)
-			watch.lap(&s.judge)
+			windows := scorer.Push(o)
+			watch.lap(&s.scorer)
 			reporter.Push(windows, time.Now())
 			watch.lap(&s.report)
 		})

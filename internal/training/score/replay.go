@@ -35,19 +35,19 @@ type Clip struct {
 
 // NewReplay runs a classifier, which need not be the bundle's, over a take.
 func NewReplay(take *featurecache.Take, b *bundle.Bundle, classifier model.Classifier) (*Replay, error) {
-	r, judge := &Replay{Take: take, Bundle: b}, detect.NewJudgeWith(b, classifier)
+	r, scorer := &Replay{Take: take, Bundle: b}, detect.NewWindowScorerWith(b, classifier)
 	err := take.Recording.Read(take.From, take.To, func(_ int, o *observe.Observation) {
-		r.Windows = append(r.Windows, judge.Push(o).Clone())
+		r.Windows = append(r.Windows, scorer.Push(o).Clone())
 	})
 	for row := 0; err == nil && row < len(take.Rows); row++ {
 		var clip Clip
-		clip, err = r.judge(take.RowClip(row, b.Actors), classifier)
+		clip, err = r.scorer(take.RowClip(row, b.Actors), classifier)
 		r.Clips = append(r.Clips, clip)
 	}
 	return r, err
 }
 
-func (r *Replay) judge(source featurecache.Clip, classifier model.Classifier) (Clip, error) {
+func (r *Replay) scorer(source featurecache.Clip, classifier model.Classifier) (Clip, error) {
 	clip := Clip{Windows: r.WindowsOf(&source)}
 	if len(clip.Windows) == 0 {
 		return clip, nil

@@ -49,8 +49,8 @@ func (ws *Windows) Clone() Windows {
 // movingTrajectories is how many a window needs to be more than idle.
 const movingTrajectories = 12
 
-// Judge slides a window over the observations of each actor of one zone.
-type Judge struct {
+// WindowScorer slides a window over the observations of each actor of one zone.
+type WindowScorer struct {
 	classifier model.Classifier
 	classes    int
 	actors     bool
@@ -68,38 +68,38 @@ type followed struct {
 	counts [model.WindowSlices]int // of trajectories, oldest first
 }
 
-// NewJudge returns a judge that has seen nothing.
-func NewJudge(b *bundle.Bundle) *Judge {
+// NewWindowScorer returns a window scorer that has seen nothing.
+func NewWindowScorer(b *bundle.Bundle) *WindowScorer {
 	classifier, _ := b.Method.Classifier()
-	return NewJudgeWith(b, classifier)
+	return NewWindowScorerWith(b, classifier)
 }
 
-// NewJudgeWith returns a judge that uses another classifier than the bundle's.
-func NewJudgeWith(b *bundle.Bundle, classifier model.Classifier) *Judge {
-	return &Judge{
+// NewWindowScorerWith returns a window scorer that uses another classifier than the bundle's.
+func NewWindowScorerWith(b *bundle.Bundle, classifier model.Classifier) *WindowScorer {
+	return &WindowScorer{
 		classifier: classifier, classes: len(b.Labels), actors: b.Actors,
 		quantizer: model.NewQuantizer(&b.Vocabularies), slice: b.Vocabularies.Shape().NewSlice(),
 	}
 }
 
 // Drift is the quantizer's running error over that of training.
-func (j *Judge) Drift() float64 { return j.quantizer.Drift() }
+func (s *WindowScorer) Drift() float64 { return s.quantizer.Drift() }
 
 // Push takes the next observation.
-func (j *Judge) Push(o *observe.Observation) *Windows {
-	motions := o.Subjects(j.actors)
-	j.followed = slices.DeleteFunc(j.followed, func(f *followed) bool {
+func (s *WindowScorer) Push(o *observe.Observation) *Windows {
+	motions := o.Subjects(s.actors)
+	s.followed = slices.DeleteFunc(s.followed, func(f *followed) bool {
 		gone := o.Gap || !slices.ContainsFunc(motions, func(m observe.Motion) bool { return m.Actor == f.Actor })
 		if gone {
-			j.spare = append(j.spare, f)
+			s.spare = append(s.spare, f)
 		}
 		return gone
 	})
-	j.windows = Windows{Zone: o.Zone, Offset: o.Offset, Gap: o.Gap, Each: j.windows.Each[:0]}
+	s.windows = Windows{Zone: o.Zone, Offset: o.Offset, Gap: o.Gap, Each: s.windows.Each[:0]}
 	for _, m := range motions {
-		f := j.follow(m.Actor)
-		j.quantizer.Quantize(&j.slice, o.Trajectories[m.From:m.To], o.Aspect)
-		f.scorer.Push(&j.slice)
+		f := s.follow(m.Actor)
+		s.quantizer.Quantize(&s.slice, o.Trajectories[m.From:m.To], o.Aspect)
+		f.scorer.Push(&s.slice)
 		f.Trajectories += m.Count() - f.counts[0]
 		copy(f.counts[:], f.counts[1:])
 		f.counts[len(f.counts)-1] = m.Count()
@@ -107,26 +107,26 @@ func (j *Judge) Push(o *observe.Observation) *Windows {
 			f.Still, f.Box = 0, m.Box
 		}
 		if f.Evidence = f.Evidence[:0]; f.Trajectories >= movingTrajectories {
-			f.Evidence = f.Evidence[:j.classes]
+			f.Evidence = f.Evidence[:s.classes]
 			f.Novelty = f.scorer.Score(f.Evidence)
 		}
-		j.windows.Each = append(j.windows.Each, f.Window)
+		s.windows.Each = append(s.windows.Each, f.Window)
 	}
-	return &j.windows
+	return &s.windows
 }
 
-func (j *Judge) follow(actor int) *followed {
-	for _, f := range j.followed {
+func (s *WindowScorer) follow(actor int) *followed {
+	for _, f := range s.followed {
 		if f.Actor == actor {
 			return f
 		}
 	}
-	if len(j.spare) == 0 {
-		j.spare = append(j.spare, &followed{Window: Window{Evidence: make([]float64, j.classes)}, scorer: j.classifier.NewScorer()})
+	if len(s.spare) == 0 {
+		s.spare = append(s.spare, &followed{Window: Window{Evidence: make([]float64, s.classes)}, scorer: s.classifier.NewScorer()})
 	}
-	f := j.spare[len(j.spare)-1]
+	f := s.spare[len(s.spare)-1]
 	f.scorer.Reset()
 	*f = followed{Window: Window{Actor: actor, Evidence: f.Evidence}, scorer: f.scorer}
-	j.spare, j.followed = j.spare[:len(j.spare)-1], append(j.followed, f)
+	s.spare, s.followed = s.spare[:len(s.spare)-1], append(s.followed, f)
 	return f
 }
