@@ -8,7 +8,7 @@ type Set struct {
 	Classes int
 	// Folds is at least 2, and each fold has a clip.
 	Folds int
-	Clips []Clip
+	Clips []TrainingClip
 	Seed  uint64
 	// Trajectories counts those in each of the Lead+Length slices of the clip
 	// with this index, which is much cheaper than reading them.
@@ -20,8 +20,8 @@ type Set struct {
 	Read func(clip, from, to int, mirrored bool, visit func(*Slice)) error
 }
 
-// Clip is a stretch of one class in which something moves, of 30 s at the most.
-type Clip struct {
+// TrainingClip is a stretch of one class in which something moves, of 30 s at the most.
+type TrainingClip struct {
 	Class, Fold int
 	// Lead counts the slices before the clip that come with it, so that a
 	// scorer can look back from its first windows as it would live.
@@ -31,4 +31,4 @@ type Clip struct {
 }
 
 // End is the index after the clip's last slice.
-func (c Clip) End() int { return c.Lead + c.Length }
+func (c TrainingClip) End() int { return c.Lead + c.Length }

@@ -36,7 +36,7 @@ func Contract(t *testing.T, method model.Method) {
 	t.Run("a held-out classifier has not seen its fold", func(t *testing.T) {
 		set := withFirstClassInOneFold()
 		learned, first := Learn(t, method, set), *set
-		first.Clips = slices.DeleteFunc(slices.Clone(set.Clips), func(c model.Clip) bool { return c.Class > 0 })
+		first.Clips = slices.DeleteFunc(slices.Clone(set.Clips), func(c model.TrainingClip) bool { return c.Class > 0 })
 		if heldOut, all := Score(t, learned.HeldOut[0], &first), Score(t, learned.Classifier, &first); heldOut.Whole > 0 || all.Whole < 0.8 {
 			t.Errorf("accuracy %g on a class that was held out, and %g when it was taught", heldOut.Whole, all.Whole)
 		}

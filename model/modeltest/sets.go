@@ -62,7 +62,7 @@ func newSet(size Size, theme func(class, phase int) int) *model.Set {
 		Seed:    size.Seed,
 	}
 	for i := range size.Classes * size.ClipsPerClass {
-		set.Clips = append(set.Clips, model.Clip{Class: i / size.ClipsPerClass, Fold: i % size.Folds, Lead: size.Lead, Length: size.Length})
+		set.Clips = append(set.Clips, model.TrainingClip{Class: i / size.ClipsPerClass, Fold: i % size.Folds, Lead: size.Lead, Length: size.Length})
 	}
 	draw := func(index int) []model.Slice {
 		clip, random := set.Clips[index], rand.New(rand.NewPCG(size.Seed, uint64(index)))

@@ -28,7 +28,7 @@ type examples struct {
 // each has windows that differ, and among a class's clips by the root of their length.
 func quotas(set *model.Set, budget int) []int {
 	// Neighbouring windows share most of their slices.
-	useful := func(c model.Clip) int { return max((c.Length+1)/2, min(c.Length, 6)) }
+	useful := func(c model.TrainingClip) int { return max((c.Length+1)/2, min(c.Length, 6)) }
 	offered, weights := make([]int, set.Classes), make([]float64, set.Classes)
 	for _, c := range set.Clips {
 		offered[c.Class] += useful(c)

@@ -105,7 +105,7 @@ func (c *curriculum) set(vs *model.Vocabularies, seed uint64) *model.Set {
 		},
 	}
 	for i, clip := range c.clips {
-		set.Clips = append(set.Clips, model.Clip{
+		set.Clips = append(set.Clips, model.TrainingClip{
 			Class: slices.Index(c.labels, clip.Label), Fold: slices.Index(c.folds, c.foldOf[i]),
 			Lead: clip.Lead, Length: len(clip.Motions) - clip.Lead,
 		})

@@ -25,7 +25,7 @@ const (
 // Sample is some clips of a set, in a seeded order in which the classes and folds take turns.
 type Sample struct {
 	// Clips are the chosen ones.
-	Clips []model.Clip
+	Clips []model.TrainingClip
 
 	set     *model.Set
 	indices []int // of Clips in the set

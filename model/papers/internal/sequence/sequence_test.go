@@ -35,8 +35,8 @@ func TestAnObservationIsTheHistogramOfAMovingWindow(t *testing.T) {
 }
 
 func TestASampleKeepsRareClassesAndFolds(t *testing.T) {
-	rare := model.Clip{Class: 1, Fold: 1}
-	set := &model.Set{Clips: append(make([]model.Clip, 500), rare)}
+	rare := model.TrainingClip{Class: 1, Fold: 1}
+	set := &model.Set{Clips: append(make([]model.TrainingClip, 500), rare)}
 	for limit, want := range map[int]int{0: 2, 10: 10, 1000: 501} {
 		if got := sequence.NewSample(set).First(limit).Clips; len(got) != want || !slices.Contains(got, rare) {
 			t.Errorf("limit %d: %d clips, want %d with the rare one", limit, len(got), want)
