@@ -17,8 +17,8 @@ const (
 // Tracker follows points through frames. At each step it seeds some on a grid,
 // where there is texture and motion, and ends those seeded Steps steps before.
 type Tracker struct {
-	// Barren stops the seeding, for when only [Tracker.Moving] is of use.
-	Barren bool
+	// SkipSeeding stops the seeding, for when only [Tracker.Moving] is of use.
+	SkipSeeding bool
 
 	settings Settings
 	last     Frame // the frame before, in storage of our own
@@ -139,7 +139,7 @@ func (t *Tracker) measure(f *Frame, seconds float32) {
 func (t *Tracker) follow(steps int) {
 	summed := false
 	for step := t.step; step < t.step+steps; step++ {
-		if !t.Barren {
+		if !t.SkipSeeding {
 			t.tracks.seed(&t.motion, step)
 		}
 		if !summed && t.tracks.count() > 0 {

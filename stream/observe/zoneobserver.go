@@ -15,16 +15,16 @@ type zoneObserver struct {
 	settings      vision.Settings
 	width, height float64 // of its frames
 
-	actors    bool // whether to follow any
-	whole     bool // whether the zone as one is observed in full even so
-	cast      actor.Cast
-	points    []actor.Point
-	lenses    []*lens
-	overspent float64 // by the lenses, in frames times seconds
-	waiting   []int   // the actors that are not classified: shadows, and those that lack a lens that they need
-	// barren has, for each of the latest steps, whether no actor had a use for
+	actors       bool // whether to follow any
+	whole        bool // whether the zone as one is observed in full even so
+	actorTracker actor.Tracker
+	points       []actor.Point
+	zoomCrops    []*zoomCrop
+	overspent    float64 // by the zoom crops, in frames times seconds
+	waiting      []int   // the actors that are not classified: shadows, and those that lack a zoom crop that they need
+	// unused has, for each of the latest steps, whether no actor had a use for
 	// the zone's own trajectories that began in it.
-	barren []bool
+	unused []bool
 
 	// The slice so far: the first count of found, whose storage is reused.
 	found       []found
@@ -36,17 +36,17 @@ type zoneObserver struct {
 type found struct {
 	model.Trajectory
 	actor  int
-	inLens bool
+	zoomed bool
 }
 
 func (z *zoneObserver) restart(p *vision.Picture) {
 	width, height := z.settings.FrameSize(p.Aspect() * z.region.W / z.region.H)
 	z.width, z.height = float64(width), float64(height)
 	z.tracker.Reset()
-	z.cast.Reset(width, height)
-	z.barren, z.tracker.Barren = make([]bool, z.settings.Steps), false
-	for _, l := range z.lenses {
-		l.actor = 0
+	z.actorTracker.Reset(width, height)
+	z.unused, z.tracker.SkipSeeding = make([]bool, z.settings.Steps), false
+	for _, c := range z.zoomCrops {
+		c.actor = 0
 	}
 	z.observation.Gap, z.observation.Aspect, z.count = true, p.Aspect(), 0
 }
@@ -64,18 +64,18 @@ func (z *zoneObserver) step(p *vision.Picture, time, seconds float64) {
 			z.points = append(z.points, actor.Point(m))
 		}
 	}
-	z.cast.Step(z.points, float32(seconds))
+	z.actorTracker.Step(z.points, float32(seconds))
 	// The trajectories that end now began Steps steps ago.
 	step := z.settings.StepAt(time)
-	barren := &z.barren[step%len(z.barren)]
-	z.collect(trajectories, z.region, 0, *barren)
-	for _, l := range z.lenses {
-		if l.actor != 0 {
-			z.collect(l.push(p, time), l.region, l.actor, false)
+	unused := &z.unused[step%len(z.unused)]
+	z.collect(trajectories, z.region, 0, *unused)
+	for _, c := range z.zoomCrops {
+		if c.actor != 0 {
+			z.collect(c.push(p, time), c.region, c.actor, false)
 		}
 	}
-	*barren = !z.aim(p, time, seconds)
-	z.tracker.Barren = *barren && !z.whole
+	*unused = !z.aim(p, time, seconds)
+	z.tracker.SkipSeeding = *unused && !z.whole
 }
 
 func (z *zoneObserver) trajectorySeconds() float32 {
@@ -83,8 +83,8 @@ func (z *zoneObserver) trajectorySeconds() float32 {
 }
 
 // collect keeps the trajectories of a region that begin and end where the zone
-// sees. Of those from an actor's lens, it keeps only the actor's own.
-func (z *zoneObserver) collect(trajectories []vision.Trajectory, region vision.Region, lensOf int, ownerless bool) {
+// sees. Of those from an actor's zoom crop, it keeps only the actor's own.
+func (z *zoneObserver) collect(trajectories []vision.Trajectory, region vision.Region, zoomCropOf int, ownerless bool) {
 	left, top := float32(z.region.X), float32(z.region.Y)
 	across, down := float32(z.width/z.region.W), float32(z.height/z.region.H)
 	for _, t := range trajectories {
@@ -93,24 +93,24 @@ func (z *zoneObserver) collect(trajectories []vision.Trajectory, region vision.R
 			continue
 		}
 		x, y := (t.X-left)*across, (t.Y-top)*down
-		owner := z.cast.Owner(x, y, x-t.DX*across, y-t.DY*down, z.trajectorySeconds())
+		owner := z.actorTracker.Owner(x, y, x-t.DX*across, y-t.DY*down, z.trajectorySeconds())
 		if ownerless || slices.Contains(z.waiting, owner) {
 			owner = 0
 		}
-		if lensOf != 0 && owner != lensOf {
+		if zoomCropOf != 0 && owner != zoomCropOf {
 			continue
 		}
 		if z.count == len(z.found) {
 			z.found = append(z.found, found{})
 		}
 		t.Descriptor = append(z.found[z.count].Descriptor[:0], t.Descriptor...)
-		z.found[z.count] = found{model.Trajectory(t), owner, lensOf != 0}
+		z.found[z.count] = found{model.Trajectory(t), owner, zoomCropOf != 0}
 		z.count++
 	}
 }
 
 // complete hands on the slice. The zone's own trajectories come first, actor by
-// actor, and then those from lenses, so that each motion is one run.
+// actor, and then those from zoom crops, so that each motion is one run.
 func (z *zoneObserver) complete(time float64, emit func(*Observation)) {
 	o := &z.observation
 	o.Offset, o.Trajectories, o.Motions = time, o.Trajectories[:0], append(o.Motions[:0], Motion{})
@@ -123,15 +123,15 @@ func (z *zoneObserver) complete(time float64, emit func(*Observation)) {
 		}
 		return o.motion(id, from, len(o.Trajectories))
 	}
-	for _, a := range z.cast.Actors {
-		o.Motions = append(o.Motions, run(a.ID, func(f *found) bool { return f.actor == a.ID && !f.inLens }))
+	for _, a := range z.actorTracker.Actors {
+		o.Motions = append(o.Motions, run(a.ID, func(f *found) bool { return f.actor == a.ID && !f.zoomed }))
 	}
-	run(0, func(f *found) bool { return !f.inLens && z.cast.Find(f.actor) == nil })
+	run(0, func(f *found) bool { return !f.zoomed && z.actorTracker.Find(f.actor) == nil })
 	o.Motions[0] = o.motion(0, 0, len(o.Trajectories))
-	for i, a := range z.cast.Actors {
+	for i, a := range z.actorTracker.Actors {
 		m := &o.Motions[1+i]
 		if z.looksThrough(a.ID, time) {
-			*m = run(a.ID, func(f *found) bool { return f.actor == a.ID && f.inLens })
+			*m = run(a.ID, func(f *found) bool { return f.actor == a.ID && f.zoomed })
 		}
 		m.Box = z.placed(a.Box)
 	}

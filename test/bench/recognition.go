@@ -22,7 +22,7 @@ func (b *bench) recognizer(video string, env ...string) *exec.Cmd {
 func (b *bench) recognition(videos []string) error {
 	whole, parts := newTable(), newTable()
 	fmt.Fprintln(whole, "video\tframes\tffmpeg\trecognizer\tratio\tMB\tplain Go over AVX2\tsame labels\tfirst label")
-	fmt.Fprintln(parts, "\nvideo\tdecode\tscale\tflow and trajectories\tactors and lenses\twords and HMM\tevents and JSON\tanalysis")
+	fmt.Fprintln(parts, "\nvideo\tdecode\tscale\tflow and trajectories\tactors and zoom crops\twords and HMM\tevents and JSON\tanalysis")
 	for i, video := range videos {
 		looped := filepath.Join(b.dir, fmt.Sprint("looped", i, ".mkv"))
 		if _, err := measure(ffmpeg("-stream_loop", "-1", "-i", video, "-t", fmt.Sprint(b.seconds), "-map", "0:v:0", "-c", "copy", looped)); err != nil {

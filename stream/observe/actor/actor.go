@@ -18,7 +18,7 @@ type Point struct {
 
 // Actor is something that moves as one.
 type Actor struct {
-	// ID is unique within its [Cast].
+	// ID is unique within its [Tracker].
 	ID  int
 	Box Box
 	// Size is about the box's height, and is remembered for a while.
@@ -77,7 +77,7 @@ func (a *Actor) Shadow() bool { return a.travels() && a.flatness > 1.15 }
 // follow takes in the points of a step.
 func (a *Actor) follow(seconds float32) {
 	if a.seen.n < leastPoints {
-		// A traveller does not stop so soon.
+		// A steadily moving actor does not stop so soon.
 		if a.Still += seconds; a.Age > 2*seconds && !a.underWay() {
 			a.onSpot = max(a.onSpot, 2*settleSeconds)
 		}
@@ -150,7 +150,7 @@ func (a *Actor) core() Box {
 }
 
 // reaches reports whether something this far outside the box may be the actor's.
-// A traveller has shown its height after a few steps.
+// A steadily moving actor has shown its height after a few steps.
 func (a *Actor) reaches(across, down float32) bool {
 	reach := pointPixels + margin*a.part
 	const grownSeconds = 0.3

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// MaxActors bounds the actors of a cast. In a crowd, those that came first
+	// MaxActors bounds the actors of a tracker. In a crowd, those that came first
 	// are followed to their end, and the largest of the others takes a free place.
 	MaxActors = 8
 	// pointPixels is the distance between neighbouring points.
@@ -20,8 +20,8 @@ const (
 	newPoints   = 4
 )
 
-// Cast is the actors of one view.
-type Cast struct {
+// Tracker is the actors of one view.
+type Tracker struct {
 	// Actors are in the order of their ids.
 	Actors []Actor
 
@@ -31,15 +31,15 @@ type Cast struct {
 }
 
 // Reset forgets the actors, and takes the size of the frames to come. Ids are not used again.
-func (c *Cast) Reset(width, height int) {
-	c.Actors, c.blobs = c.Actors[:0], newBlobs(width, height, pointPixels)
+func (t *Tracker) Reset(width, height int) {
+	t.Actors, t.blobs = t.Actors[:0], newBlobs(width, height, pointPixels)
 }
 
 // Find returns the actor with an id, or nil.
-func (c *Cast) Find(id int) *Actor {
-	for i := range c.Actors {
-		if c.Actors[i].ID == id {
-			return &c.Actors[i]
+func (t *Tracker) Find(id int) *Actor {
+	for i := range t.Actors {
+		if t.Actors[i].ID == id {
+			return &t.Actors[i]
 		}
 	}
 	return nil
@@ -47,41 +47,41 @@ func (c *Cast) Find(id int) *Actor {
 
 // Step takes the points that moved in the last step. They lie within the frame,
 // on a grid of 4 pixels.
-func (c *Cast) Step(points []Point, seconds float32) {
-	for i := range c.Actors {
-		a := &c.Actors[i]
+func (t *Tracker) Step(points []Point, seconds float32) {
+	for i := range t.Actors {
+		a := &t.Actors[i]
 		if a.seen = (cloud{}); a.Still == 0 && a.travels() {
 			a.Box = a.Box.moved(a.vx*seconds, a.vy*seconds)
 		}
 	}
-	c.claimants = c.claimants[:0]
+	t.claimants = t.claimants[:0]
 	for _, p := range points {
-		c.claimants = append(c.claimants, c.claimant(p))
+		t.claimants = append(t.claimants, t.claimant(p))
 	}
 	// Actors take their own blobs first, and the largest first.
-	found := c.blobs.find(points, c.claimants)
+	found := t.blobs.find(points, t.claimants)
 	slices.SortStableFunc(found, func(a, b blob) int {
 		return cmp.Or(cmp.Compare(min(b.claimant, 1), min(a.claimant, 1)), cmp.Compare(b.n, a.n))
 	})
 	for i := range found {
-		c.place(&found[i])
+		t.place(&found[i])
 	}
-	for i := range c.Actors {
-		c.Actors[i].follow(seconds)
+	for i := range t.Actors {
+		t.Actors[i].follow(seconds)
 	}
-	c.Actors = slices.DeleteFunc(c.Actors, func(a Actor) bool {
+	t.Actors = slices.DeleteFunc(t.Actors, func(a Actor) bool {
 		// What moved only for a moment was noise.
 		return a.Still > restSeconds || a.Still > a.Age || (a.Still > goneSeconds && !a.settled())
 	})
-	c.merge()
+	t.merge()
 }
 
 // claimant returns the actor that a point fits best. One that is under way
 // comes first, and one at rest last.
-func (c *Cast) claimant(p Point) int {
+func (t *Tracker) claimant(p Point) int {
 	id, least := 0, float32(math.MaxFloat32)
-	for i := range c.Actors {
-		a := &c.Actors[i]
+	for i := range t.Actors {
+		a := &t.Actors[i]
 		if misfit, fits := a.misfit(p); fits {
 			if a.Still > 0 {
 				misfit += a.Size
@@ -98,29 +98,29 @@ func (c *Cast) claimant(p Point) int {
 
 // place gives a blob to its claimant, or to an actor that it is together with,
 // or makes it a new one.
-func (c *Cast) place(b *blob) {
+func (t *Tracker) place(b *blob) {
 	s := sketch(&b.cloud)
-	if a := c.Find(b.claimant); a != nil && a.take(&s, true) {
+	if a := t.Find(b.claimant); a != nil && a.take(&s, true) {
 		return
 	}
-	for i := range c.Actors {
-		if c.Actors[i].take(&s, false) {
+	for i := range t.Actors {
+		if t.Actors[i].take(&s, false) {
 			return
 		}
 	}
 	if b.n < newPoints {
 		return
 	}
-	if len(c.Actors) == MaxActors {
-		stillest := slices.MaxFunc(c.Actors, func(a, b Actor) int { return cmp.Compare(a.Still, b.Still) })
+	if len(t.Actors) == MaxActors {
+		stillest := slices.MaxFunc(t.Actors, func(a, b Actor) int { return cmp.Compare(a.Still, b.Still) })
 		if stillest.Still == 0 {
 			return
 		}
-		c.Actors = slices.DeleteFunc(c.Actors, func(a Actor) bool { return a.ID == stillest.ID })
+		t.Actors = slices.DeleteFunc(t.Actors, func(a Actor) bool { return a.ID == stillest.ID })
 	}
-	c.lastID++
-	s.ID = c.lastID
-	c.Actors = append(c.Actors, s)
+	t.lastID++
+	s.ID = t.lastID
+	t.Actors = append(t.Actors, s)
 }
 
 // take adds a blob if it goes with the larger ones that the actor has taken in
@@ -151,19 +151,19 @@ func (a *Actor) covers(b *Actor) bool {
 }
 
 // merge joins moving actors that are together. The larger goes on.
-func (c *Cast) merge() {
-	for i := len(c.Actors) - 1; i >= 0; i-- {
-		b := &c.Actors[i]
-		for k := range c.Actors {
-			a := &c.Actors[k]
+func (t *Tracker) merge() {
+	for i := len(t.Actors) - 1; i >= 0; i-- {
+		b := &t.Actors[i]
+		for k := range t.Actors {
+			a := &t.Actors[k]
 			if k != i && a.Still == 0 && a.weight >= b.weight && ((b.Still == 0 && together(a, b)) || a.covers(b)) {
 				// Unless the smaller has a history, and the larger none.
 				if a.Age < settleSeconds && b.Age > 2*settleSeconds {
 					a, b, i = b, a, k
 				}
 				a.Box, a.weight = a.Box.union(b.Box), a.weight+b.weight
-				c.Actors = slices.Delete(c.Actors, i, i+1)
-				c.merge()
+				t.Actors = slices.Delete(t.Actors, i, i+1)
+				t.merge()
 				return
 			}
 		}
@@ -173,10 +173,10 @@ func (c *Cast) merge() {
 // Owner returns the id of the actor whose trajectory ended at a place and began
 // some seconds before at another, or 0. A point can fall off on the way, so
 // either end counts.
-func (c *Cast) Owner(x, y, fromX, fromY, seconds float32) int {
+func (t *Tracker) Owner(x, y, fromX, fromY, seconds float32) int {
 	owner, least := 0, float32(math.MaxFloat32)
-	for i := range c.Actors {
-		a := &c.Actors[i]
+	for i := range t.Actors {
+		a := &t.Actors[i]
 		// It must have moved for a good part of that time.
 		if min(a.Age, seconds-a.Still) < seconds*0.45 {
 			continue

@@ -8,27 +8,27 @@ import (
 )
 
 const (
-	// lensTarget is the size to which a lens enlarges an actor, as a share of
+	// zoomTarget is the size to which a zoom crop enlarges an actor, as a share of
 	// the side of a square frame: that of someone who is filmed for a clip.
-	lensTarget = 0.62
-	// leastZoom is the enlargement from which a lens pays, and neededZoom that
+	zoomTarget = 0.62
+	// leastZoom is the enlargement from which a zoom crop pays, and neededZoom that
 	// from which an actor cannot be recognised without one.
 	leastZoom, neededZoom = 1.3, 2.2
 	// blurPixels is how much larger than the actor its flow is.
 	blurPixels = 6
-	// A zone's lenses may have the pixels of steadyFrames for ever, which bounds
+	// A zone's zoom crops may have the pixels of steadyFrames for ever, which bounds
 	// the cost of a crowd. What they leave unused, over up to savedSeconds, lets
 	// them have those of burstFrames for a while.
 	steadyFrames, burstFrames, savedSeconds = 1.0, 4.0, 25.0
 	// roomX and roomY are the room around an actor, in its size. Points that fall
-	// off a traveller trail behind it.
+	// off a steadily moving actor trail behind it.
 	roomX, roomY = 0.6, 0.3
 )
 
-// lens tracks a small actor in a part of the picture, at a finer scale than the
+// zoomCrop tracks a small actor in a part of the picture, at a finer scale than the
 // zone's, and moves with it.
-type lens struct {
-	actor int // or 0 if the lens is free
+type zoomCrop struct {
+	actor int // or 0 if the zoom crop is free
 	framing
 	since   float64 // when it was given to the actor
 	region  vision.Region
@@ -36,13 +36,13 @@ type lens struct {
 	tracker *vision.Tracker
 }
 
-// framing is the enlargement of a lens, and the size of its frames.
+// framing is the enlargement of a zoom crop, and the size of its frames.
 type framing struct {
 	zoom          float64
 	width, height int
 }
 
-// sideStep is what the sides of a lens's frames are a multiple of.
+// sideStep is what the sides of a zoom crop's frames are a multiple of.
 const sideStep = 16
 
 // framingFor returns the framing that an actor wants, as far as the picture has the detail.
@@ -50,7 +50,7 @@ func (z *zoneObserver) framingFor(a *actor.Actor, p *vision.Picture) framing {
 	width, height := p.Upright()
 	frame := math.Sqrt(float64(z.settings.Pixels))
 	detail := min(float64(width)*z.region.W/z.width, float64(height)*z.region.H/z.height)
-	zoom := min(detail, lensTarget*frame/max(float64(a.Size)-blurPixels, 1))
+	zoom := min(detail, zoomTarget*frame/max(float64(a.Size)-blurPixels, 1))
 	side := func(pixels float64) int { return sideStep * int(max(3, math.Round(min(zoom*pixels, frame)/sideStep))) }
 	return framing{zoom, side(float64(a.Box.Width()) + roomX*float64(a.Size)), side((1 + roomY) * float64(a.Size))}
 }
@@ -62,17 +62,17 @@ func (f framing) suits(wanted framing) bool {
 		max(f.width-wanted.width, wanted.width-f.width, f.height-wanted.height, wanted.height-f.height) <= sideStep
 }
 
-// aim keeps each lens on its actor, and gives new ones to the actors that want
+// aim keeps each zoom crop on its actor, and gives new ones to the actors that want
 // them, the oldest first, while there are pixels to spare. It reports whether
 // the zone's own trajectories are of use to any actor, or may be to a new one.
 func (z *zoneObserver) aim(p *vision.Picture, time, seconds float64) (useful bool) {
 	used := 0
-	for _, l := range z.lenses {
+	for _, c := range z.zoomCrops {
 		// Some slack keeps an actor of the size in between from changing over and over.
-		if a := z.cast.Find(l.actor); a == nil || z.framingFor(a, p).zoom < 0.85*leastZoom || (a.Still > z.trajectorySeconds() && len(z.cast.Actors) > 1) {
-			l.actor = 0
+		if a := z.actorTracker.Find(c.actor); a == nil || z.framingFor(a, p).zoom < 0.85*leastZoom || (a.Still > z.trajectorySeconds() && len(z.actorTracker.Actors) > 1) {
+			c.actor = 0
 		} else {
-			used += l.width * l.height
+			used += c.width * c.height
 		}
 	}
 	frames := float64(used) / float64(z.settings.Pixels)
@@ -82,34 +82,34 @@ func (z *zoneObserver) aim(p *vision.Picture, time, seconds float64) (useful boo
 		allowed = steadyFrames
 	}
 	spare := int(allowed*float64(z.settings.Pixels)) - used
-	for i := len(z.cast.Actors) - 1; i >= 0 && spare < 0 && z.overspent > steadyFrames*savedSeconds; i-- {
-		if l := z.lensOf(z.cast.Actors[i].ID); l != nil {
-			l.actor, spare = 0, spare+l.width*l.height
+	for i := len(z.actorTracker.Actors) - 1; i >= 0 && spare < 0 && z.overspent > steadyFrames*savedSeconds; i-- {
+		if c := z.zoomCropOf(z.actorTracker.Actors[i].ID); c != nil {
+			c.actor, spare = 0, spare+c.width*c.height
 		}
 	}
 	z.waiting = z.waiting[:0]
-	for i := range z.cast.Actors {
-		a := &z.cast.Actors[i]
-		wanted, l := z.framingFor(a, p), z.lensOf(a.ID)
+	for i := range z.actorTracker.Actors {
+		a := &z.actorTracker.Actors[i]
+		wanted, c := z.framingFor(a, p), z.zoomCropOf(a.ID)
 		// Enlarged, a small shadow would pass for someone running.
 		if a.Shadow() && a.Box.Height() < float32(z.height)/5 {
-			if z.waiting = append(z.waiting, a.ID); l != nil {
-				l.actor = 0
+			if z.waiting = append(z.waiting, a.ID); c != nil {
+				c.actor = 0
 			}
 			continue
 		}
-		if l == nil && wanted.zoom >= leastZoom && a.Still == 0 && wanted.width*wanted.height <= spare {
-			l = z.freeLens()
-			l.actor, l.framing, l.since = a.ID, framing{}, time
+		if c == nil && wanted.zoom >= leastZoom && a.Still == 0 && wanted.width*wanted.height <= spare {
+			c = z.freeZoomCrop()
+			c.actor, c.framing, c.since = a.ID, framing{}, time
 		}
 		switch {
-		case l != nil:
-			growth := wanted.width*wanted.height - l.width*l.height
-			reframe := !l.suits(wanted) && growth <= max(spare, 0)
+		case c != nil:
+			growth := wanted.width*wanted.height - c.width*c.height
+			reframe := !c.suits(wanted) && growth <= max(spare, 0)
 			if reframe {
-				spare, l.framing = spare-growth, wanted
+				spare, c.framing = spare-growth, wanted
 			}
-			z.focus(l, a, reframe, p, time)
+			z.focus(c, a, reframe, p, time)
 			// It may soon do without: one who enters the picture seems small at first.
 			useful = useful || wanted.zoom < neededZoom || a.Age < z.trajectorySeconds()
 		case wanted.zoom >= neededZoom:
@@ -118,59 +118,59 @@ func (z *zoneObserver) aim(p *vision.Picture, time, seconds float64) (useful boo
 			useful = true
 		}
 	}
-	return useful || len(z.cast.Actors) == 0
+	return useful || len(z.actorTracker.Actors) == 0
 }
 
-func (z *zoneObserver) freeLens() *lens {
-	if z.lensOf(0) == nil {
+func (z *zoneObserver) freeZoomCrop() *zoomCrop {
+	if z.zoomCropOf(0) == nil {
 		// One actor needs fewer points than a whole picture.
 		s := z.settings
 		s.Seeds = s.Seeds * 3 / 4
-		z.lenses = append(z.lenses, &lens{scaler: vision.NewScaler(s, vision.Whole), tracker: vision.NewTracker(s)})
+		z.zoomCrops = append(z.zoomCrops, &zoomCrop{scaler: vision.NewScaler(s, vision.Whole), tracker: vision.NewTracker(s)})
 	}
-	l := z.lensOf(0)
-	l.tracker.Reset()
-	return l
+	c := z.zoomCropOf(0)
+	c.tracker.Reset()
+	return c
 }
 
-// focus moves a lens to its actor, if it has a new framing or has fallen behind.
-func (z *zoneObserver) focus(l *lens, a *actor.Actor, reframe bool, p *vision.Picture, time float64) {
+// focus moves a zoom crop to its actor, if it has a new framing or has fallen behind.
+func (z *zoneObserver) focus(c *zoomCrop, a *actor.Actor, reframe bool, p *vision.Picture, time float64) {
 	const slack = 0.12 // of its side
 	x, y := a.Box.Centre()
 	span := func(centre float32, pixels int, frame, start, length float64) (float64, float64) {
-		side := min(1, float64(pixels)/l.zoom/frame*length)
+		side := min(1, float64(pixels)/c.zoom/frame*length)
 		return max(0, min(start+float64(centre)/frame*length-side/2, 1-side)), side
 	}
 	var r vision.Region
-	r.X, r.W = span(x, l.width, z.width, z.region.X, z.region.W)
-	r.Y, r.H = span(y, l.height, z.height, z.region.Y, z.region.H)
-	if !reframe && math.Abs(r.X-l.region.X) < slack*r.W && math.Abs(r.Y-l.region.Y) < slack*r.H {
+	r.X, r.W = span(x, c.width, z.width, z.region.X, z.region.W)
+	r.Y, r.H = span(y, c.height, z.height, z.region.Y, z.region.H)
+	if !reframe && math.Abs(r.X-c.region.X) < slack*r.W && math.Abs(r.Y-c.region.Y) < slack*r.H {
 		return
 	}
 	crop := p.Crop(r)
-	l.scaler.Fix(l.width, l.height)
-	l.tracker.Refocus(l.scaler.Scale(&crop, time), l.region.Within(r))
-	l.tracker.Within(z.tracker, r.Within(z.region))
-	l.region = r
+	c.scaler.Fix(c.width, c.height)
+	c.tracker.Refocus(c.scaler.Scale(&crop, time), c.region.Within(r))
+	c.tracker.Within(z.tracker, r.Within(z.region))
+	c.region = r
 }
 
-// looksThrough reports whether an actor's trajectories are its lens's. Until a
-// new lens has any, the zone's own are better than none, if they can serve.
+// looksThrough reports whether an actor's trajectories are its zoom crop's. Until a
+// new zoom crop has any, the zone's own are better than none, if they can serve.
 func (z *zoneObserver) looksThrough(actor int, time float64) bool {
-	l := z.lensOf(actor)
-	return l != nil && (l.zoom >= neededZoom || time-l.since >= float64(z.trajectorySeconds())+z.settings.StepSeconds())
+	c := z.zoomCropOf(actor)
+	return c != nil && (c.zoom >= neededZoom || time-c.since >= float64(z.trajectorySeconds())+z.settings.StepSeconds())
 }
 
-func (z *zoneObserver) lensOf(actor int) *lens {
-	for _, l := range z.lenses {
-		if l.actor == actor {
-			return l
+func (z *zoneObserver) zoomCropOf(actor int) *zoomCrop {
+	for _, c := range z.zoomCrops {
+		if c.actor == actor {
+			return c
 		}
 	}
 	return nil
 }
 
-func (l *lens) push(p *vision.Picture, time float64) []vision.Trajectory {
-	crop := p.Crop(l.region)
-	return l.tracker.Push(l.scaler.Scale(&crop, time))
+func (c *zoomCrop) push(p *vision.Picture, time float64) []vision.Trajectory {
+	crop := p.Crop(c.region)
+	return c.tracker.Push(c.scaler.Scale(&crop, time))
 }

@@ -30,9 +30,9 @@ func hand(x, y, reach, time float32) mover {
 	return mover{Box{x, y, x + 16, y + 16}.moved(reach*float32(sin), 0), 2 * math.Pi * reach * float32(cos), 0}
 }
 
-// play runs a cast over some seconds, and lets check see it after each step.
-func play(seconds float32, scene func(time float32) []mover, check func(time float32, c *Cast)) {
-	var c Cast
+// play runs a tracker over some seconds, and lets check see it after each step.
+func play(seconds float32, scene func(time float32) []mover, check func(time float32, c *Tracker)) {
+	var c Tracker
 	c.Reset(width, height)
 	for time := float32(0); time < seconds; time += stepSeconds {
 		var points []Point
@@ -51,7 +51,7 @@ func play(seconds float32, scene func(time float32) []mover, check func(time flo
 
 func TestTwoWhoCrossKeepTheirIDs(t *testing.T) {
 	scene := func(time float32) []mover { return []mover{walker(40, 100, 40, time), walker(260, 104, -50, time)} }
-	play(5, scene, func(time float32, c *Cast) {
+	play(5, scene, func(time float32, c *Tracker) {
 		if len(c.Actors) != 2 {
 			t.Fatalf("%d actors at %.2f s", len(c.Actors), time)
 		}
@@ -69,7 +69,7 @@ func TestTwoWhoCrossKeepTheirIDs(t *testing.T) {
 
 func TestTwoClappingHandsAreOneActor(t *testing.T) {
 	ids := map[int]bool{}
-	play(8, func(time float32) []mover { return []mover{hand(136, 100, -6, time), hand(164, 100, 6, time)} }, func(time float32, c *Cast) {
+	play(8, func(time float32) []mover { return []mover{hand(136, 100, -6, time), hand(164, 100, 6, time)} }, func(time float32, c *Tracker) {
 		for _, a := range c.Actors {
 			ids[a.ID] = ids[a.ID] || time > 1
 		}
@@ -99,7 +99,7 @@ func TestPeopleAreOneActorWhileTheyInteract(t *testing.T) {
 		}
 		return []mover{walker(140, 100, -40, time-6), walker(170, 100, 40, time-6)}
 	}
-	play(9, scene, func(time float32, c *Cast) {
+	play(9, scene, func(time float32, c *Tracker) {
 		for _, want := range []struct {
 			from, to float32
 			actors   int
@@ -118,7 +118,7 @@ func TestACrowdKeepsItsFirstActors(t *testing.T) {
 		}
 		return crowd
 	}
-	play(3, scene, func(time float32, c *Cast) {
+	play(3, scene, func(time float32, c *Tracker) {
 		if len(c.Actors) != MaxActors || c.Actors[MaxActors-1].ID != MaxActors {
 			t.Fatalf("at %.2f s the actors are %+v", time, c.Actors)
 		}
@@ -140,7 +140,7 @@ func TestAnyMotionGivesBoundedOrderedActorsThatEnd(t *testing.T) {
 				}
 			}
 			return now
-		}, func(time float32, c *Cast) {
+		}, func(time float32, c *Tracker) {
 			if len(c.Actors) > MaxActors || (time > 1.1+restSeconds && len(c.Actors) > 0) {
 				t.Fatalf("%d actors at %.2f s", len(c.Actors), time)
 			}
