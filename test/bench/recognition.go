@@ -60,7 +60,7 @@ func (b *bench) recognition(videos []string) error {
 		fmt.Fprintf(whole, "%s\t%d\t%s\t%s\t%.2fx\t%.0f\t%.2fx\t%.1f%%\t%.2f s\n", name, s.frames, ms(floor.cpu), ms(ours.cpu),
 			ours.cpu.Seconds()/floor.cpu.Seconds(), ours.megabytes, plain.cpu.Seconds()/ours.cpu.Seconds(), 100*agreement(ours.stdout, plain.stdout), first.Seconds())
 		fmt.Fprintf(parts, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", name, ms(s.decode), ms(s.scale), ms(s.track),
-			ms(max(0, s.observe-s.scale-s.track)), ms(s.judge), ms(s.report), ms(s.observe+s.judge+s.report))
+			ms(max(0, s.observe-s.scale-s.track)), ms(s.scorer), ms(s.report), ms(s.observe+s.scorer+s.report))
 	}
 	_ = whole.Flush() // the same error would come again
 	return parts.Flush()
