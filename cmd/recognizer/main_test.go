@@ -57,7 +57,7 @@ func runTests(m *testing.M) int {
 // video is a scene, as a file and as a camera's clip.
 type video struct {
 	path string
-	clip *rtspcamera.Clip
+	clip *rtspcamera.H264Video
 }
 
 // assets are made once.
@@ -80,7 +80,7 @@ var makeAssets = sync.OnceValues(func() (*assets, error) {
 			err = fixture.Encode(s, v.path)
 		}
 		if err == nil {
-			v.clip, err = rtspcamera.ReadClip(v.path)
+			v.clip, err = rtspcamera.ReadH264(v.path)
 		}
 	}
 	return a, err

@@ -35,15 +35,15 @@ func serveHTTP(t *testing.T, handler http.Handler) string {
 	return server.URL
 }
 
-func pictures(t *testing.T, s scene.Scene, nth int) httpcamera.Clip {
+func pictures(t *testing.T, s scene.Scene, nth int) httpcamera.JPEGVideo {
 	clip, err := httpcamera.Render(s, nth)
 	must(t, err)
 	return clip
 }
 
 // reencode returns a clip of a video, at a rate and with ffmpeg's other arguments.
-func reencode(t *testing.T, v video, fps int, arguments string) *rtspcamera.Clip {
-	clip, err := rtspcamera.ReadClip(capturetest.FFmpeg(t, v.path,
+func reencode(t *testing.T, v video, fps int, arguments string) *rtspcamera.H264Video {
+	clip, err := rtspcamera.ReadH264(capturetest.FFmpeg(t, v.path,
 		fmt.Sprintf("-stream_loop 1 -i IN -r %d -c:v libx264 -preset veryfast -bf 0 -sc_threshold 0 %s", fps, arguments), "clip.mp4"))
 	must(t, err)
 	clip.FrameTime = time.Second / time.Duration(fps)

@@ -77,7 +77,7 @@ volume objectives, and the second paper's logarithm and logistic maps.`,
 }
 
 func runComparison(ctx context.Context, set *dataset.Set, cache featurecache.Cache, methods []evaluate.Method, folds int) (*evaluate.Comparison, error) {
-	decoded := evaluate.Footage{}
+	decoded := evaluate.Sets{}
 	for _, m := range methods {
 		if features := m.Settings.Features; decoded[features] == nil {
 			f, err := decode(ctx, set, features, cache)

@@ -91,8 +91,8 @@ func (d *dataFlags) withCache(use func(featurecache.Cache) error) error {
 	return use(featurecache.Cache(dir))
 }
 
-// withFootage decodes a set, and keeps its features for as long as use runs.
-func (d *dataFlags) withFootage(ctx context.Context, set *dataset.Set, features model.Features, use func(*featurecache.Footage) error) error {
+// withFeatures decodes a set, and keeps its features for as long as use runs.
+func (d *dataFlags) withFeatures(ctx context.Context, set *dataset.Set, features model.Features, use func(*featurecache.Set) error) error {
 	return d.withCache(func(cache featurecache.Cache) error {
 		f, err := decode(ctx, set, features, cache)
 		if err != nil {
@@ -102,7 +102,7 @@ func (d *dataFlags) withFootage(ctx context.Context, set *dataset.Set, features 
 	})
 }
 
-func decode(ctx context.Context, set *dataset.Set, features model.Features, cache featurecache.Cache) (*featurecache.Footage, error) {
+func decode(ctx context.Context, set *dataset.Set, features model.Features, cache featurecache.Cache) (*featurecache.Set, error) {
 	progress, done := cli.Progress(fmt.Sprintf("Reading %d videos", len(set.Videos)))
 	defer done()
 	// Unless one of its processors is idle, Go's scheduler takes that of each call

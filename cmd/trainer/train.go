@@ -37,10 +37,10 @@ func trainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return data.withFootage(command.Context(), set, settings.Features, func(f *featurecache.Footage) error {
+		return data.withFeatures(command.Context(), set, settings.Features, func(f *featurecache.Set) error {
 			cli.Notes(f.Notes)
 			progress, done := cli.Progress("Learning")
-			trained, err := train.Train(command.Context(), f.Takes, settings, progress)
+			trained, err := train.Train(command.Context(), f.Segments, settings, progress)
 			if done(); err != nil {
 				return err
 			}

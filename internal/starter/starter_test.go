@@ -99,9 +99,9 @@ func TestOnRealVideo(t *testing.T) {
 		f, err := featurecache.Load(t.Context(), set, b.Features, featurecache.Cache(t.TempDir()), func(float64) {})
 		must(t, err)
 		classifier, _ := b.Method.Classifier()
-		replays := make([]*score.Replay, len(f.Takes))
+		replays := make([]*score.Replay, len(f.Segments))
 		for i := range replays {
-			replays[i], err = score.NewReplay(&f.Takes[i], b, classifier)
+			replays[i], err = score.NewReplay(&f.Segments[i], b, classifier)
 			must(t, err)
 		}
 		const target = 0.75

@@ -13,6 +13,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/evaluate"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/score"
+	"github.com/kinetrace/kinetrace/internal/training/split"
 	"github.com/kinetrace/kinetrace/internal/training/train"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
@@ -61,20 +62,20 @@ func settings() train.Settings {
 
 func quiet(float64) {}
 
-func decode(t *testing.T, videos []dataset.Video) *featurecache.Footage {
+func decode(t *testing.T, videos []dataset.Video) *featurecache.Set {
 	set := &dataset.Set{Videos: videos, Grouped: true}
-	return must[*featurecache.Footage](t)(featurecache.Load(t.Context(), set, settings().Features, featurecache.Cache(t.TempDir()), quiet))
+	return must[*featurecache.Set](t)(featurecache.Load(t.Context(), set, settings().Features, featurecache.Cache(t.TempDir()), quiet))
 }
 
-func learn(t *testing.T, takes []featurecache.Take) *bundle.Bundle {
-	return must[*train.Trained](t)(train.Train(t.Context(), takes, settings(), quiet)).Bundle
+func learn(t *testing.T, segments []featurecache.Segment) *bundle.Bundle {
+	return must[*train.Trained](t)(train.Train(t.Context(), segments, settings(), quiet)).Bundle
 }
 
-func test(t *testing.T, f *featurecache.Footage, b *bundle.Bundle) *evaluate.Evaluation {
+func test(t *testing.T, f *featurecache.Set, b *bundle.Bundle) *evaluate.Evaluation {
 	return must[*evaluate.Evaluation](t)(evaluate.Test(t.Context(), f, b))
 }
 
-func crossValidate(t *testing.T, f *featurecache.Footage, s train.Settings, folds int) *score.Result {
+func crossValidate(t *testing.T, f *featurecache.Set, s train.Settings, folds int) *score.Result {
 	r := must[*evaluate.Evaluation](t)(evaluate.CrossValidate(t.Context(), f, evaluate.Plan{Settings: s, Folds: folds}, quiet)).Result
 	t.Logf("clips %.3f, mAP %.3f, windows %.3f, events %+.3v", r.ClipAccuracy, r.MAP, r.WindowAccuracy, r.Events)
 	return r
@@ -107,16 +108,18 @@ func TestInteractions(t *testing.T) {
 func TestThreeClipsALabel(t *testing.T) {
 	slow(t)
 	f := decode(t, videos(t, "ut-interaction/labels.csv"))
-	folds, count := featurecache.Folds(f.Takes, math.MaxInt)
+	folds, count := split.Folds(f.Segments, math.MaxInt)
 	mean := 0.0
 	for first := range count {
-		var taught []featurecache.Take
-		tested := &featurecache.Footage{}
-		for i, take := range f.Takes {
+		var taught []featurecache.Segment
+		tested := &featurecache.Set{}
+		for i, segment := range f.Segments {
 			if (folds[i]-first+count)%count >= 3 {
-				tested.Takes = append(tested.Takes, take)
-			} else if !slices.ContainsFunc(taught, func(o featurecache.Take) bool { return o.Group == take.Group && o.Rows[0].Label == take.Rows[0].Label }) {
-				taught = append(taught, take)
+				tested.Segments = append(tested.Segments, segment)
+			} else if !slices.ContainsFunc(taught, func(o featurecache.Segment) bool {
+				return o.Group == segment.Group && o.Rows[0].Label == segment.Rows[0].Label
+			}) {
+				taught = append(taught, segment)
 			}
 		}
 		accuracy := test(t, tested, learn(t, taught)).ClipAccuracy
@@ -150,7 +153,7 @@ func TestOrderOfTwoActions(t *testing.T) {
 
 func TestWalkingAndRunning(t *testing.T) {
 	validation := videos(t, "kth/validation.csv")
-	b := learn(t, decode(t, videos(t, "kth/train.csv")).Takes)
+	b := learn(t, decode(t, videos(t, "kth/train.csv")).Segments)
 	events := func(t *testing.T, videos []dataset.Video) score.Events { return test(t, decode(t, videos), b).Events }
 	plain := events(t, validation)
 	atLeast(t, "event F1", plain.F1, 0.93)

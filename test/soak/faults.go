@@ -49,7 +49,7 @@ func (r *rig) allFaults() []*fault {
 		}
 	}
 	kill := func(_ context.Context, f *feed) error { f.stop(); return nil }
-	play := func(clip *rtspcamera.Clip) step {
+	play := func(clip *rtspcamera.H264Video) step {
 		return func(ctx context.Context, f *feed) error { f.stop(); return f.start(ctx, clip, 0) }
 	}
 	freeze := func(frozen bool) step {

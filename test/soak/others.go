@@ -55,13 +55,13 @@ func (r *rig) startOthers(ctx context.Context) error {
 }
 
 // slowClip returns 20 s of the scene at a low rate, with key frames so many seconds apart.
-func (r *rig) slowClip(fps, keySeconds int) (*rtspcamera.Clip, error) {
+func (r *rig) slowClip(fps, keySeconds int) (*rtspcamera.H264Video, error) {
 	out, err := exec.Command("ffmpeg", "-v", "error", "-y", "-stream_loop", "-1", "-i", r.path("clip.mp4"), "-t", "20", "-r", strconv.Itoa(fps),
 		"-c:v", "libx264", "-preset", "veryfast", "-bf", "0", "-sc_threshold", "0", "-g", strconv.Itoa(fps*keySeconds), r.path("slow.mp4")).CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("ffmpeg: %w: %s", err, out)
 	}
-	clip, err := rtspcamera.ReadClip(r.path("slow.mp4"))
+	clip, err := rtspcamera.ReadH264(r.path("slow.mp4"))
 	if err == nil {
 		clip.FrameTime = time.Second / time.Duration(fps)
 	}

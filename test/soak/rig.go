@@ -46,7 +46,7 @@ paths: {all_others: }
 type rig struct {
 	settings
 	dir, rtspAddress, natsAddress string
-	clips                         [2]*rtspcamera.Clip // the usual size, and another
+	clips                         [2]*rtspcamera.H264Video // the usual size, and another
 	rtsp                          *exec.Cmd
 	nats                          *broker.Broker
 	feeds                         []*feed
@@ -54,7 +54,7 @@ type rig struct {
 	// With faults, there are these too, and the state folder is a disk of its own.
 	slow     *feed
 	web      []*webCamera
-	crawling *rtspcamera.Clip // too slow to analyse
+	crawling *rtspcamera.H264Video // too slow to analyse
 	mounted  bool
 
 	// What earlier recognizers left, before they were killed.
@@ -142,7 +142,7 @@ func (r *rig) makeAssets() error {
 		if err := fixture.Encode(fixture.Show(size), r.path("clip.mp4")); err != nil {
 			return err
 		}
-		if r.clips[i], err = rtspcamera.ReadClip(r.path("clip.mp4")); err != nil {
+		if r.clips[i], err = rtspcamera.ReadH264(r.path("clip.mp4")); err != nil {
 			return err
 		}
 	}
@@ -170,7 +170,7 @@ func (r *rig) startRTSP(ctx context.Context) (err error) {
 	return err
 }
 
-func (f *feed) start(ctx context.Context, clip *rtspcamera.Clip, first int) error {
+func (f *feed) start(ctx context.Context, clip *rtspcamera.H264Video, first int) error {
 	client, session := &gortsplib.Client{Protocol: new(gortsplib.ProtocolTCP), ReadTimeout: time.Hour}, clip.Describe()
 	if err := client.StartRecording(f.url, session); err != nil {
 		return fmt.Errorf("publishing %s: %w", f.name, err)

@@ -109,7 +109,7 @@ func Teach(ctx context.Context, clipsEach int, progress featurecache.Progress) (
 	if err != nil {
 		return nil, err
 	}
-	trained, err := train.Train(ctx, f.Takes, settings, func(share float64) { progress(0.5 + share/2) })
+	trained, err := train.Train(ctx, f.Segments, settings, func(share float64) { progress(0.5 + share/2) })
 	if err != nil {
 		return nil, err
 	}

@@ -105,7 +105,7 @@ func learn(ctx context.Context, o Order, progress job.Progress) (out Outcome, er
 	if err != nil {
 		return out, err
 	}
-	trained, err := train.Train(ctx, f.Takes, settings, stage("Learning", 0.2, 0.45))
+	trained, err := train.Train(ctx, f.Segments, settings, stage("Learning", 0.2, 0.45))
 	if err != nil {
 		return out, err
 	}
@@ -152,7 +152,7 @@ func load(data string) (*dataset.Set, error) {
 // compare takes two replays of each video, in the same order.
 func compare(fresh, current []*score.Replay, seen []string) Comparison {
 	unseen := func(replays []*score.Replay) []*score.Replay {
-		return slices.DeleteFunc(slices.Clone(replays), func(r *score.Replay) bool { return slices.Contains(seen, r.Take.Name) })
+		return slices.DeleteFunc(slices.Clone(replays), func(r *score.Replay) bool { return slices.Contains(seen, r.Segment.Name) })
 	}
 	return Comparison{All: pair(fresh, current), Unseen: pair(unseen(fresh), unseen(current))}
 }

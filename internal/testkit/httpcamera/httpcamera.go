@@ -13,15 +13,15 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// Clip is pictures that are played round and round in real time.
-type Clip struct {
+// JPEGVideo is pictures that are played round and round in real time.
+type JPEGVideo struct {
 	Pictures  [][]byte
 	FrameTime time.Duration
 }
 
 // Render returns a clip of a scene's every nth frame.
-func Render(s scene.Scene, nth int) (Clip, error) {
-	c := Clip{FrameTime: time.Duration(float64(nth) / s.FPS * float64(time.Second))}
+func Render(s scene.Scene, nth int) (JPEGVideo, error) {
+	c := JPEGVideo{FrameTime: time.Duration(float64(nth) / s.FPS * float64(time.Second))}
 	renderer := scene.NewRenderer(s)
 	for i, frame := 0, renderer.NewFrame(); i < s.Frames(); i += nth {
 		var b bytes.Buffer
@@ -36,7 +36,7 @@ func Render(s scene.Scene, nth int) (Clip, error) {
 
 // Stream serves Motion JPEG from the clip's start, in parts of a content type.
 // With chunked transfer encoding, each picture ends a chunk.
-func (c Clip) Stream(partType string, chunked bool) http.HandlerFunc {
+func (c JPEGVideo) Stream(partType string, chunked bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "multipart/x-mixed-replace;boundary=frame")
 		if !chunked {
@@ -54,7 +54,7 @@ func (c Clip) Stream(partType string, chunked bool) http.HandlerFunc {
 }
 
 // Snapshots serves the current picture to each request.
-func (c Clip) Snapshots() http.HandlerFunc {
+func (c JPEGVideo) Snapshots() http.HandlerFunc {
 	began := time.Now()
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "image/jpeg")

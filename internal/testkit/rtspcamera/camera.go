@@ -45,7 +45,7 @@ type Camera struct {
 	playing  sync.WaitGroup
 
 	mu    sync.Mutex
-	clip  *Clip
+	video *H264Video
 	mode  Mode
 	conns []net.Conn // that Change closes
 	held  []net.Conn // that are never answered
@@ -61,9 +61,9 @@ type Settings struct {
 }
 
 // NewCamera returns a camera that stops with the test.
-func NewCamera(t testing.TB, clip *Clip, mode Mode, changes ...func(*Settings)) *Camera {
+func NewCamera(t testing.TB, video *H264Video, mode Mode, changes ...func(*Settings)) *Camera {
 	t.Helper()
-	c := &Camera{clip: clip, mode: mode, settings: Settings{Password: Password}}
+	c := &Camera{video: video, mode: mode, settings: Settings{Password: Password}}
 	for _, change := range changes {
 		change(&c.settings)
 	}
@@ -95,13 +95,13 @@ func (c *Camera) URL() string {
 }
 
 // Change cuts the clients off, and sets what the next ones get.
-func (c *Camera) Change(clip *Clip, mode Mode) {
+func (c *Camera) Change(video *H264Video, mode Mode) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, conn := range c.conns {
 		_ = conn.Close()
 	}
-	c.clip, c.mode, c.conns = clip, mode, nil
+	c.video, c.mode, c.conns = video, mode, nil
 }
 
 // gate keeps connections from the server while the camera is dead or silent. It
@@ -139,7 +139,7 @@ func (c *Camera) admit(conn net.Conn) bool {
 type handler struct{ *Camera }
 
 type client struct {
-	clip   *Clip
+	video  *H264Video
 	stream *gortsplib.ServerStream
 	asked  bool // to play, and not yet answered
 	ctx    context.Context
@@ -153,7 +153,7 @@ func clientOf(conn *gortsplib.ServerConn) *client {
 
 func (h handler) OnDescribe(x *gortsplib.ServerHandlerOnDescribeCtx) (*base.Response, *gortsplib.ServerStream, error) {
 	h.mu.Lock()
-	clip, mode := h.clip, h.mode
+	video, mode := h.video, h.mode
 	h.mu.Unlock()
 	if len(x.Request.Header["Authorization"]) > 0 {
 		h.Logins.Add(1)
@@ -161,7 +161,7 @@ func (h handler) OnDescribe(x *gortsplib.ServerHandlerOnDescribeCtx) (*base.Resp
 	if !x.Conn.VerifyCredentials(x.Request, User, h.settings.Password) || mode == Refusing {
 		return &base.Response{StatusCode: base.StatusUnauthorized}, nil, liberrors.ErrServerAuth{}
 	}
-	c := &client{clip: clip, stream: &gortsplib.ServerStream{Server: h.server, Desc: clip.Describe()}}
+	c := &client{video: video, stream: &gortsplib.ServerStream{Server: h.server, Desc: video.Describe()}}
 	if err := c.stream.Initialize(); err != nil {
 		return &base.Response{StatusCode: base.StatusInternalServerError}, nil, err
 	}
@@ -189,7 +189,7 @@ func (h handler) OnResponse(conn *gortsplib.ServerConn, _ *base.Response) {
 	c.asked = false
 	h.playing.Go(func() {
 		// It fails only when the client has gone.
-		_ = c.clip.Play(c.ctx, c.clip.First, &h.Faults, func(p *rtp.Packet) error { return c.stream.WritePacketRTP(c.stream.Desc.Medias[0], p) })
+		_ = c.video.Play(c.ctx, c.video.First, &h.Faults, func(p *rtp.Packet) error { return c.stream.WritePacketRTP(c.stream.Desc.Medias[0], p) })
 	})
 }
 

@@ -34,12 +34,12 @@ type Row struct {
 	Seconds float64       `json:"seconds,omitempty"`
 }
 
-// Footage holds one data set as decoded with each of the methods' features.
-type Footage map[model.Features]*featurecache.Footage
+// Sets holds one data set as decoded with each of the methods' features.
+type Sets map[model.Features]*featurecache.Set
 
 // Compare cross-validates each method on at most this many folds. A method that
 // fails does not stop the others: see [Comparison.Err].
-func Compare(ctx context.Context, decoded Footage, methods []Method, folds int, progress featurecache.Progress) (*Comparison, error) {
+func Compare(ctx context.Context, decoded Sets, methods []Method, folds int, progress featurecache.Progress) (*Comparison, error) {
 	c := &Comparison{Notes: []string{}}
 	plans, planOf := plan(methods, folds)
 	c.Rows = make([]Row, len(methods))

@@ -75,7 +75,7 @@ func TestARowIsWhatEvalGivesAndAFailureSparesTheOthers(t *testing.T) {
 	f, methods := rendered.New(t, 4, scene.Walking, scene.Waving), picked(t, train.Default(), false, "fisher-*")
 	methods[0].Settings.Generative.Costs = nil
 	var shares []float64
-	c, err := Compare(t.Context(), Footage{f.Features: f}, methods, 2, func(share float64) { shares = append(shares, share) })
+	c, err := Compare(t.Context(), Sets{f.Features: f}, methods, 2, func(share float64) { shares = append(shares, share) })
 	if err != nil {
 		t.Fatal(err)
 	}

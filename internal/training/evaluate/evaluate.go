@@ -12,6 +12,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/score"
+	"github.com/kinetrace/kinetrace/internal/training/split"
 	"github.com/kinetrace/kinetrace/internal/training/train"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
@@ -35,12 +36,12 @@ type Evaluation struct {
 }
 
 // Test replays footage, decoded with the bundle's features, through a bundle.
-func Test(ctx context.Context, f *featurecache.Footage, b *bundle.Bundle) (*Evaluation, error) {
+func Test(ctx context.Context, f *featurecache.Set, b *bundle.Bundle) (*Evaluation, error) {
 	e := newEvaluation(f)
 	if err := e.replay(ctx, f, b, true, func(int) bool { return true }); err != nil {
 		return nil, err
 	}
-	untaught := slices.DeleteFunc(featurecache.Labels(f.Takes), func(l string) bool { return slices.Contains(b.Labels, l) || l == dataset.Background })
+	untaught := slices.DeleteFunc(featurecache.Labels(f.Segments), func(l string) bool { return slices.Contains(b.Labels, l) || l == dataset.Background })
 	if len(untaught) > 0 {
 		e.Notes = append(e.Notes, "the bundle was not taught "+dataset.Few(untaught)+": their clips count as wrong, and should be unknown")
 	}
@@ -62,8 +63,8 @@ type Plan struct {
 
 // CrossValidate trains on all folds but one and tests on that one, for each
 // fold. The folds depend only on the groups and rows, not on the settings.
-func CrossValidate(ctx context.Context, f *featurecache.Footage, plan Plan, progress featurecache.Progress) (*Evaluation, error) {
-	foldOf, count := featurecache.Folds(f.Takes, plan.Folds)
+func CrossValidate(ctx context.Context, f *featurecache.Set, plan Plan, progress featurecache.Progress) (*Evaluation, error) {
+	foldOf, count := split.Folds(f.Segments, plan.Folds)
 	if count < 2 {
 		return nil, ErrOneGroup
 	}
@@ -72,21 +73,21 @@ func CrossValidate(ctx context.Context, f *featurecache.Footage, plan Plan, prog
 	if !f.Grouped {
 		e.Notes = append(e.Notes, "the data has no groups, so it is split by video: that flatters if one person or scene is in several; add a group column")
 	}
-	if confined := featurecache.Confined(f.Takes); len(confined) > 0 {
+	if confined := split.SingleGroupLabels(f.Segments); len(confined) > 0 {
 		e.Notes = append(e.Notes, "all clips of "+dataset.Few(confined)+" are in one video or group, so they are never taught when they are tested")
 	}
 	for fold := range count {
-		var taught []featurecache.Take
-		for i, take := range f.Takes {
+		var taught []featurecache.Segment
+		for i, segment := range f.Segments {
 			if foldOf[i] != fold {
-				taught = append(taught, take)
+				taught = append(taught, segment)
 			}
 		}
 		trained, err := train.Train(ctx, taught, plan.Settings, func(share float64) { progress((float64(fold) + share) / float64(count)) })
 		if err != nil {
 			return nil, fmt.Errorf("training without fold %d of %d: %w", fold+1, count, err)
 		}
-		if err := e.replay(ctx, f, trained.Bundle, plan.Base, func(take int) bool { return foldOf[take] == fold }); err != nil {
+		if err := e.replay(ctx, f, trained.Bundle, plan.Base, func(segment int) bool { return foldOf[segment] == fold }); err != nil {
 			return nil, err
 		}
 		// Scoring needs no classifier, and there may be hundreds of folds.
@@ -96,11 +97,11 @@ func CrossValidate(ctx context.Context, f *featurecache.Footage, plan Plan, prog
 	return e, nil
 }
 
-func newEvaluation(f *featurecache.Footage) *Evaluation {
-	return &Evaluation{Notes: append([]string{}, f.Notes...), Replays: make([]*score.Replay, len(f.Takes)), BaseReplays: make([]*score.Replay, len(f.Takes))}
+func newEvaluation(f *featurecache.Set) *Evaluation {
+	return &Evaluation{Notes: append([]string{}, f.Notes...), Replays: make([]*score.Replay, len(f.Segments)), BaseReplays: make([]*score.Replay, len(f.Segments))}
 }
 
-func (e *Evaluation) replay(ctx context.Context, f *featurecache.Footage, b *bundle.Bundle, withBase bool, tested func(take int) bool) error {
+func (e *Evaluation) replay(ctx context.Context, f *featurecache.Set, b *bundle.Bundle, withBase bool, tested func(segment int) bool) error {
 	var classifier model.Classifier
 	classifier, e.Method = b.Method.Classifier()
 	var base model.Classifier
@@ -108,13 +109,13 @@ func (e *Evaluation) replay(ctx context.Context, f *featurecache.Footage, b *bun
 	if pullback, ok := classifier.(model.Pullback); ok && withBase && pullback.Base() != classifier {
 		base = pullback.Base()
 	}
-	return model.Parallel(ctx, len(f.Takes), func(i int) (err error) {
+	return model.Parallel(ctx, len(f.Segments), func(i int) (err error) {
 		if !tested(i) {
 			return nil
 		}
-		e.Replays[i], err = score.NewReplay(&f.Takes[i], b, classifier)
+		e.Replays[i], err = score.NewReplay(&f.Segments[i], b, classifier)
 		if base != nil && err == nil {
-			e.BaseReplays[i], err = score.NewReplay(&f.Takes[i], b, base)
+			e.BaseReplays[i], err = score.NewReplay(&f.Segments[i], b, base)
 		}
 		return err
 	})

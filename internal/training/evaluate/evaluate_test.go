@@ -16,7 +16,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/train"
 )
 
-func crossValidate(t *testing.T, f *featurecache.Footage) *evaluate.Evaluation {
+func crossValidate(t *testing.T, f *featurecache.Set) *evaluate.Evaluation {
 	t.Helper()
 	s := train.Default()
 	s.Actors = "off" // auto would learn twice
@@ -28,11 +28,11 @@ func crossValidate(t *testing.T, f *featurecache.Footage) *evaluate.Evaluation {
 }
 
 // edited returns a copy of footage with each take changed.
-func edited(f featurecache.Footage, change func(i int, take *featurecache.Take)) *featurecache.Footage {
-	f.Takes = slices.Clone(f.Takes)
-	for i := range f.Takes {
-		f.Takes[i].Rows = slices.Clone(f.Takes[i].Rows)
-		change(i, &f.Takes[i])
+func edited(f featurecache.Set, change func(i int, segment *featurecache.Segment)) *featurecache.Set {
+	f.Segments = slices.Clone(f.Segments)
+	for i := range f.Segments {
+		f.Segments[i].Rows = slices.Clone(f.Segments[i].Rows)
+		change(i, &f.Segments[i])
 	}
 	return &f
 }
@@ -55,13 +55,13 @@ func TestCrossValidate(t *testing.T) {
 	})
 
 	t.Run("shuffled labels give chance, though they can be learned by heart", func(t *testing.T) {
-		order := rand.New(rand.NewPCG(1, 2)).Perm(len(f.Takes))
-		shuffled := edited(*f, func(i int, take *featurecache.Take) { take.Rows[0].Label = f.Takes[order[i]].Rows[0].Label })
+		order := rand.New(rand.NewPCG(1, 2)).Perm(len(f.Segments))
+		shuffled := edited(*f, func(i int, segment *featurecache.Segment) { segment.Rows[0].Label = f.Segments[order[i]].Rows[0].Label })
 		// Chance is a third, with a standard deviation of 0.086.
 		if e := crossValidate(t, shuffled); e.ClipAccuracy > 0.55 || e.Base.ClipAccuracy > 0.55 {
 			t.Errorf("accuracy %.2f, and %.2f by the base distance", e.ClipAccuracy, e.Base.ClipAccuracy)
 		}
-		trained, err := train.Train(t.Context(), shuffled.Takes, train.Default(), func(float64) {})
+		trained, err := train.Train(t.Context(), shuffled.Segments, train.Default(), func(float64) {})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -72,13 +72,13 @@ func TestCrossValidate(t *testing.T) {
 	})
 
 	t.Run("a group's labels and video have no part in the bundle that judges it", func(t *testing.T) {
-		grouped := edited(*f, func(i int, take *featurecache.Take) { take.Group = fmt.Sprint(i % 3) })
+		grouped := edited(*f, func(i int, segment *featurecache.Segment) { segment.Group = fmt.Sprint(i % 3) })
 		grouped.Grouped = true
-		other := edited(*grouped, func(i int, take *featurecache.Take) {
-			if take.Group == "0" {
-				*take = grouped.Takes[(i+1)%len(f.Takes)]
-				take.Group, take.Rows = "0", slices.Clone(take.Rows)
-				take.Rows[0].Label = "waving"
+		other := edited(*grouped, func(i int, segment *featurecache.Segment) {
+			if segment.Group == "0" {
+				*segment = grouped.Segments[(i+1)%len(f.Segments)]
+				segment.Group, segment.Rows = "0", slices.Clone(segment.Rows)
+				segment.Rows[0].Label = "waving"
 			}
 		})
 		before, after := crossValidate(t, grouped), crossValidate(t, other)
@@ -94,7 +94,7 @@ func TestCrossValidate(t *testing.T) {
 	})
 
 	t.Run("one group cannot be split", func(t *testing.T) {
-		one := edited(*f, func(_ int, take *featurecache.Take) { take.Group = "ana" })
+		one := edited(*f, func(_ int, segment *featurecache.Segment) { segment.Group = "ana" })
 		if _, err := evaluate.CrossValidate(t.Context(), one, evaluate.Plan{Settings: train.Default(), Folds: 5}, func(float64) {}); !errors.Is(err, evaluate.ErrOneGroup) {
 			t.Errorf("got %v", err)
 		}

@@ -22,10 +22,10 @@ const (
 	cacheBytes = 10 << 30
 	// inUse is how long after its last use a recording may still be being read.
 	inUse = 6 * time.Hour
-	// recordingVersion changes whenever the same video and settings would give
+	// entryVersion changes whenever the same video and settings would give
 	// another recording.
-	recordingVersion = 1
-	suffix           = ".features"
+	entryVersion = 1
+	suffix       = ".features"
 )
 
 // Cache is a folder of recordings, named by the content of their video and by
@@ -53,11 +53,11 @@ func contentOf(path string) ([sha256.Size]byte, error) {
 	return [sha256.Size]byte(hash.Sum(nil)), err
 }
 
-// recording returns that of a video, and makes it if it is missing or damaged.
-func (c Cache) recording(ctx context.Context, video dataset.Video, content [sha256.Size]byte, f model.Features, progress func(share float64)) (*Recording, error) {
-	key := sha256.Sum256(fmt.Appendf(nil, "%x %g %+v %d %s %s", content, video.FPS, f, recordingVersion, capture.Version(), kernel.Name()))
+// entry returns that of a video, and makes it if it is missing or damaged.
+func (c Cache) entry(ctx context.Context, video dataset.Video, content [sha256.Size]byte, f model.Features, progress func(share float64)) (*Entry, error) {
+	key := sha256.Sum256(fmt.Appendf(nil, "%x %g %+v %d %s %s", content, video.FPS, f, entryVersion, capture.Version(), kernel.Name()))
 	path := filepath.Join(string(c), fmt.Sprintf("%x%s", key[:16], suffix))
-	if r, err := openRecording(path); err == nil {
+	if r, err := openEntry(path); err == nil {
 		_ = os.Chtimes(path, time.Time{}, time.Now()) // a cache that cannot be written still serves
 		return r, nil
 	}
@@ -76,7 +76,7 @@ func (c Cache) recording(ctx context.Context, video dataset.Video, content [sha2
 	if err := os.Rename(out.Name(), path); err != nil {
 		return nil, err
 	}
-	return openRecording(path)
+	return openEntry(path)
 }
 
 // trim deletes the oldest recordings beyond the cache's size. What it cannot

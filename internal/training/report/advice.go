@@ -67,8 +67,8 @@ func lowestFirst(labels []score.Label, key func(score.Label) float64) []score.La
 func stillClips(e *evaluate.Evaluation) string {
 	var places []string
 	for _, r := range e.Replays {
-		for i, row := range r.Take.Rows {
-			if r.Clips[i].Evidence == nil && row.Label != dataset.Background {
+		for i, row := range r.Segment.Rows {
+			if r.RowScores[i].Evidence == nil && row.Label != dataset.Background {
 				places = append(places, row.Place)
 			}
 		}
@@ -139,7 +139,7 @@ func uncoveredEvents(videos []video) string {
 	var places []string
 	for _, v := range videos {
 		for _, e := range v.Unlabelled() {
-			places = append(places, v.Take.Name+" at "+clock(e.Start))
+			places = append(places, v.Segment.Name+" at "+clock(e.Start))
 		}
 	}
 	if places == nil {

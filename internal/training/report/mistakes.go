@@ -18,7 +18,7 @@ const mostMistakes = 12
 // mistake is a wrong clip, a false event, or a missed event whose clip is right.
 type mistake struct {
 	Kind, Text string
-	Take       *featurecache.Take
+	Segment    *featurecache.Segment
 	Start, End float64
 	// Place is that of the row, if there is one.
 	Place      string
@@ -31,11 +31,11 @@ type mistake struct {
 func worstMistakes(videos []video) part[mistake] {
 	var wrong, raised, silent []mistake
 	for _, v := range videos {
-		for i, row := range v.Take.Rows {
-			m := mistake{Take: v.Take, Start: row.Start, End: row.End, Place: row.Place}
+		for i, row := range v.Segment.Rows {
+			m := mistake{Segment: v.Segment, Start: row.Start, End: row.End, Place: row.Place}
 			given := v.Label(i)
 			switch p := v.Probability(i, given); {
-			case given != row.Label && v.Clips[i].Evidence == nil:
+			case given != row.Label && v.RowScores[i].Evidence == nil:
 				m.Kind, m.Text = "Wrong clip", fmt.Sprintf("Nothing moves in this %s", quote(row.Label))
 				wrong = append(wrong, m)
 			case given != row.Label:
@@ -76,7 +76,7 @@ func worstMistakes(videos []video) part[mistake] {
 
 // Row is the mistake's place without the manifest's folder, or "" if it has no row.
 func (m mistake) Row() string {
-	if m.Place == "" || m.Place == m.Take.Path {
+	if m.Place == "" || m.Place == m.Segment.Path {
 		return ""
 	}
 	return filepath.Base(m.Place)
@@ -89,10 +89,10 @@ func (v video) falseEvent(e score.Event) (mistake, bool) {
 	}
 	// An event trails the motion that raised it by about a window.
 	const windowSeconds = model.WindowSlices * model.SliceSeconds
-	m := mistake{Kind: "False event", Take: v.Take, Start: max(0, e.Start-windowSeconds), End: featurecache.Middle(e.End), gravity: e.Confidence}
+	m := mistake{Kind: "False event", Segment: v.Segment, Start: max(0, e.Start-windowSeconds), End: featurecache.WindowMiddle(e.End), gravity: e.Confidence}
 	where := "where no row is"
 	if i := v.rowAt(e); i >= 0 {
-		row := v.Take.Rows[i]
+		row := v.Segment.Rows[i]
 		switch m.Place = row.Place; {
 		case row.Label == e.Label:
 			where = "raised once too often"

@@ -71,7 +71,7 @@ func Write(ctx context.Context, w io.Writer, title string, e *evaluate.Evaluatio
 	p := page{Evaluation: e, Title: title, Videos: len(videos), Accuracies: []accuracy{{"This method", e.Accuracy}}}
 	for i, r := range e.Replays {
 		videos[i] = newVideo(r)
-		p.Seconds += r.Take.End - r.Take.Start
+		p.Seconds += r.Segment.End - r.Segment.Start
 	}
 	if e.Base != nil {
 		p.Accuracies = append(p.Accuracies, accuracy{"Base distance", *e.Base})
@@ -111,12 +111,12 @@ type video struct {
 
 // rowAt returns the index of the row that covers the window which started an event, or -1.
 func (v video) rowAt(e score.Event) int {
-	middle := featurecache.Middle(e.Start)
-	return slices.IndexFunc(v.Take.Rows, func(row dataset.Row) bool { return row.Start <= middle && middle < row.End })
+	middle := featurecache.WindowMiddle(e.Start)
+	return slices.IndexFunc(v.Segment.Rows, func(row dataset.Row) bool { return row.Start <= middle && middle < row.End })
 }
 
 func newVideo(r *score.Replay) video {
-	v := video{r, r.Events(), make([]bool, len(r.Take.Rows))}
+	v := video{r, r.Events(), make([]bool, len(r.Segment.Rows))}
 	for _, e := range v.events {
 		if e.Row >= 0 {
 			v.found[e.Row] = true

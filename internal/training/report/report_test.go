@@ -32,12 +32,12 @@ func replay(b *bundle.Bundle, name, truth, given string) *score.Replay {
 	evidence := make([]float64, len(b.Labels))
 	evidence[slices.Index(b.Labels, given)] = 20
 	r := &score.Replay{
-		Take:   &featurecache.Take{Name: name, Path: "gone.mp4", End: 3, Rows: []dataset.Row{{Label: truth, End: 3, Place: name + " row 2"}}},
-		Bundle: b, Clips: []score.Clip{{Evidence: evidence}},
+		Segment: &featurecache.Segment{Name: name, Path: "gone.mp4", End: 3, Rows: []dataset.Row{{Label: truth, End: 3, Place: name + " row 2"}}},
+		Bundle:  b, RowScores: []score.RowScore{{Evidence: evidence}},
 	}
 	for slice := range 15 {
 		each := []detect.Window{{Trajectories: 100, Evidence: evidence}}
-		r.Windows, r.Clips[0].Windows = append(r.Windows, detect.Windows{Offset: float64(slice) / 5, Each: each}), append(r.Clips[0].Windows, &each[0])
+		r.Windows, r.RowScores[0].Windows = append(r.Windows, detect.Windows{Offset: float64(slice) / 5, Each: each}), append(r.RowScores[0].Windows, &each[0])
 	}
 	return r
 }
@@ -105,7 +105,7 @@ func TestAFlawlessResultGetsNoAdvice(t *testing.T) {
 
 func TestStillClipsAreNamedAndHaveNoMap(t *testing.T) {
 	still := replay(bundleOf("wave"), "a.mp4", "wave", "wave")
-	still.Clips, still.Windows = []score.Clip{{}}, nil
+	still.RowScores, still.Windows = []score.RowScore{{}}, nil
 	html := render(t, "clips", evaluation([]*score.Replay{still}))
 	has(t, html, "Nothing moves in 1 clip: a.mp4 row 2", "no event was found")
 	lacks(t, html, "<svg")

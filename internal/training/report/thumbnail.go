@@ -40,7 +40,7 @@ func illustrate(ctx context.Context, mistakes []mistake) error {
 	for i := range mistakes {
 		m := &mistakes[i]
 		for k := range thumbnailsEach {
-			shots[m.Take.Path] = append(shots[m.Take.Path], shot{m.Start + (m.End-m.Start)*float64(k+1)/(thumbnailsEach+1), m})
+			shots[m.Segment.Path] = append(shots[m.Segment.Path], shot{m.Start + (m.End-m.Start)*float64(k+1)/(thumbnailsEach+1), m})
 		}
 	}
 	for _, wanted := range shots {
@@ -59,7 +59,7 @@ func illustrate(ctx context.Context, mistakes []mistake) error {
 
 // shoot takes shots, which are sorted by time, in one pass through a video.
 func shoot(ctx context.Context, path string, shots []shot) error {
-	video, err := featurecache.Open(path, shots[0].of.Take.FPS)
+	video, err := featurecache.Open(path, shots[0].of.Segment.FPS)
 	if err != nil {
 		return err
 	}

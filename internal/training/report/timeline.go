@@ -67,9 +67,9 @@ func timelines(videos []video) part[timeline] {
 }
 
 func (v video) timeline() timeline {
-	t := timeline{Name: v.Take.Name, Seconds: v.Take.End}
+	t := timeline{Name: v.Segment.Name, Seconds: v.Segment.End}
 	var truth, events []bar
-	for i, row := range v.Take.Rows {
+	for i, row := range v.Segment.Rows {
 		b := bar{Label: row.Label, Start: row.Start, End: row.End, Outcome: matched}
 		if row.Label == dataset.Background {
 			b.Outcome = background

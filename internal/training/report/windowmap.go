@@ -49,7 +49,7 @@ type anchor struct {
 }
 
 // pick is a window of a clip.
-type pick struct{ take, row, window, anchor int }
+type pick struct{ segment, row, window, anchor int }
 
 // windowMaps returns the same windows before the pullback, if there is one, and
 // after it. With a single label there is nothing to draw.
@@ -97,10 +97,10 @@ func sample(replays []*score.Replay, anchors []anchor) []pick {
 	var picks []pick
 	for a, anchor := range anchors {
 		var own []pick
-		for take, r := range replays {
-			for row, clip := range r.Clips {
-				for window := 0; window < len(clip.Windows) && r.Take.Rows[row].Label == anchor.Label; window++ {
-					own = append(own, pick{take, row, window, a})
+		for segment, r := range replays {
+			for row, clip := range r.RowScores {
+				for window := 0; window < len(clip.Windows) && r.Segment.Rows[row].Label == anchor.Label; window++ {
+					own = append(own, pick{segment, row, window, a})
 				}
 			}
 		}
@@ -117,8 +117,8 @@ func sample(replays []*score.Replay, anchors []anchor) []pick {
 func place(replays []*score.Replay, anchors []anchor, picks []pick, unit func(*score.Replay) float64) windowMap {
 	scored := make([]model.Scored, len(picks))
 	for i, p := range picks {
-		r := replays[p.take]
-		evidence := r.Clips[p.row].Windows[p.window].Evidence
+		r := replays[p.segment]
+		evidence := r.RowScores[p.row].Windows[p.window].Evidence
 		scored[i] = model.Scored{Clip: i, Class: p.anchor}
 		for _, a := range anchors {
 			value := slices.Min(evidence) - unit(r) // for a label that this fold was not taught

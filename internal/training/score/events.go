@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/kinetrace/kinetrace/internal/training/actortrack"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
-	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/vision"
@@ -43,10 +43,10 @@ func (r *Replay) Events() []Event {
 		offset = r.Windows[i].Offset
 		detector.Push(&r.Windows[i], tell)
 	}
-	offset = max(offset, r.Take.End)
+	offset = max(offset, r.Segment.End)
 	detector.End(tell)
 
-	match(events, r.Take.Rows)
+	match(events, r.Segment.Rows)
 	return events
 }
 
@@ -61,7 +61,7 @@ func match(events []Event, rows []dataset.Row) {
 		}
 		last := sort.Search(len(rows), func(k int) bool { return rows[k].Start > e.End })
 		for k := first; k < last && e.Row < 0; k++ {
-			if !taken[k] && rows[k].Label == e.Label && e.Start <= rows[k].End+graceSeconds && featurecache.Inside(&rows[k], e.Box) {
+			if !taken[k] && rows[k].Label == e.Label && e.Start <= rows[k].End+graceSeconds && actortrack.Inside(&rows[k], e.Box) {
 				e.Row, taken[k] = k, true
 			}
 		}
@@ -72,7 +72,7 @@ func match(events []Event, rows []dataset.Row) {
 func (r *Replay) Unlabelled() []Event {
 	const sure = 0.8
 	return slices.DeleteFunc(r.Events(), func(e Event) bool {
-		return e.Confidence <= sure || slices.ContainsFunc(r.Take.Rows, func(row dataset.Row) bool {
+		return e.Confidence <= sure || slices.ContainsFunc(r.Segment.Rows, func(row dataset.Row) bool {
 			return row.Start < e.End && e.Start < row.End+graceSeconds
 		})
 	})
@@ -113,8 +113,8 @@ func (t eventTally) result(seconds float64) Events {
 func MatchEvents(replays []*Replay) (Events, map[string]Events) {
 	tallies, seconds := map[string]eventTally{}, 0.0
 	for _, r := range replays {
-		seconds += r.Take.End - r.Take.Start
-		for _, row := range r.Take.Rows {
+		seconds += r.Segment.End - r.Segment.Start
+		for _, row := range r.Segment.Rows {
 			if t := tallies[row.Label]; row.Label != dataset.Background {
 				t.rows++
 				tallies[row.Label] = t
@@ -123,7 +123,7 @@ func MatchEvents(replays []*Replay) (Events, map[string]Events) {
 		for _, e := range r.Events() {
 			t := tallies[e.Label]
 			if t.raised++; e.Row >= 0 {
-				t.delays = append(t.delays, e.Start-r.Take.Rows[e.Row].Start)
+				t.delays = append(t.delays, e.Start-r.Segment.Rows[e.Row].Start)
 			}
 			tallies[e.Label] = t
 		}

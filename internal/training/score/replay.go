@@ -5,6 +5,7 @@ package score
 import (
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kinetrace/kinetrace/internal/training/actortrack"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/model"
@@ -15,17 +16,17 @@ import (
 
 // Replay is what a classifier made of a take.
 type Replay struct {
-	Take *featurecache.Take
+	Segment *featurecache.Segment
 	// Bundle gives the labels, the probabilities and the rule for events.
 	Bundle *bundle.Bundle
 	// Windows has an entry for each of the take's slices.
 	Windows []detect.Windows
-	// Clips has an entry for each of the take's rows.
-	Clips []Clip
+	// RowScores has an entry for each of the take's rows.
+	RowScores []RowScore
 }
 
-// Clip is the judgement of one row.
-type Clip struct {
+// RowScore is the judgement of one row.
+type RowScore struct {
 	// Windows are the row's actor's moving windows whose middle the row covers.
 	Windows []*detect.Window
 	// Evidence is their mean by trajectories, or what a model of the whole clip
@@ -34,21 +35,21 @@ type Clip struct {
 }
 
 // NewReplay runs a classifier, which need not be the bundle's, over a take.
-func NewReplay(take *featurecache.Take, b *bundle.Bundle, classifier model.Classifier) (*Replay, error) {
-	r, scorer := &Replay{Take: take, Bundle: b}, detect.NewWindowScorerWith(b, classifier)
-	err := take.Recording.Read(take.From, take.To, func(_ int, o *observe.Observation) {
+func NewReplay(segment *featurecache.Segment, b *bundle.Bundle, classifier model.Classifier) (*Replay, error) {
+	r, scorer := &Replay{Segment: segment, Bundle: b}, detect.NewWindowScorerWith(b, classifier)
+	err := segment.Entry.Read(segment.From, segment.To, func(_ int, o *observe.Observation) {
 		r.Windows = append(r.Windows, scorer.Push(o).Clone())
 	})
-	for row := 0; err == nil && row < len(take.Rows); row++ {
-		var clip Clip
-		clip, err = r.scorer(take.RowClip(row, b.Actors), classifier)
-		r.Clips = append(r.Clips, clip)
+	for row := 0; err == nil && row < len(segment.Rows); row++ {
+		var clip RowScore
+		clip, err = r.scoreRow(actortrack.OfRow(segment, row, b.Actors), classifier)
+		r.RowScores = append(r.RowScores, clip)
 	}
 	return r, err
 }
 
-func (r *Replay) scorer(source featurecache.Clip, classifier model.Classifier) (Clip, error) {
-	clip := Clip{Windows: r.WindowsOf(&source)}
+func (r *Replay) scoreRow(source actortrack.Track, classifier model.Classifier) (RowScore, error) {
+	clip := RowScore{Windows: r.WindowsOf(&source)}
 	if len(clip.Windows) == 0 {
 		return clip, nil
 	}
@@ -78,10 +79,10 @@ func (r *Replay) scorer(source featurecache.Clip, classifier model.Classifier) (
 }
 
 // WindowsOf returns the moving windows of a clip of the take.
-func (r *Replay) WindowsOf(clip *featurecache.Clip) []*detect.Window {
+func (r *Replay) WindowsOf(clip *actortrack.Track) []*detect.Window {
 	var windows []*detect.Window
 	for i := clip.Lead; i < len(clip.Motions); i++ {
-		each := r.Windows[clip.From+i-r.Take.From].Each
+		each := r.Windows[clip.From+i-r.Segment.From].Each
 		for k := range each {
 			if each[k].Actor == clip.Motions[i].Actor && each[k].Moving() {
 				windows = append(windows, &each[k])
@@ -93,8 +94,8 @@ func (r *Replay) WindowsOf(clip *featurecache.Clip) []*detect.Window {
 
 // Label returns the label of a row's clip, with no rejection.
 func (r *Replay) Label(row int) string {
-	if r.Clips[row].Evidence == nil {
+	if r.RowScores[row].Evidence == nil {
 		return dataset.Background
 	}
-	return r.Bundle.Labels[floats.MaxIdx(r.Clips[row].Evidence)]
+	return r.Bundle.Labels[floats.MaxIdx(r.RowScores[row].Evidence)]
 }

@@ -77,7 +77,7 @@ func Measure(replays []*Replay) *Result {
 		index[label] = 0
 	}
 	for _, r := range replays {
-		for i, row := range r.Take.Rows {
+		for i, row := range r.Segment.Rows {
 			index[row.Label], index[r.Label(i)] = 0, 0
 		}
 	}
@@ -89,12 +89,12 @@ func Measure(replays []*Replay) *Result {
 	rightWindows := 0.0
 	for _, r := range replays {
 		probabilities := make([]float64, len(r.Bundle.Labels))
-		for i, row := range r.Take.Rows {
+		for i, row := range r.Segment.Rows {
 			truth, guess := index[row.Label], index[r.Label(i)]
 			res.Confusion[truth][guess]++
 			res.Labels[truth].Clips++
 			given[guess]++
-			for _, w := range r.Clips[i].Windows {
+			for _, w := range r.RowScores[i].Windows {
 				windows[truth]++
 				if r.Bundle.Labels[floats.MaxIdx(w.Evidence)] == row.Label {
 					rightWindows++
@@ -125,7 +125,7 @@ func Measure(replays []*Replay) *Result {
 // Probability is the calibrated score of a row's clip for a label, which can be
 // compared between bundles.
 func (r *Replay) Probability(row int, label string) float64 {
-	class, evidence := slices.Index(r.Bundle.Labels, label), r.Clips[row].Evidence
+	class, evidence := slices.Index(r.Bundle.Labels, label), r.RowScores[row].Evidence
 	switch {
 	case evidence == nil && label == dataset.Background:
 		return 1
@@ -145,7 +145,7 @@ func averagePrecision(replays []*Replay, label string) float64 {
 	}
 	var clips []ranked
 	for _, r := range replays {
-		for i, row := range r.Take.Rows {
+		for i, row := range r.Segment.Rows {
 			clips = append(clips, ranked{r.Probability(i, label), row.Label == label})
 		}
 	}

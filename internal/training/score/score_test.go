@@ -22,12 +22,12 @@ func bundleOf(labels ...string) *bundle.Bundle {
 // judged is a video that is one clip of one window, with these probabilities.
 // Without any, nothing moves in it.
 func judged(b *bundle.Bundle, truth string, probabilities ...float64) *Replay {
-	var clip Clip
+	var clip RowScore
 	for _, p := range probabilities {
 		clip.Evidence = append(clip.Evidence, math.Log(p))
 		clip.Windows = []*detect.Window{{Evidence: clip.Evidence}}
 	}
-	return &Replay{Take: &featurecache.Take{End: 1, Rows: []dataset.Row{{Label: truth, End: 1}}}, Bundle: b, Clips: []Clip{clip}}
+	return &Replay{Segment: &featurecache.Segment{End: 1, Rows: []dataset.Row{{Label: truth, End: 1}}}, Bundle: b, RowScores: []RowScore{clip}}
 }
 
 func near(t *testing.T, name string, got, want float64) {
@@ -89,7 +89,7 @@ func TestLabelsGoByNameAcrossBundles(t *testing.T) {
 func TestRejectionIsCountedButDoesNotChangeAClipsLabel(t *testing.T) {
 	b := bundleOf("a", "b")
 	strange := judged(b, "a", .9, .1)
-	strange.Clips[0].Windows[0].Novelty = 2
+	strange.RowScores[0].Windows[0].Novelty = 2
 	r := Measure([]*Replay{strange, judged(b, "a", .9, .1)})
 	near(t, "clip accuracy", r.ClipAccuracy, 1)
 	near(t, "the unknown share", r.UnknownShare, 0.5)
@@ -163,7 +163,7 @@ func TestMatchesAreOneToOneAndNoPairIsLeftOver(t *testing.T) {
 // played is a minute of video in which windows are certain of "a" for two
 // seconds from each of some whole seconds.
 func played(rows []dataset.Row, from ...int) *Replay {
-	r := &Replay{Take: &featurecache.Take{End: 60, Rows: rows}, Bundle: bundleOf("a", dataset.Background)}
+	r := &Replay{Segment: &featurecache.Segment{End: 60, Rows: rows}, Bundle: bundleOf("a", dataset.Background)}
 	for slice := range 300 {
 		w := detect.Window{Still: 10}
 		if slices.ContainsFunc(from, func(second int) bool { return slice >= 5*second && slice < 5*second+10 }) {

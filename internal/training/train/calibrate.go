@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/kinetrace/kinetrace/internal/training/actortrack"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/score"
 	"github.com/kinetrace/kinetrace/model"
@@ -24,8 +25,8 @@ func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
 	var novelties []float64
 	clips, farthest := 0, 0.0
 	for _, r := range replays {
-		for i, clip := range r.Clips {
-			label := r.Take.Rows[i].Label
+		for i, clip := range r.RowScores {
+			label := r.Segment.Rows[i].Label
 			clips++
 			for _, w := range clip.Windows {
 				s := model.Scored{Clip: clips, Class: slices.Index(b.Labels, label), Evidence: w.Evidence}
@@ -67,7 +68,7 @@ func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Rep
 		candidate, again := *b, make([]*score.Replay, len(replays))
 		candidate.Events = rules[i]
 		for k, r := range replays {
-			again[k] = &score.Replay{Take: r.Take, Bundle: &candidate, Windows: r.Windows}
+			again[k] = &score.Replay{Segment: r.Segment, Bundle: &candidate, Windows: r.Windows}
 		}
 		events, _ := score.MatchEvents(again)
 		// The prices, in F1, of a second of delay at a start that is not prompt, and
@@ -88,10 +89,10 @@ func uncoveredNotes(replays []*score.Replay) []string {
 	var total, uncovered float64
 	var suspects []string
 	for _, r := range replays {
-		_, seconds := r.Take.Uncovered(r.Bundle.Actors)
-		total, uncovered = total+r.Take.End-r.Take.Start, uncovered+seconds
+		_, seconds := actortrack.Uncovered(r.Segment, r.Bundle.Actors)
+		total, uncovered = total+r.Segment.End-r.Segment.Start, uncovered+seconds
 		for _, e := range r.Unlabelled() {
-			suspects = append(suspects, fmt.Sprintf("%s at %.1f s (%s)", r.Take.Name, e.Start, e.Label))
+			suspects = append(suspects, fmt.Sprintf("%s at %.1f s (%s)", r.Segment.Name, e.Start, e.Label))
 		}
 	}
 	var notes []string

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kinetrace/kinetrace/internal/training/actortrack"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/model"
@@ -14,7 +15,7 @@ import (
 // curriculum is the moving clips of a lesson.
 type curriculum struct {
 	labels []string
-	clips  []featurecache.Clip
+	clips  []actortrack.Track
 	// foldOf has the lesson's fold of each clip, and folds those that have any.
 	foldOf, folds []int
 	// fewestClips is the number of moving rows of the rarest label, background aside.
@@ -24,33 +25,33 @@ type curriculum struct {
 
 func (l lesson) curriculum(actors bool) (*curriculum, error) {
 	c := &curriculum{}
-	add := func(take int, clip featurecache.Clip) {
+	add := func(segment int, clip actortrack.Track) {
 		for _, piece := range clip.Pieces() {
-			c.clips, c.foldOf, c.labels = append(c.clips, piece), append(c.foldOf, l.folds[take]), append(c.labels, clip.Label)
+			c.clips, c.foldOf, c.labels = append(c.clips, piece), append(c.foldOf, l.folds[segment]), append(c.labels, clip.Label)
 		}
 	}
 	var still []string
 	moving := map[string]int{}
-	for i := range l.takes {
-		take := &l.takes[i]
-		for row := range take.Rows {
-			clip := take.RowClip(row, actors)
+	for i := range l.segments {
+		segment := &l.segments[i]
+		for row := range segment.Rows {
+			clip := actortrack.OfRow(segment, row, actors)
 			switch add(i, clip); {
 			case clip.Label == dataset.Background:
 			case clip.Moving() == 0:
-				still = append(still, take.Rows[row].Place)
+				still = append(still, segment.Rows[row].Place)
 			default:
 				moving[clip.Label]++
 			}
 		}
-		uncovered, _ := take.Uncovered(actors)
+		uncovered, _ := actortrack.Uncovered(segment, actors)
 		for _, clip := range uncovered {
 			add(i, clip)
 		}
 	}
 	slices.Sort(c.labels)
 	c.labels, c.folds = slices.Compact(c.labels), slices.Compact(slices.Sorted(slices.Values(c.foldOf)))
-	for _, label := range featurecache.Labels(l.takes) {
+	for _, label := range featurecache.Labels(l.segments) {
 		if label != dataset.Background && !slices.Contains(c.labels, label) {
 			return nil, fmt.Errorf("label %q: %w in any of its clips (%s); check their ranges, and that each lasts a second or more",
 				label, errNoMotion, dataset.Few(still))
@@ -82,7 +83,7 @@ func (c *curriculum) vocabularies(ctx context.Context, s Settings) (*model.Vocab
 		picks := min(each, own)
 		for k := 0; err == nil && k < picks; k++ {
 			at := clip.Lead + (2*k+1)*own/(2*picks)
-			err = clip.Take.Recording.Read(clip.From+at, clip.From+at+1, func(_ int, o *observe.Observation) {
+			err = clip.Segment.Entry.Read(clip.From+at, clip.From+at+1, func(_ int, o *observe.Observation) {
 				m := clip.Motions[at]
 				samples[i].Add(o.Trajectories[m.From:m.To], o.Aspect, 1+model.SampleTrajectories*apart/(len(c.clips)*picks))
 			})

@@ -12,6 +12,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/score"
+	"github.com/kinetrace/kinetrace/internal/training/split"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 )
@@ -31,10 +32,10 @@ type Trained struct {
 
 // Train learns from some takes, whose features are those of the settings. The
 // same takes and settings give the same bundle.
-func Train(ctx context.Context, takes []featurecache.Take, s Settings, progress featurecache.Progress) (*Trained, error) {
-	takes, notes := validatable(takes)
-	folds, count := featurecache.Folds(takes, validationFolds)
-	l := lesson{takes: takes, folds: folds, count: count, settings: s}
+func Train(ctx context.Context, segments []featurecache.Segment, s Settings, progress featurecache.Progress) (*Trained, error) {
+	segments, notes := validatable(segments)
+	folds, count := split.Folds(segments, validationFolds)
+	l := lesson{segments: segments, folds: folds, count: count, settings: s}
 	modes, err := s.actorModes()
 	if err != nil {
 		return nil, err
@@ -73,17 +74,17 @@ func merit(r *score.Result) float64 { return (r.ClipAccuracy + r.Events.F1) / 2 
 
 // validatable cuts up the takes of labels that are in one group alone, which
 // could otherwise never be both taught and held out.
-func validatable(takes []featurecache.Take) ([]featurecache.Take, []string) {
-	confined := featurecache.Confined(takes)
+func validatable(segments []featurecache.Segment) ([]featurecache.Segment, []string) {
+	confined := split.SingleGroupLabels(segments)
 	if len(confined) == 0 {
-		return takes, nil
+		return segments, nil
 	}
-	var cut []featurecache.Take
-	for _, take := range takes {
-		if slices.ContainsFunc(featurecache.Labels([]featurecache.Take{take}), func(l string) bool { return slices.Contains(confined, l) }) {
-			cut = append(cut, take.Apart()...)
+	var cut []featurecache.Segment
+	for _, segment := range segments {
+		if slices.ContainsFunc(featurecache.Labels([]featurecache.Segment{segment}), func(l string) bool { return slices.Contains(confined, l) }) {
+			cut = append(cut, split.BetweenRows(segment)...)
 		} else {
-			cut = append(cut, take)
+			cut = append(cut, segment)
 		}
 	}
 	return cut, []string{fmt.Sprintf("all clips of %s are in one video or group, so validation splits it, which flatters; add clips of other people or days",
@@ -92,7 +93,7 @@ func validatable(takes []featurecache.Take) ([]featurecache.Take, []string) {
 
 // lesson is footage in folds.
 type lesson struct {
-	takes    []featurecache.Take
+	segments []featurecache.Segment
 	folds    []int
 	count    int
 	settings Settings
@@ -122,14 +123,14 @@ func (l lesson) learn(ctx context.Context, actors bool, progress featurecache.Pr
 	b.Method = bundle.MethodOf(learned.Classifier)
 	progress(0.8)
 
-	replays := make([]*score.Replay, len(l.takes))
+	replays := make([]*score.Replay, len(l.segments))
 	err = model.Parallel(ctx, len(replays), func(i int) (err error) {
 		// A fold in which nothing moves was not learned from by any classifier.
 		classifier := learned.Classifier
 		if fold := slices.Index(c.folds, l.folds[i]); fold >= 0 {
 			classifier = learned.HeldOut[fold]
 		}
-		replays[i], err = score.NewReplay(&l.takes[i], b, classifier)
+		replays[i], err = score.NewReplay(&l.segments[i], b, classifier)
 		return err
 	})
 	if err != nil {

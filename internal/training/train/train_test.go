@@ -19,9 +19,9 @@ import (
 	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
-func learn(t *testing.T, takes []featurecache.Take, s train.Settings) *train.Trained {
+func learn(t *testing.T, segments []featurecache.Segment, s train.Settings) *train.Trained {
 	t.Helper()
-	trained, err := train.Train(t.Context(), takes, s, func(float64) {})
+	trained, err := train.Train(t.Context(), segments, s, func(float64) {})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,14 +29,14 @@ func learn(t *testing.T, takes []featurecache.Take, s train.Settings) *train.Tra
 }
 
 // stilled returns a take in which nothing moves.
-func stilled(take featurecache.Take) featurecache.Take {
-	r := *take.Recording
+func stilled(segment featurecache.Segment) featurecache.Segment {
+	r := *segment.Entry
 	r.Slices = slices.Clone(r.Slices)
 	for i := range r.Slices {
 		r.Slices[i].Count, r.Slices[i].Motions = 0, []observe.Motion{{}}
 	}
-	take.Recording = &r
-	return take
+	segment.Entry = &r
+	return segment
 }
 
 func wantNote(t *testing.T, trained *train.Trained, parts ...string) {
@@ -59,18 +59,18 @@ func TestThreeTakesOfEachActionByOnePersonAreEnough(t *testing.T) {
 		if err := s.WriteVideo(filepath.Join(dir, action.Label()+".y4m")); err != nil {
 			t.Fatal(err)
 		}
-		for take := range 3 {
-			manifest += fmt.Sprintf("%s.y4m,%[1]s,%d,%d,\n", action.Label(), 3*take, 3*take+3)
+		for segment := range 3 {
+			manifest += fmt.Sprintf("%s.y4m,%[1]s,%d,%d,\n", action.Label(), 3*segment, 3*segment+3)
 		}
 	}
 	if err := os.WriteFile(filepath.Join(dir, "labels.csv"), []byte(manifest), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	takes := rendered.Load(t, dir, model.DefaultFeatures(), featurecache.Cache(t.TempDir())).Takes
+	segments := rendered.Load(t, dir, model.DefaultFeatures(), featurecache.Cache(t.TempDir())).Segments
 	for _, actors := range []string{"on", "off"} {
 		s := train.Default()
 		s.Actors = actors
-		if v := learn(t, takes, s).Validation; v.ClipAccuracy < 1 || v.WindowAccuracy < 0.95 {
+		if v := learn(t, segments, s).Validation; v.ClipAccuracy < 1 || v.WindowAccuracy < 0.95 {
 			t.Errorf("with actors %s, %.2f of held-out clips and %.2f of their windows are right", actors, v.ClipAccuracy, v.WindowAccuracy)
 		}
 	}
@@ -78,11 +78,11 @@ func TestThreeTakesOfEachActionByOnePersonAreEnough(t *testing.T) {
 
 func TestTrain(t *testing.T) {
 	const clipsEach = 6
-	takes := rendered.New(t, clipsEach, scene.Walking, scene.Waving).Takes
+	segments := rendered.New(t, clipsEach, scene.Walking, scene.Waving).Segments
 
 	t.Run("the bundle is whole, and progress only rises", func(t *testing.T) {
 		var shares []float64
-		trained, err := train.Train(t.Context(), takes, train.Default(), func(share float64) { shares = append(shares, share) })
+		trained, err := train.Train(t.Context(), segments, train.Default(), func(share float64) { shares = append(shares, share) })
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -105,20 +105,20 @@ func TestTrain(t *testing.T) {
 	t.Run("the setting of actors is obeyed", func(t *testing.T) {
 		for setting, want := range map[string]bool{"on": true, "off": false} {
 			s := train.Default()
-			if s.Actors = setting; learn(t, takes, s).Bundle.Actors != want {
+			if s.Actors = setting; learn(t, segments, s).Bundle.Actors != want {
 				t.Errorf("actors: %s is not", setting)
 			}
 		}
 	})
 
 	t.Run("a still clip is named", func(t *testing.T) {
-		some := slices.Clone(takes)
+		some := slices.Clone(segments)
 		some[0] = stilled(some[0])
 		wantNote(t, learn(t, some, train.Default()), "nothing moves", some[0].Rows[0].Place)
 	})
 
 	t.Run("a label in which nothing moves is refused", func(t *testing.T) {
-		some := slices.Clone(takes)
+		some := slices.Clone(segments)
 		for i := range clipsEach {
 			some[i] = stilled(some[i])
 		}
@@ -130,8 +130,8 @@ func TestTrain(t *testing.T) {
 
 	t.Run("an action that no row covers is mostly pointed out", func(t *testing.T) {
 		pointedOut := 0
-		for i := range takes {
-			some := slices.Clone(takes)
+		for i := range segments {
+			some := slices.Clone(segments)
 			some[i].Rows = nil
 			trained := learn(t, some, train.Default())
 			if wantNote(t, trained, "no row covers"); len(trained.Notes) > 1 {
@@ -139,15 +139,15 @@ func TestTrain(t *testing.T) {
 				pointedOut++
 			}
 		}
-		if pointedOut <= len(takes)/2 {
-			t.Errorf("%d of %d are", pointedOut, len(takes))
+		if pointedOut <= len(segments)/2 {
+			t.Errorf("%d of %d are", pointedOut, len(segments))
 		}
 	})
 
 	t.Run("it stops when it is cancelled", func(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		if _, err := train.Train(ctx, takes, train.Default(), func(float64) { cancel() }); !errors.Is(err, context.Canceled) {
+		if _, err := train.Train(ctx, segments, train.Default(), func(float64) { cancel() }); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -21,12 +21,12 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// Recording is what an observer saw in one video. The trajectories stay on
+// Entry is what an observer saw in one video. The trajectories stay on
 // disk, so that memory does not grow with the footage.
 //
 // Its file holds the trajectories one after the other, then the exported fields
 // as CBOR, then a [trailer].
-type Recording struct {
+type Entry struct {
 	Seconds float64
 	// Damage says what was wrong with the video, or is "".
 	Damage string
@@ -67,7 +67,7 @@ func record(ctx context.Context, out io.Writer, v dataset.Video, f model.Feature
 	}
 	defer video.Close()
 	sum := crc32.NewIEEE()
-	r, w, count := Recording{Length: f.DescriptorLength()}, bufio.NewWriterSize(io.MultiWriter(out, sum), 1<<18), 0
+	r, w, count := Entry{Length: f.DescriptorLength()}, bufio.NewWriterSize(io.MultiWriter(out, sum), 1<<18), 0
 	store := func(o *observe.Observation) {
 		s := Slice{*o, count, len(o.Trajectories)}
 		s.Trajectories, s.Motions = nil, slices.Clone(o.Motions)
@@ -107,8 +107,8 @@ func record(ctx context.Context, out io.Writer, v dataset.Video, f model.Feature
 // indexDecoding takes the slices of any video. Its options are valid.
 var indexDecoding, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32}.DecMode()
 
-// openRecording checks a recording, and keeps all of it but its trajectories.
-func openRecording(path string) (*Recording, error) {
+// openEntry checks a recording, and keeps all of it but its trajectories.
+func openEntry(path string) (*Entry, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -123,7 +123,7 @@ func openRecording(path string) (*Recording, error) {
 	if _, err := io.Copy(sum, io.NewSectionReader(f, 0, end)); err != nil || sum.Sum32() != t.Sum {
 		return nil, errors.Join(err, fmt.Errorf("the cached features in %s are damaged", path))
 	}
-	r := &Recording{path: path}
+	r := &Entry{path: path}
 	return r, indexDecoding.NewDecoder(io.NewSectionReader(f, t.TrajectoryBytes, end-t.TrajectoryBytes)).Decode(r)
 }
 
@@ -137,7 +137,7 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // Read hands on the whole observation of each of the slices from and up to
 // these indexes. Visit may change the trajectories, but not keep them.
-func (r *Recording) Read(from, to int, visit func(index int, o *observe.Observation)) error {
+func (r *Entry) Read(from, to int, visit func(index int, o *observe.Observation)) error {
 	f, err := os.Open(r.path)
 	if err != nil {
 		return fmt.Errorf("cannot read the cached features: %w", err)

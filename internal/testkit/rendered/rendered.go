@@ -25,7 +25,7 @@ func Render(tb testing.TB, clipsEach int, actions ...scene.Action) string {
 }
 
 // Load decodes a folder or a manifest.
-func Load(tb testing.TB, path string, features model.Features, cache featurecache.Cache) *featurecache.Footage {
+func Load(tb testing.TB, path string, features model.Features, cache featurecache.Cache) *featurecache.Set {
 	tb.Helper()
 	set, err := dataset.Load(path)
 	if err != nil {
@@ -39,7 +39,7 @@ func Load(tb testing.TB, path string, features model.Features, cache featurecach
 }
 
 // New renders some clips of each action, and decodes them with the default features.
-func New(tb testing.TB, clipsEach int, actions ...scene.Action) *featurecache.Footage {
+func New(tb testing.TB, clipsEach int, actions ...scene.Action) *featurecache.Set {
 	tb.Helper()
 	return Load(tb, Render(tb, clipsEach, actions...), model.DefaultFeatures(), featurecache.Cache(tb.TempDir()))
 }

@@ -1,4 +1,4 @@
-package featurecache_test
+package split_test
 
 import (
 	"fmt"
@@ -10,41 +10,42 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/split"
 )
 
-func take(group string, labels ...string) featurecache.Take {
-	t := featurecache.Take{Group: group}
+func segment(group string, labels ...string) featurecache.Segment {
+	t := featurecache.Segment{Group: group}
 	for _, label := range labels {
 		t.Rows = append(t.Rows, dataset.Row{Label: label})
 	}
 	return t
 }
 
-var anyTakes = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) featurecache.Take {
+var anySegments = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) featurecache.Segment {
 	labels := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 4).Draw(t, "labels")
-	return take(fmt.Sprint(rapid.IntRange(0, 9).Draw(t, "group")), labels...)
+	return segment(fmt.Sprint(rapid.IntRange(0, 9).Draw(t, "group")), labels...)
 }), 1, 30)
 
 func TestAGroupIsNeverSplitAndNoFoldIsEmpty(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		takes, most := anyTakes.Draw(t, "takes"), rapid.SampledFrom([]int{2, 3, 5, math.MaxInt}).Draw(t, "folds")
-		folds, count := featurecache.Folds(takes, most)
+		segments, most := anySegments.Draw(t, "takes"), rapid.SampledFrom([]int{2, 3, 5, math.MaxInt}).Draw(t, "folds")
+		folds, count := split.Folds(segments, most)
 		foldOf := map[string]int{}
-		for i, take := range takes {
-			if fold, seen := foldOf[take.Group]; seen && fold != folds[i] {
-				t.Fatalf("group %s is in folds %d and %d", take.Group, fold, folds[i])
+		for i, segment := range segments {
+			if fold, seen := foldOf[segment.Group]; seen && fold != folds[i] {
+				t.Fatalf("group %s is in folds %d and %d", segment.Group, fold, folds[i])
 			}
-			foldOf[take.Group] = folds[i]
+			foldOf[segment.Group] = folds[i]
 		}
 		used := slices.Compact(slices.Sorted(slices.Values(folds)))
 		if count != min(most, len(foldOf)) || len(used) != count || used[count-1] != count-1 {
 			t.Fatalf("%d groups fill the folds %v of %d", len(foldOf), used, count)
 		}
-		shuffled := rapid.Permutation(takes).Draw(t, "order")
-		again, _ := featurecache.Folds(shuffled, most)
-		for i, take := range shuffled {
-			if again[i] != foldOf[take.Group] {
-				t.Fatalf("group %s changes its fold with the order of the videos", take.Group)
+		shuffled := rapid.Permutation(segments).Draw(t, "order")
+		again, _ := split.Folds(shuffled, most)
+		for i, segment := range shuffled {
+			if again[i] != foldOf[segment.Group] {
+				t.Fatalf("group %s changes its fold with the order of the videos", segment.Group)
 			}
 		}
 	})
@@ -52,15 +53,15 @@ func TestAGroupIsNeverSplitAndNoFoldIsEmpty(t *testing.T) {
 
 func TestEachLabelOfSingleClipsIsSpreadEvenly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var takes []featurecache.Take
+		var segments []featurecache.Segment
 		for i, label := range rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 2, 40).Draw(t, "labels") {
-			takes = append(takes, take(fmt.Sprint(i), label))
+			segments = append(segments, segment(fmt.Sprint(i), label))
 		}
-		folds, count := featurecache.Folds(takes, 5)
-		for _, label := range featurecache.Labels(takes) {
+		folds, count := split.Folds(segments, 5)
+		for _, label := range featurecache.Labels(segments) {
 			clips := make([]int, count)
-			for i, take := range takes {
-				if take.Rows[0].Label == label {
+			for i, segment := range segments {
+				if segment.Rows[0].Label == label {
 					clips[folds[i]]++
 				}
 			}
@@ -72,7 +73,7 @@ func TestEachLabelOfSingleClipsIsSpreadEvenly(t *testing.T) {
 }
 
 func TestConfinedLabelsAreInOneGroup(t *testing.T) {
-	got := featurecache.Confined([]featurecache.Take{take("ana", "wave", "jump"), take("ana", "jump"), take("bo", "wave", "fall")})
+	got := split.SingleGroupLabels([]featurecache.Segment{segment("ana", "wave", "jump"), segment("ana", "jump"), segment("bo", "wave", "fall")})
 	if want := []string{"fall", "jump"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -80,16 +81,16 @@ func TestConfinedLabelsAreInOneGroup(t *testing.T) {
 
 func TestApartKeepsEveryRowAndSliceOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		whole := featurecache.Take{Recording: &featurecache.Recording{Slices: make([]featurecache.Slice, 300)}, To: 300, End: 60}
-		for i := range whole.Recording.Slices {
-			whole.Recording.Slices[i].Offset = float64(i) / 5
+		whole := featurecache.Segment{Entry: &featurecache.Entry{Slices: make([]featurecache.Slice, 300)}, To: 300, End: 60}
+		for i := range whole.Entry.Slices {
+			whole.Entry.Slices[i].Offset = float64(i) / 5
 		}
 		for _, start := range slices.Sorted(slices.Values(rapid.SliceOfN(rapid.Float64Range(0, 50), 1, 10).Draw(t, "starts"))) {
 			whole.Rows = append(whole.Rows, dataset.Row{Start: start, End: start + rapid.Float64Range(0.1, 9).Draw(t, "seconds")})
 		}
 		var rows []dataset.Row
 		reach, groups := 0, map[string]bool{}
-		for _, piece := range whole.Apart() {
+		for _, piece := range split.BetweenRows(whole) {
 			if piece.From != reach || piece.To < piece.From || groups[piece.Group] {
 				t.Fatalf("piece %s has slices %d to %d after %d", piece.Group, piece.From, piece.To, reach)
 			}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,16 +41,16 @@ func entries(t *testing.T, cache featurecache.Cache) (infos []fs.FileInfo) {
 }
 
 // digest sums all that the first video's recording holds.
-func digest(t *testing.T, f *featurecache.Footage) string {
+func digest(t *testing.T, f *featurecache.Set) string {
 	t.Helper()
-	hash, take := sha256.New(), f.Takes[0]
-	check(t, take.Recording.Read(take.From, take.To, func(_ int, o *observe.Observation) { fmt.Fprint(hash, *o) }))
+	hash, segment := sha256.New(), f.Segments[0]
+	check(t, segment.Entry.Read(segment.From, segment.To, func(_ int, o *observe.Observation) { fmt.Fprint(hash, *o) }))
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 func TestCache(t *testing.T) {
 	dir, features := rendered.Render(t, 1, scene.Waving), model.DefaultFeatures()
-	filled := func(t *testing.T) (featurecache.Cache, *featurecache.Footage) {
+	filled := func(t *testing.T) (featurecache.Cache, *featurecache.Set) {
 		cache := featurecache.Cache(t.TempDir())
 		return cache, rendered.Load(t, dir, features, cache)
 	}
@@ -76,7 +75,7 @@ func TestCache(t *testing.T) {
 	t.Run("other content under the same name is a miss", func(t *testing.T) {
 		cache, edited := featurecache.Cache(t.TempDir()), rendered.Render(t, 1, scene.Waving)
 		first := rendered.Load(t, edited, features, cache)
-		check(t, scene.Clip(scene.Waving, 7, rendered.Size).WriteVideo(first.Takes[0].Path))
+		check(t, scene.Clip(scene.Waving, 7, rendered.Size).WriteVideo(first.Segments[0].Path))
 		check(t, os.Remove(filepath.Join(edited, "labels.csv")))
 		if digest(t, first) == digest(t, rendered.Load(t, edited, features, cache)) {
 			t.Error("the features of the old video were used")
@@ -127,66 +126,10 @@ func TestCopiesOfAVideoShareAGroup(t *testing.T) {
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(dir, "waving", "copy.y4m"), data, 0o600))
 	f := rendered.Load(t, dir, model.DefaultFeatures(), featurecache.Cache(t.TempDir()))
-	if duplicate, other, original := f.Takes[0].Group, f.Takes[1].Group, f.Takes[2].Group; duplicate != original || duplicate == other {
+	if duplicate, other, original := f.Segments[0].Group, f.Segments[1].Group, f.Segments[2].Group; duplicate != original || duplicate == other {
 		t.Errorf("the groups are %s, %s and %s", duplicate, other, original)
 	}
 	if !slices.ContainsFunc(f.Notes, func(note string) bool { return strings.Contains(note, "are the same video") }) {
 		t.Errorf("the notes are %q", f.Notes)
-	}
-}
-
-// moving is 40 s in which actors 1 and 2 move throughout, on the left and, less, on the right.
-func moving(rows ...dataset.Row) *featurecache.Take {
-	t := &featurecache.Take{Recording: &featurecache.Recording{Slices: make([]featurecache.Slice, 200)}, To: 200, End: 40, Rows: rows}
-	for i := range t.Recording.Slices {
-		s := &t.Recording.Slices[i]
-		s.Offset, s.Motions = float64(i+1)/5, []observe.Motion{{To: 30}, {Actor: 1, To: 20}, {Actor: 2, From: 20, To: 30}}
-		s.Motions[1].Box.X, s.Motions[2].Box.X = 0.2, 0.8
-	}
-	return t
-}
-
-func TestARowsClipHasTheWindowsWhoseMiddleItCovers(t *testing.T) {
-	take := moving(dataset.Row{Start: 10.1, End: 12.1})
-	clip := take.RowClip(0, false)
-	first, last := take.Recording.Slices[clip.From+clip.Lead].Offset, take.Recording.Slices[clip.From+len(clip.Motions)-1].Offset
-	if first != 10.8 || last != 12.6 {
-		t.Errorf("its windows end from %v s to %v s", first, last)
-	}
-}
-
-func TestARowsClipFollowsTheActorInItsBoxOrElseTheBusiest(t *testing.T) {
-	take := moving(dataset.Row{Start: 10, End: 12}, dataset.Row{Start: 10, End: 12, Box: &dataset.Box{X: 0.5, W: 0.5, H: 1}})
-	for row, want := range []int{1, 2} {
-		if clip := take.RowClip(row, true); clip.Motions[clip.Lead].Actor != want {
-			t.Errorf("row %d follows actor %d, want %d", row, clip.Motions[clip.Lead].Actor, want)
-		}
-	}
-}
-
-func TestWhatNoRowCoversIsBackgroundApartFromTheRows(t *testing.T) {
-	take := moving(dataset.Row{Start: 10, End: 14}, dataset.Row{Start: 12, End: 20})
-	clips, seconds := take.Uncovered(false)
-	if len(clips) != 2 || math.Abs(seconds-30) > 1e-9 {
-		t.Fatalf("%d clips in %v s", len(clips), seconds)
-	}
-	for _, clip := range clips {
-		for i := clip.Lead; i < len(clip.Motions); i++ {
-			if middle := featurecache.Middle(take.Recording.Slices[clip.From+i].Offset); clip.Label != dataset.Background || (middle >= 10 && middle <= 20) {
-				t.Fatalf("the window around %v s is taught as %s", middle, clip.Label)
-			}
-		}
-	}
-}
-
-func TestALongClipIsCutIntoPiecesThatLoseNothing(t *testing.T) {
-	clip, total := moving(dataset.Row{End: 40}).RowClip(0, false), 0
-	for _, piece := range clip.Pieces() {
-		if total += piece.Moving(); float64(piece.Moving())*model.SliceSeconds > 30.01 {
-			t.Errorf("a piece has %d slices", piece.Moving())
-		}
-	}
-	if total != clip.Moving() {
-		t.Errorf("the pieces have %d of %d slices", total, clip.Moving())
 	}
 }

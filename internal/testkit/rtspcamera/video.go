@@ -20,8 +20,8 @@ import (
 // ticksPerSecond is the rate of RTP's clock for video.
 const ticksPerSecond = 90000
 
-// Clip is a video's frames, each as its NAL units.
-type Clip struct {
+// H264Video is a video's frames, each as its NAL units.
+type H264Video struct {
 	// FrameTime is the time from one frame to the next, which is 40 ms unless it is changed.
 	FrameTime time.Duration
 	// First is the frame at which a camera begins to play it.
@@ -31,13 +31,13 @@ type Clip struct {
 	sps, pps []byte
 }
 
-// ReadClip reads a file of H.264 without B-frames, with the ffmpeg program.
-func ReadClip(path string) (*Clip, error) {
+// ReadH264 reads a file of H.264 without B-frames, with the ffmpeg program.
+func ReadH264(path string) (*H264Video, error) {
 	data, err := exec.Command("ffmpeg", "-v", "error", "-i", path, "-c:v", "copy", "-bsf:v", "h264_mp4toannexb,h264_metadata=aud=insert", "-f", "h264", "-").Output()
 	if err != nil {
 		return nil, fmt.Errorf("ffmpeg cannot read %s: %w", path, err)
 	}
-	c := &Clip{FrameTime: time.Second / 25}
+	c := &H264Video{FrameTime: time.Second / 25}
 	// Every frame begins with a delimiter.
 	delimiter := []byte{0, 0, 0, 1, byte(h264.NALUTypeAccessUnitDelimiter)}
 	for _, rest := range bytes.Split(data, delimiter)[1:] {
@@ -58,11 +58,11 @@ func ReadClip(path string) (*Clip, error) {
 }
 
 // Describe returns a new description of a stream of the clip.
-func (c *Clip) Describe() *description.Session {
+func (c *H264Video) Describe() *description.Session {
 	return &description.Session{Medias: []*description.Media{{Type: description.MediaTypeVideo, Formats: []format.Format{c.format()}}}}
 }
 
-func (c *Clip) format() *format.H264 {
+func (c *H264Video) format() *format.H264 {
 	return &format.H264{PayloadTyp: 96, PacketizationMode: 1, SPS: c.sps, PPS: c.pps}
 }
 
@@ -76,7 +76,7 @@ type Faults struct {
 
 // Play sends the clip round and round in real time, from a frame on, until ctx
 // ends or send fails.
-func (c *Clip) Play(ctx context.Context, first int, faults *Faults, send func(*rtp.Packet) error) error {
+func (c *H264Video) Play(ctx context.Context, first int, faults *Faults, send func(*rtp.Packet) error) error {
 	encoder, err := c.format().CreateEncoder()
 	if err != nil {
 		return err

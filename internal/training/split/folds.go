@@ -1,4 +1,5 @@
-package featurecache
+// Package split divides labelled video into folds for cross-validation.
+package split
 
 import (
 	"cmp"
@@ -6,21 +7,23 @@ import (
 	"maps"
 	"slices"
 	"sort"
+
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 )
 
 // Folds gives each take a fold, of at most n, by its group. It spreads each
 // label's rows as evenly as the groups allow, and returns the number of folds.
-func Folds(takes []Take, n int) (folds []int, count int) {
+func Folds(segments []featurecache.Segment, n int) (folds []int, count int) {
 	groups, totals := map[string]map[string]float64{}, map[string]float64{}
 	sizes := map[string]int{}
-	for _, take := range takes {
-		if groups[take.Group] == nil {
-			groups[take.Group] = map[string]float64{}
+	for _, segment := range segments {
+		if groups[segment.Group] == nil {
+			groups[segment.Group] = map[string]float64{}
 		}
-		for _, row := range take.Rows {
-			groups[take.Group][row.Label]++
+		for _, row := range segment.Rows {
+			groups[segment.Group][row.Label]++
 			totals[row.Label]++
-			sizes[take.Group]++
+			sizes[segment.Group]++
 		}
 	}
 	count = min(n, len(groups))
@@ -47,20 +50,20 @@ func Folds(takes []Take, n int) (folds []int, count int) {
 		}
 		assigned[name], rows[best] = best, rows[best]+sizes[name]
 	}
-	for _, take := range takes {
-		folds = append(folds, assigned[take.Group])
+	for _, segment := range segments {
+		folds = append(folds, assigned[segment.Group])
 	}
 	return folds, count
 }
 
-// Confined returns the labels whose rows are all in one group.
-func Confined(takes []Take) []string {
+// SingleGroupLabels returns the labels whose rows are all in one group.
+func SingleGroupLabels(segments []featurecache.Segment) []string {
 	group, spread := map[string]string{}, map[string]bool{}
-	for _, take := range takes {
-		for _, row := range take.Rows {
+	for _, segment := range segments {
+		for _, row := range segment.Rows {
 			if first, seen := group[row.Label]; !seen {
-				group[row.Label] = take.Group
-			} else if first != take.Group {
+				group[row.Label] = segment.Group
+			} else if first != segment.Group {
 				spread[row.Label] = true
 			}
 		}
@@ -68,10 +71,10 @@ func Confined(takes []Take) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(group)), func(label string) bool { return spread[label] })
 }
 
-// Apart cuts a take between its rows, where they do not overlap, and makes each
+// BetweenRows cuts a take between its rows, where they do not overlap, and makes each
 // piece a group of its own.
-func (t Take) Apart() []Take {
-	var pieces []Take
+func BetweenRows(t featurecache.Segment) []featurecache.Segment {
+	var pieces []featurecache.Segment
 	rest, reach := t, 0.0
 	for i, first := 0, 0; i < len(t.Rows); i++ {
 		reach = max(reach, t.Rows[i].End)
@@ -83,8 +86,8 @@ func (t Take) Apart() []Take {
 				continue
 			}
 			// A row's last windows end after it does.
-			piece.End = min(next+lagSeconds, (reach+next)/2+lagSeconds)
-			piece.To = max(piece.From, sort.Search(t.To, func(s int) bool { return t.Recording.Slices[s].Offset >= piece.End }))
+			piece.End = min(next+featurecache.LagSeconds, (reach+next)/2+featurecache.LagSeconds)
+			piece.To = max(piece.From, sort.Search(t.To, func(s int) bool { return t.Entry.Slices[s].Offset >= piece.End }))
 			rest.From, rest.Start, first = piece.To, piece.End, i+1
 		}
 		pieces = append(pieces, piece)

@@ -1,0 +1,93 @@
+// Package featurecache holds labelled video as the trainer sees it: the trajectories
+// of each video, cached on disk, with its rows, and its split into folds.
+package featurecache
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/model"
+)
+
+// Set is a data set that has been decoded.
+type Set struct {
+	Features model.Features
+	Segments []Segment
+	// Grouped says whether the groups are the user's, or one a video.
+	Grouped bool
+	// Notes are for the user to read.
+	Notes []string
+}
+
+// Progress is told the share of a job that is done. It must be safe for concurrent use.
+type Progress func(share float64)
+
+// Load decodes the videos of a set that are not in the cache, on all cores. Its
+// error lists every video and row that cannot be used.
+func Load(ctx context.Context, set *dataset.Set, f model.Features, cache Cache, progress Progress) (*Set, error) {
+	if err := os.MkdirAll(string(cache), 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the cache; give another with --cache: %w", err)
+	}
+	defer cache.trim()
+	n := len(set.Videos)
+	all := &Set{Features: f, Segments: make([]Segment, n), Grouped: set.Grouped, Notes: slices.Clone(set.Notes)}
+	problems, contents, meter := make([]error, n), make([][sha256.Size]byte, n), newMeter(set.Videos, progress)
+	err := model.Parallel(ctx, n, func(job int) error {
+		i := meter.largestFirst[job]
+		video := set.Videos[i]
+		defer meter.reach(i, 1)
+		var r *Entry
+		var err error
+		if contents[i], err = contentOf(video.Path); err == nil {
+			r, err = cache.entry(ctx, video, contents[i], f, func(share float64) { meter.reach(i, share) })
+		}
+		if err == nil {
+			all.Segments[i], problems[i] = newSegment(video, r)
+		} else {
+			problems[i] = atFirstRow(video, err)
+		}
+		return nil
+	})
+	if err := cmp.Or(err, errors.Join(problems...)); err != nil {
+		return nil, err
+	}
+	all.joinCopies(contents)
+	for _, segment := range all.Segments {
+		if segment.Entry.Damage != "" {
+			all.Notes = append(all.Notes, fmt.Sprintf("%s is used as far as it goes: %s", segment.Name, segment.Entry.Damage))
+		}
+	}
+	return all, nil
+}
+
+// joinCopies puts videos of the same content into one group, so that no fold is
+// tested on what it learned.
+func (f *Set) joinCopies(contents [][sha256.Size]byte) {
+	first, copies, example := map[[sha256.Size]byte]int{}, 0, ""
+	for i, content := range contents {
+		original, seen := first[content]
+		if !seen {
+			first[content] = i
+			continue
+		}
+		from, to := f.Segments[i].Group, f.Segments[original].Group
+		if from == to {
+			continue
+		}
+		copies, example = copies+1, cmp.Or(example, f.Segments[i].Name+" and "+f.Segments[original].Name)
+		for k := range f.Segments {
+			if f.Segments[k].Group == from {
+				f.Segments[k].Group = to
+			}
+		}
+	}
+	if copies > 0 {
+		f.Notes = append(f.Notes, fmt.Sprintf("%s are the same video, so their groups count as one (%d such in all)", example, copies))
+	}
+}
