@@ -42,7 +42,7 @@ linters:
         - name: receiver-naming
         - name: var-naming
     # Imports point down: cmd, internal, stream, then model and vision side by
-    # side, then kernel. Tests of any layer may render scenes. In each rule the
+    # side, then feature and kernel. Tests of any layer may render scenes. In each rule the
     # longest matching prefix decides, and other modules are allowed.
     depguard:
       rules:
@@ -51,6 +51,11 @@ linters:
           files: ["${base-path}/kernel/**", "!$test"]
           deny:
             - { pkg: github.com/kinetrace/kinetrace, desc: kernel is a leaf }
+        feature:
+          list-mode: lax
+          files: ["${base-path}/feature/**", "!$test"]
+          deny:
+            - { pkg: github.com/kinetrace/kinetrace, desc: feature is a leaf }
         message:
           list-mode: lax
           files: ["${base-path}/stream/message/**", "!$test"]
@@ -71,12 +76,12 @@ linters:
             - { pkg: github.com/kinetrace/kinetrace/stream, desc: stream is above vision }
         libraries:
           list-mode: lax
-          files: ["${base-path}/{kernel,model,vision,stream}/**", "!$test"]
+          files: ["${base-path}/{feature,kernel,model,vision,stream}/**", "!$test"]
           deny:
             - { pkg: github.com/kinetrace/kinetrace/internal, desc: internal serves only the programs }
         library-tests:
           list-mode: lax
-          files: ["${base-path}/{kernel,model,vision,stream}/**_test.go"]
+          files: ["${base-path}/{feature,kernel,model,vision,stream}/**_test.go"]
           allow: [github.com/kinetrace/kinetrace/internal/scene]
           deny:
             - { pkg: github.com/kinetrace/kinetrace/internal, desc: "of internal, a library's tests may use only scene" }

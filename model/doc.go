@@ -6,7 +6,7 @@
 // generative. Package bundle stores what they learn.
 //
 // Conventions here and in the sub-packages: time counts in frames at
-// [FrameRate] whatever the camera delivers; matrices are flat and row-major;
+// [feature.FrameRate] whatever the camera delivers; matrices are flat and row-major;
 // randomness comes from a seed that is passed in; and no result depends on the
 // number of threads. Nothing uses cgo.
 package model

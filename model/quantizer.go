@@ -6,18 +6,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/kernel"
 	"github.com/kinetrace/kinetrace/model/internal/bounds"
 	"github.com/kinetrace/kinetrace/model/kmeans"
 )
-
-// Trajectory has the fields of vision.Trajectory, which converts to it.
-type Trajectory struct {
-	X, Y       float32
-	DX, DY     float32
-	Speed      float32
-	Descriptor []uint8
-}
 
 // contextLength counts what is known of a trajectory beside its descriptors:
 // its place across and down among the others of its slice, and its speed.
@@ -35,7 +28,7 @@ type Vocabularies struct {
 
 // Vocabulary holds the words of one descriptor, in a space of its own.
 type Vocabulary struct {
-	// First and Length say where the descriptor lies in [Trajectory.Descriptor].
+	// First and Length say where the descriptor lies in [feature.Trajectory.Descriptor].
 	First  int `cbor:"first"`
 	Length int `cbor:"length"`
 	// A point of the space is Origin, plus a row of Basis for each byte of the
@@ -70,7 +63,7 @@ func (vs *Vocabularies) Shape() Shape {
 
 // Check reports vocabularies that cannot quantize trajectories of these features.
 func (vs *Vocabularies) Check(descriptorLength int) error {
-	if len(vs.Each) == 0 || len(vs.Each) > len(DescriptorNames) {
+	if len(vs.Each) == 0 || len(vs.Each) > len(feature.DescriptorNames) {
 		return errors.New("the number of vocabularies is impossible")
 	}
 	const largest = 1e4 // keeps every sum finite
@@ -122,7 +115,7 @@ func NewQuantizer(vs *Vocabularies) *Quantizer {
 }
 
 // Quantize makes dst the slice of some trajectories, from a picture of this aspect.
-func (q *Quantizer) Quantize(dst *Slice, trajectories []Trajectory, aspect float64) {
+func (q *Quantizer) Quantize(dst *Slice, trajectories []feature.Trajectory, aspect float64) {
 	dst.Clear()
 	dst.Trajectories = len(trajectories)
 	var squares float32
@@ -150,7 +143,7 @@ func (q *Quantizer) Quantize(dst *Slice, trajectories []Trajectory, aspect float
 
 // add counts a batch's words in one vocabulary, adds their residuals if those are
 // kept, and returns the sum of the squared distances from the words.
-func (q *Quantizer) add(counts, residuals []float32, v *Vocabulary, index kmeans.Index, batch []Trajectory) (sum float32) {
+func (q *Quantizer) add(counts, residuals []float32, v *Vocabulary, index kmeans.Index, batch []feature.Trajectory) (sum float32) {
 	var words [batchTrajectories]int
 	var squares [batchTrajectories]float32
 	dim := v.dim()
@@ -194,7 +187,7 @@ type neighbourhood struct {
 	x, y, across, down float32
 }
 
-func surroundings(trajectories []Trajectory, aspect float64) neighbourhood {
+func surroundings(trajectories []feature.Trajectory, aspect float64) neighbourhood {
 	// leastSpread, in heights of the picture, keeps a lone point at the centre.
 	const leastSpread = 0.01
 	var x, y, xx, yy float64
@@ -208,6 +201,6 @@ func surroundings(trajectories []Trajectory, aspect float64) neighbourhood {
 }
 
 // appendContext appends what is known of a trajectory beside its descriptors.
-func (n neighbourhood) appendContext(dst []float32, t *Trajectory) []float32 {
+func (n neighbourhood) appendContext(dst []float32, t *feature.Trajectory) []float32 {
 	return append(dst, (t.X-n.x)*n.across, (t.Y-n.y)*n.down, float32(math.Log(float64(t.Speed)+1e-3)))
 }

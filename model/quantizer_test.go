@@ -9,18 +9,19 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/kernel"
 	"github.com/kinetrace/kinetrace/model"
 )
 
-var features = model.DefaultFeatures()
+var features = feature.Default()
 
 // trajectories returns some whose descriptors scatter around that of their kind.
-func trajectories(kind uint64, n int, random *rand.Rand) []model.Trajectory {
-	all := make([]model.Trajectory, n)
+func trajectories(kind uint64, n int, random *rand.Rand) []feature.Trajectory {
+	all := make([]feature.Trajectory, n)
 	for i := range all {
 		typical := rand.New(rand.NewPCG(kind, 0))
-		all[i] = model.Trajectory{X: 0.2 + 0.2*random.Float32(), Y: 0.2 + 0.2*random.Float32(), Speed: 20 + random.Float32()}
+		all[i] = feature.Trajectory{X: 0.2 + 0.2*random.Float32(), Y: 0.2 + 0.2*random.Float32(), Speed: 20 + random.Float32()}
 		for range features.DescriptorLength() {
 			all[i].Descriptor = append(all[i].Descriptor, uint8(typical.IntN(240)+random.IntN(16)))
 		}
@@ -52,7 +53,7 @@ func learnFrom(t *testing.T, s model.VocabularySettings, sample model.Sample) *m
 	return vs
 }
 
-func quantize(vs *model.Vocabularies, all []model.Trajectory) model.Slice {
+func quantize(vs *model.Vocabularies, all []feature.Trajectory) model.Slice {
 	s := vs.Shape().NewSlice()
 	model.NewQuantizer(vs).Quantize(&s, all, 1)
 	return s
@@ -63,9 +64,9 @@ func TestASliceCountsTheNearestWordsAndSumsTheDirectionsFromThem(t *testing.T) {
 	vs := &model.Vocabularies{Residuals: true, Error: 2, Each: []model.Vocabulary{
 		{First: 1, Length: 1, Origin: []float32{0}, Basis: []float32{1, 0, 0, 0}, Words: []float32{10, 100}},
 	}}
-	var all []model.Trajectory
+	var all []feature.Trajectory
 	for _, b := range []uint8{12, 97, 11} {
-		all = append(all, model.Trajectory{Descriptor: []uint8{200, b}})
+		all = append(all, feature.Trajectory{Descriptor: []uint8{200, b}})
 	}
 	q, s := model.NewQuantizer(vs), vs.Shape().NewSlice()
 	if q.Drift() != 0 {
@@ -85,7 +86,7 @@ func TestASliceCountsTheNearestWordsAndSumsTheDirectionsFromThem(t *testing.T) {
 
 func TestKindsOfMotionGetDifferentWords(t *testing.T) {
 	for _, s := range []model.VocabularySettings{
-		{Descriptors: model.DescriptorNames, Words: 24, Starts: 1, Components: 2, Residuals: true},
+		{Descriptors: feature.DescriptorNames, Words: 24, Starts: 1, Components: 2, Residuals: true},
 		{Descriptors: []string{"mbhy", "shape"}, Words: kinds, Starts: 3},
 	} {
 		vs, random := learn(t, s), rand.New(rand.NewPCG(2, 0))
@@ -160,12 +161,12 @@ func TestABadSettingIsNamed(t *testing.T) {
 		change(&s)
 		return s.Check()
 	}
-	feature := func(change func(*model.Features)) error {
+	withFeatures := func(change func(*feature.Settings)) error {
 		f := features
 		change(&f)
-		return f.Check()
+		return model.CheckFeatures(f)
 	}
-	if a, b := model.DefaultVocabulary().Check(), features.Check(); a != nil || b != nil {
+	if a, b := model.DefaultVocabulary().Check(), model.CheckFeatures(features); a != nil || b != nil {
 		t.Errorf("the defaults are refused: %v, %v", a, b)
 	}
 	for name, err := range map[string]error{
@@ -174,9 +175,9 @@ func TestABadSettingIsNamed(t *testing.T) {
 		"descriptors": vocabulary(func(s *model.VocabularySettings) { s.Descriptors = nil }),
 		"words":       vocabulary(func(s *model.VocabularySettings) { s.Words = 1 << 20 }),
 		"components":  vocabulary(func(s *model.VocabularySettings) { s.Components = -1 }),
-		"pixels":      feature(func(f *model.Features) { f.Pixels = 1 << 30 }),
-		"step_frames": feature(func(f *model.Features) { f.StepFrames = 0 }),
-		"seeds":       feature(func(f *model.Features) { f.Seeds = 0 }),
+		"pixels":      withFeatures(func(f *feature.Settings) { f.Pixels = 1 << 30 }),
+		"step_frames": withFeatures(func(f *feature.Settings) { f.StepFrames = 0 }),
+		"seeds":       withFeatures(func(f *feature.Settings) { f.Seeds = 0 }),
 	} {
 		if err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%v does not name %s", err, name)

@@ -1,16 +1,18 @@
 package model
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kinetrace/kinetrace/feature"
+)
 
 const (
-	// FrameRate is the rate, in frames a second, at which frames are counted.
-	FrameRate = 25
 	// SliceFrames is the length of a slice, and the step from a window to the next.
 	SliceFrames = 5
 	// WindowSlices is the length of a window: 30 frames.
 	WindowSlices = 6
 	// SliceSeconds is SliceFrames as a duration.
-	SliceSeconds = float64(SliceFrames) / FrameRate
+	SliceSeconds = float64(SliceFrames) / feature.FrameRate
 )
 
 // Slice is what the quantizer made of the trajectories that ended within

@@ -11,13 +11,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/kernel"
 	"github.com/kinetrace/kinetrace/model/internal/bounds"
 	"github.com/kinetrace/kinetrace/model/kmeans"
 )
-
-// DescriptorNames names a trajectory's descriptors, in their order.
-var DescriptorNames = []string{"shape", "hog", "hof", "mbhx", "mbhy"}
 
 const (
 	maxWords, maxDim = 1024, 128
@@ -44,18 +42,18 @@ type VocabularySettings struct {
 
 // DefaultVocabulary has few words, because the residuals keep the detail.
 func DefaultVocabulary() VocabularySettings {
-	return VocabularySettings{Descriptors: slices.Clone(DescriptorNames), Words: 48, Starts: 1, Components: 22, Residuals: true}
+	return VocabularySettings{Descriptors: slices.Clone(feature.DescriptorNames), Words: 48, Starts: 1, Components: 22, Residuals: true}
 }
 
 // Check reports a setting that is out of range.
 func (s VocabularySettings) Check() error {
 	for i, name := range s.Descriptors {
-		if !slices.Contains(DescriptorNames, name) || slices.Index(s.Descriptors, name) != i {
-			return fmt.Errorf("descriptors has %q, and may have each of %v once", name, DescriptorNames)
+		if !slices.Contains(feature.DescriptorNames, name) || slices.Index(s.Descriptors, name) != i {
+			return fmt.Errorf("descriptors has %q, and may have each of %v once", name, feature.DescriptorNames)
 		}
 	}
 	return cmp.Or(
-		bounds.Range("the number of descriptors", len(s.Descriptors), 1, len(DescriptorNames)),
+		bounds.Range("the number of descriptors", len(s.Descriptors), 1, len(feature.DescriptorNames)),
 		bounds.Range("words", s.Words, 2, maxWords),
 		bounds.Range("starts", s.Starts, 1, 64),
 		bounds.Range("components", s.Components, 0, 96),
@@ -67,7 +65,7 @@ func (s VocabularySettings) Check() error {
 type Sample [][]float32
 
 // Add copies up to n, evenly spread, of one slice's trajectories.
-func (s *Sample) Add(trajectories []Trajectory, aspect float64, n int) {
+func (s *Sample) Add(trajectories []feature.Trajectory, aspect float64, n int) {
 	around := surroundings(trajectories, aspect)
 	n = min(n, len(trajectories))
 	for k := range n {
@@ -87,7 +85,7 @@ func (s VocabularySettings) Learn(ctx context.Context, sample Sample, lengths []
 	vs := &Vocabularies{Each: make([]Vocabulary, len(s.Descriptors)), Residuals: s.Residuals}
 	errs := make([]float64, len(vs.Each))
 	err := Parallel(ctx, len(vs.Each), func(i int) error {
-		v, part := &vs.Each[i], slices.Index(DescriptorNames, s.Descriptors[i])
+		v, part := &vs.Each[i], slices.Index(feature.DescriptorNames, s.Descriptors[i])
 		for _, length := range lengths[:part] {
 			v.First += length
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/model/modeltest"
@@ -23,7 +24,7 @@ func untaught(t *testing.T, actors bool) *bundle.Bundle {
 	t.Helper()
 	set := modeltest.Words(modeltest.Size{Classes: 2, ClipsPerClass: 2, Folds: 2, Length: 10, Words: []int{3}, Seed: 1})
 	return &bundle.Bundle{
-		Labels: []string{"a", "b"}, Features: model.DefaultFeatures(), Actors: actors,
+		Labels: []string{"a", "b"}, Features: feature.Default(), Actors: actors,
 		Vocabularies: model.Vocabularies{Error: 1, Each: []model.Vocabulary{
 			{Length: 1, Origin: []float32{0}, Basis: []float32{1, 0, 0, 0}, Words: []float32{100, 128, 156}},
 		}},
@@ -172,7 +173,7 @@ func TestAWarmAnalyzerAllocatesNothing(t *testing.T) {
 			}
 			slice := func() {
 				for range model.SliceFrames {
-					if time := float64(frame) / model.FrameRate; a.Wants(time) {
+					if time := float64(frame) / feature.FrameRate; a.Wants(time) {
 						a.Push(belt.at(time), time, count)
 					}
 					frame++

@@ -3,13 +3,14 @@ package vision
 import (
 	"math"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/kernel"
 )
 
 // Scaler makes frames from one region of a source's pictures. In a single pass
 // it crops, averages over areas, converts to grey and squares the pixels.
 type Scaler struct {
-	settings      Settings
+	settings      feature.Settings
 	region        Region
 	width, height int      // of the frames, if fixed
 	geometry      Geometry // what the rest is laid out for
@@ -34,8 +35,18 @@ type rowMix struct {
 	weights             [2 * enoughRows]int16
 }
 
+// FrameSize returns the size of the frames made from a picture of this aspect
+// ratio (width over height): about so many pixels in all, in whole blocks.
+func FrameSize(pixels int, aspect float64) (width, height int) {
+	blocks := func(side float64) int {
+		longest := float64(pixels) / patchPixels
+		return blockPixels * int(math.Round(max(patchPixels, min(side, longest))/blockPixels))
+	}
+	return blocks(math.Sqrt(float64(pixels) * aspect)), blocks(math.Sqrt(float64(pixels) / aspect))
+}
+
 // NewScaler returns a scaler for this region.
-func NewScaler(s Settings, region Region) *Scaler {
+func NewScaler(s feature.Settings, region Region) *Scaler {
 	return &Scaler{settings: s, region: region}
 }
 
@@ -70,7 +81,7 @@ func (s *Scaler) Fix(width, height int) {
 func (s *Scaler) layOut(g Geometry) {
 	width, height := s.width, s.height
 	if width == 0 {
-		width, height = s.settings.FrameSize(g.Aspect() * s.region.W / s.region.H)
+		width, height = FrameSize(s.settings.Pixels, g.Aspect()*s.region.W/s.region.H)
 	}
 	s.geometry, s.turned = g, Frame{Width: width, Height: height, Pix: zeroed(s.turned.Pix, width*height)}
 	if g.Turns%2 == 1 {

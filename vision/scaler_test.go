@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -74,7 +75,7 @@ func drawGeometry(t *rapid.T) vision.Geometry {
 func TestScalerGivesTheAreaAverage(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		region := drawRegion(t)
-		scaler := vision.NewScaler(vision.Settings{Pixels: 64 * 48}, region)
+		scaler := vision.NewScaler(feature.Settings{Pixels: 64 * 48}, region)
 		for range 2 { // the geometry may change between pictures
 			g := drawGeometry(t)
 			// Rows may be skipped, so only the columns have fine detail.

@@ -3,6 +3,7 @@ package vision
 import (
 	"math"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/kernel"
 )
 
@@ -20,7 +21,7 @@ type Tracker struct {
 	// SkipSeeding stops the seeding, for when only [Tracker.Moving] is of use.
 	SkipSeeding bool
 
-	settings Settings
+	settings feature.Settings
 	last     Frame // the frame before, in storage of our own
 	pushed   bool  // whether flow has the last frame
 	step     int
@@ -46,7 +47,7 @@ type motion struct {
 }
 
 // NewTracker returns a tracker that has seen no frame.
-func NewTracker(s Settings) *Tracker { return &Tracker{settings: s, tracks: newTracks(s)} }
+func NewTracker(s feature.Settings) *Tracker { return &Tracker{settings: s, tracks: newTracks(s)} }
 
 // Within says that the frames show a region of those that wide is given just
 // before. The camera's motion is then wide's: a crop cannot tell it from an actor's.
@@ -54,7 +55,7 @@ func (t *Tracker) Within(wide *Tracker, region Region) { t.wide, t.region = wide
 
 // Push takes the next frame that a [Sampler] picked, and returns the
 // trajectories that end in it. After a gap or a change of size it starts afresh.
-func (t *Tracker) Push(f *Frame) []Trajectory {
+func (t *Tracker) Push(f *Frame) []feature.Trajectory {
 	t.tracks.ended, t.camera, t.motion = t.tracks.ended[:0], cameraMotion{}, motion{}
 	seconds, step := f.Time-t.last.Time, t.settings.StepAt(f.Time)
 	switch {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -76,7 +77,7 @@ func TestACropTakesTheCamerasMotionFromTheWholePicture(t *testing.T) {
 	for _, f := range whole.film(25, 1.2) {
 		wide.Push(f)
 		for _, e := range follow(narrow, crop.frame(width/2, height/2, f.Time)) {
-			e.Place(region)
+			region.Place(&e.Trajectory)
 			e.Speed /= 2
 			all = append(all, e)
 		}
@@ -122,7 +123,7 @@ func TestMirrorEqualsTrackingTheFlippedVideo(t *testing.T) {
 	all := w.track(false)
 	original := mean(all)
 	for i := range all {
-		all[i].Mirror()
+		vision.Mirror(&all[i].Trajectory)
 	}
 	mirrored, shape := mean(all), 2+2*settings(false).Steps
 	histogram := (len(mirrored) - shape) / 4
@@ -133,7 +134,7 @@ func TestMirrorEqualsTrackingTheFlippedVideo(t *testing.T) {
 		}
 	}
 	for i := range all {
-		all[i].Mirror()
+		vision.Mirror(&all[i].Trajectory)
 	}
 	if !floats.EqualApprox(mean(all), original, 1e-4) {
 		t.Error("mirroring twice changes the trajectories")
@@ -160,11 +161,11 @@ func TestNoTrajectorySpansABreak(t *testing.T) {
 func TestTrajectoriesStayInTheFrameWhateverTheSettings(t *testing.T) {
 	ground := texture(1)
 	rapid.Check(t, func(t *rapid.T) {
-		s := vision.Settings{
+		s := feature.Settings{
 			Pixels: rapid.IntRange(64*48, 80*60).Draw(t, "pixels"), StepFrames: rapid.IntRange(1, 5).Draw(t, "step frames"),
 			Steps: rapid.IntRange(3, 7).Draw(t, "steps"), Seeds: rapid.IntRange(8, 100).Draw(t, "seeds"), CameraMotion: rapid.Bool().Draw(t, "camera"),
 		}
-		columns, rows := s.FrameSize(math.Exp(rapid.Float64Range(-5, 5).Draw(t, "log aspect")))
+		columns, rows := vision.FrameSize(s.Pixels, math.Exp(rapid.Float64Range(-5, 5).Draw(t, "log aspect")))
 		w := ground.moving(rapid.Float64Range(-300, 300).Draw(t, "velocity"), 9).noisy(rapid.Float64Range(0, 200).Draw(t, "noise"))
 		tracker, time := vision.NewTracker(s), 0.0
 		for _, period := range rapid.SliceOfN(rapid.Float64Range(0.04, 0.6), 8, 8).Draw(t, "periods") {

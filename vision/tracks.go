@@ -3,18 +3,19 @@ package vision
 import (
 	"slices"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/kernel"
 )
 
 // tracks are the points that are being followed. They measure in pixels of the flow.
 type tracks struct {
-	settings   Settings
+	settings   feature.Settings
 	cohorts    [][]track // by the step of their seeding, modulo Steps
 	candidates []int
-	ended      []Trajectory // in the last frame; the storage beyond is reused
+	ended      []feature.Trajectory // in the last frame; the storage beyond is reused
 }
 
-func newTracks(s Settings) tracks {
+func newTracks(s feature.Settings) tracks {
 	ts := tracks{settings: s, cohorts: make([][]track, s.Steps)}
 	for i := range ts.cohorts {
 		cohort := make([]track, s.Seeds)

@@ -3,31 +3,16 @@ package vision
 import (
 	"math"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/kernel"
 )
-
-// Trajectory is the path of a point over [Settings.Steps] steps.
-type Trajectory struct {
-	// X and Y are where it ended, as fractions of the frame.
-	X, Y float32
-	// DX and DY are how far it came, likewise, without the camera's motion.
-	DX, DY float32
-	// Speed is its mean speed along the path, in the frame's pixels a second.
-	Speed float32
-	// Descriptor holds the shape, HOG, HOF, MBHx and MBHy descriptors: a move
-	// across and down for each step, then histograms of 2x2x3 cells.
-	Descriptor []uint8
-}
 
 const (
 	// timeCells is the number of parts of a trajectory that have their own histograms.
 	timeCells = 3
 	// histogramLength counts the bins of 2x2 cells in each of those parts.
-	histogramLength = timeCells * 4 * kernel.Bins
+	histogramLength = feature.HistogramLength
 )
-
-// DescriptorLength is the length of [Trajectory.Descriptor].
-func (s Settings) DescriptorLength() int { return 2*s.Steps + kernel.Fields*histogramLength }
 
 // track is a trajectory that is still growing. It measures in pixels of the flow.
 type track struct {
@@ -48,7 +33,7 @@ const (
 )
 
 // describe fills in a trajectory, unless the track is static or erratic.
-func (t *track) describe(out *Trajectory, g grid, seconds float32) bool {
+func (t *track) describe(out *feature.Trajectory, g grid, seconds float32) bool {
 	var length, largest, dx, dy, reach float32
 	for i := 0; i < len(t.moves); i += 2 {
 		u, v := t.moves[i], t.moves[i+1]
@@ -85,14 +70,14 @@ var ones = func() (o [histogramLength]float32) {
 	return o
 }()
 
-// Place converts t from fractions of a region to fractions of the picture.
-func (t *Trajectory) Place(r Region) {
+// Place converts t from fractions of the region to fractions of the picture.
+func (r Region) Place(t *feature.Trajectory) {
 	w, h := float32(r.W), float32(r.H)
 	t.X, t.Y, t.DX, t.DY = float32(r.X)+t.X*w, float32(r.Y)+t.Y*h, t.DX*w, t.DY*h
 }
 
 // Mirror makes t what it would be in a video flipped from left to right.
-func (t *Trajectory) Mirror() {
+func Mirror(t *feature.Trajectory) {
 	t.X, t.DX = 1-t.X, -t.DX
 	shape := len(t.Descriptor) - kernel.Fields*histogramLength
 	for i := 0; i < shape; i += 2 {

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
 const width, height = 160, 120
 
-func settings(cameraMotion bool) vision.Settings {
-	return vision.Settings{Pixels: width * height, StepFrames: 2, Steps: 6, Seeds: 64, CameraMotion: cameraMotion}
+func settings(cameraMotion bool) feature.Settings {
+	return feature.Settings{Pixels: width * height, StepFrames: 2, Steps: 6, Seeds: 64, CameraMotion: cameraMotion}
 }
 
 // world gives the grey level at a place, in pixels, and a time.
@@ -98,7 +99,7 @@ func (w world) film(rate, seconds float64) []*vision.Frame {
 
 // ended is a trajectory and the time of its end.
 type ended struct {
-	vision.Trajectory
+	feature.Trajectory
 	time float64
 }
 

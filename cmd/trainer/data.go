@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/train"
-	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
@@ -92,7 +92,7 @@ func (d *dataFlags) withCache(use func(featurecache.Cache) error) error {
 }
 
 // withFeatures decodes a set, and keeps its features for as long as use runs.
-func (d *dataFlags) withFeatures(ctx context.Context, set *dataset.Set, features model.Features, use func(*featurecache.Set) error) error {
+func (d *dataFlags) withFeatures(ctx context.Context, set *dataset.Set, features feature.Settings, use func(*featurecache.Set) error) error {
 	return d.withCache(func(cache featurecache.Cache) error {
 		f, err := decode(ctx, set, features, cache)
 		if err != nil {
@@ -102,7 +102,7 @@ func (d *dataFlags) withFeatures(ctx context.Context, set *dataset.Set, features
 	})
 }
 
-func decode(ctx context.Context, set *dataset.Set, features model.Features, cache featurecache.Cache) (*featurecache.Set, error) {
+func decode(ctx context.Context, set *dataset.Set, features feature.Settings, cache featurecache.Cache) (*featurecache.Set, error) {
 	progress, done := cli.Progress(fmt.Sprintf("Reading %d videos", len(set.Videos)))
 	defer done()
 	// Unless one of its processors is idle, Go's scheduler takes that of each call

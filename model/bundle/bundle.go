@@ -10,6 +10,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/internal/bounds"
 	"github.com/kinetrace/kinetrace/model/papers/generative"
@@ -27,7 +28,7 @@ type Bundle struct {
 
 	// Labels names the classes. One of them may be "background".
 	Labels       []string           `cbor:"labels"`
-	Features     model.Features     `cbor:"features"`
+	Features     feature.Settings   `cbor:"features"`
 	Vocabularies model.Vocabularies `cbor:"vocabularies"`
 	Method       Method             `cbor:"method"`
 	// Actors says whether each actor is classified apart, or the picture as one.
@@ -108,7 +109,7 @@ func (b *Bundle) Check() error {
 		bounds.Range("the event threshold", b.Events.Threshold, 0, 0.99),
 		bounds.Range("the windows that start an event", b.Events.Windows, 0.1, 1000),
 		bounds.Range("the pause that ends an event", b.Events.Pause, 1, 1000),
-		b.Features.Check(),
+		model.CheckFeatures(b.Features),
 	); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/model/modeltest"
@@ -37,7 +38,7 @@ func small(tb testing.TB, method string) *bundle.Bundle {
 		v.Words = append(v.Words, float32(32*w))
 	}
 	return &bundle.Bundle{
-		Labels: []string{"café", "background"}, Features: model.DefaultFeatures(),
+		Labels: []string{"café", "background"}, Features: feature.Default(),
 		Vocabularies: model.Vocabularies{Each: []model.Vocabulary{v}, Error: 1},
 		Method:       bundle.MethodOf(modeltest.Learn(tb, methods[method], smallSet()).Classifier),
 		Temperature:  0.1, Novelty: 1, Events: bundle.EventRule{Threshold: 0.5, Windows: 2, Pause: 3},
@@ -147,7 +148,7 @@ func TestAnUnusableBundleIsNotSavedAndTheOldOneStays(t *testing.T) {
 		"a repeated label":    func(b *bundle.Bundle) { b.Labels[1] = b.Labels[0] },
 		"a label in Latin-1":  func(b *bundle.Bundle) { b.Labels[0] = "caf\xe9" },
 		"a NaN":               func(b *bundle.Bundle) { b.Temperature = math.NaN() },
-		"no features":         func(b *bundle.Bundle) { b.Features = model.Features{} },
+		"no features":         func(b *bundle.Bundle) { b.Features = feature.Settings{} },
 		"another vocabulary":  func(b *bundle.Bundle) { b.Vocabularies.Each[0].Words = []float32{1, 2} },
 		"a descriptor beyond": func(b *bundle.Bundle) { b.Vocabularies.Each[0].First = b.Features.DescriptorLength() },
 	} {
@@ -228,10 +229,10 @@ func FuzzWhateverIsAcceptedCanBeUsed(f *testing.F) {
 		classifier, _ := b.Method.Classifier()
 		quantizer, scorer := model.NewQuantizer(&b.Vocabularies), classifier.NewScorer()
 		slice, p := b.Vocabularies.Shape().NewSlice(), make([]float64, len(b.Labels))
-		var trajectories []model.Trajectory
+		var trajectories []feature.Trajectory
 		for i := range 8 {
 			descriptor := bytes.Repeat([]byte{byte(255 - 77*i)}, b.Features.DescriptorLength())
-			trajectories = append(trajectories, model.Trajectory{X: float32(i) / 8, Speed: 9, Descriptor: descriptor})
+			trajectories = append(trajectories, feature.Trajectory{X: float32(i) / 8, Speed: 9, Descriptor: descriptor})
 			quantizer.Quantize(&slice, trajectories[i/2:], 1)
 			scorer.Push(&slice)
 			novelty := scorer.Score(p)

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -190,7 +191,7 @@ func (d *Detector) weight(w *Window) float64 {
 // tally adds the last window to the sums, and returns the class that starts, or -1.
 func (d *Detector) tally(v *vote, weight, offset float64) int {
 	f := d.bundle.Features
-	lag := float64(f.Steps*f.StepFrames)/model.FrameRate + model.SliceSeconds/2
+	lag := float64(f.Steps*f.StepFrames)/feature.FrameRate + model.SliceSeconds/2
 	enough, starts := d.bundle.Events.Windows, -1
 	if v.open != nil {
 		enough += 2 // to take over from another event

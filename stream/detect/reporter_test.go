@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/detect"
@@ -42,7 +43,7 @@ var (
 func newBooth(rule bundle.EventRule, rules map[string]detect.LabelSettings) *booth {
 	b := &booth{}
 	b.Reporter = detect.NewReporter("door", &bundle.Bundle{
-		ID: "abc", Labels: []string{"walking", "running", message.Background}, Features: model.DefaultFeatures(),
+		ID: "abc", Labels: []string{"walking", "running", message.Background}, Features: feature.Default(),
 		Temperature: 1, Novelty: 1, Events: rule,
 	}, []observe.Zone{{}, {Name: "stairs"}}, rules, func(m *message.Message) {
 		kept := *m

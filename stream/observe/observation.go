@@ -3,7 +3,7 @@ package observe
 import (
 	"math"
 
-	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -18,7 +18,7 @@ type Observation struct {
 	// Aspect is the picture's width over its height.
 	Aspect float64
 	// Trajectories have their places in fractions of the picture.
-	Trajectories []model.Trajectory
+	Trajectories []feature.Trajectory
 	// Motions has the zone as one, which is actor 0, and then each actor that
 	// is being followed, moving or not.
 	Motions []Motion

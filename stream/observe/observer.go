@@ -1,13 +1,14 @@
 package observe
 
 import (
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
 // Observer turns a source's pictures into an observation of each zone for each slice.
 type Observer struct {
-	settings vision.Settings
+	settings feature.Settings
 	sampler  vision.Sampler
 	// wide sees the whole picture, if crops need it for the camera's motion.
 	wide   *view
@@ -24,18 +25,17 @@ type view struct {
 	tracker *vision.Tracker
 }
 
-func newView(s vision.Settings, region vision.Region) *view {
+func newView(s feature.Settings, region vision.Region) *view {
 	return &view{region, vision.NewScaler(s, region), vision.NewTracker(s)}
 }
 
-func (v *view) push(p *vision.Picture, time float64) []vision.Trajectory {
+func (v *view) push(p *vision.Picture, time float64) []feature.Trajectory {
 	return v.tracker.Push(v.scaler.Scale(p, time))
 }
 
 // NewObserver returns an observer of these zones, of which there is at least
 // one, that follows actors or not.
-func NewObserver(f model.Features, zones []Zone, actors bool) *Observer {
-	s := vision.Settings(f)
+func NewObserver(s feature.Settings, zones []Zone, actors bool) *Observer {
 	o := &Observer{settings: s, sampler: vision.NewSampler(s)}
 	for i, zone := range zones {
 		z := &zoneObserver{Zone: zone, view: newView(s, zone.Bounds()), settings: s, actors: actors, observation: Observation{Zone: i}}

@@ -3,7 +3,7 @@ package observe
 import (
 	"slices"
 
-	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/stream/observe/actor"
 	"github.com/kinetrace/kinetrace/vision"
 )
@@ -12,7 +12,7 @@ import (
 type zoneObserver struct {
 	Zone
 	*view
-	settings      vision.Settings
+	settings      feature.Settings
 	width, height float64 // of its frames
 
 	actors       bool // whether to follow any
@@ -34,13 +34,13 @@ type zoneObserver struct {
 
 // found is a trajectory, and whose it is.
 type found struct {
-	model.Trajectory
+	feature.Trajectory
 	actor  int
 	zoomed bool
 }
 
 func (z *zoneObserver) restart(p *vision.Picture) {
-	width, height := z.settings.FrameSize(p.Aspect() * z.region.W / z.region.H)
+	width, height := vision.FrameSize(z.settings.Pixels, p.Aspect()*z.region.W/z.region.H)
 	z.width, z.height = float64(width), float64(height)
 	z.tracker.Reset()
 	z.actorTracker.Reset(width, height)
@@ -84,11 +84,11 @@ func (z *zoneObserver) trajectorySeconds() float32 {
 
 // collect keeps the trajectories of a region that begin and end where the zone
 // sees. Of those from an actor's zoom crop, it keeps only the actor's own.
-func (z *zoneObserver) collect(trajectories []vision.Trajectory, region vision.Region, zoomCropOf int, ownerless bool) {
+func (z *zoneObserver) collect(trajectories []feature.Trajectory, region vision.Region, zoomCropOf int, ownerless bool) {
 	left, top := float32(z.region.X), float32(z.region.Y)
 	across, down := float32(z.width/z.region.W), float32(z.height/z.region.H)
 	for _, t := range trajectories {
-		t.Place(region)
+		region.Place(&t)
 		if !z.sees(float64(t.X), float64(t.Y)) || !z.sees(float64(t.X-t.DX), float64(t.Y-t.DY)) {
 			continue
 		}
@@ -104,7 +104,7 @@ func (z *zoneObserver) collect(trajectories []vision.Trajectory, region vision.R
 			z.found = append(z.found, found{})
 		}
 		t.Descriptor = append(z.found[z.count].Descriptor[:0], t.Descriptor...)
-		z.found[z.count] = found{model.Trajectory(t), owner, zoomCropOf != 0}
+		z.found[z.count] = found{t, owner, zoomCropOf != 0}
 		z.count++
 	}
 }

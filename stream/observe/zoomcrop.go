@@ -3,6 +3,7 @@ package observe
 import (
 	"math"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/stream/observe/actor"
 	"github.com/kinetrace/kinetrace/vision"
 )
@@ -170,7 +171,7 @@ func (z *zoneObserver) zoomCropOf(actor int) *zoomCrop {
 	return nil
 }
 
-func (c *zoomCrop) push(p *vision.Picture, time float64) []vision.Trajectory {
+func (c *zoomCrop) push(p *vision.Picture, time float64) []feature.Trajectory {
 	crop := p.Crop(c.region)
 	return c.tracker.Push(c.scaler.Scale(&crop, time))
 }

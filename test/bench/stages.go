@@ -53,7 +53,7 @@ func (b *bench) stages(path string) (s stages, err error) {
 		})
 	}
 
-	settings := vision.Settings(b.bundle.Features)
+	settings := b.bundle.Features
 	sampler, scaler, tracker := vision.NewSampler(settings), vision.NewScaler(settings, vision.Whole), vision.NewTracker(settings)
 	err = play(sampler.Take, func(p *vision.Picture, time float64) {
 		frame := scaler.Scale(p, time)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
@@ -51,7 +52,7 @@ func playCorrected(tb testing.TB, path string, colour bool, c capture.Correction
 	defer video.Close()
 	video.Correct(c)
 	var frames []vision.Frame
-	scaler := vision.NewScaler(vision.Settings{Pixels: 80 * 60}, vision.Whole)
+	scaler := vision.NewScaler(feature.Settings{Pixels: 80 * 60}, vision.Whole)
 	err = video.Each(tb.Context(), func(float64) bool { return true }, func(p *vision.Picture, time float64) (err error) {
 		if colour {
 			if p, err = video.Colour(); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/go-text/typesetting/fontscan"
 	"gonum.org/v1/gonum/spatial/r2"
 
-	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -46,7 +46,7 @@ func TestAnEventColoursTheActorThatHoldsItForAsLongAsItLasts(t *testing.T) {
 		return &message.Message{Type: kind, ID: "e", Label: "hop", Actor: actor, Box: message.Box{b.X, b.Y, b.W, b.H}}
 	}
 	o.observe(&observe.Observation{
-		Trajectories: []model.Trajectory{{X: 0.3, Y: 0.7, DX: 0.1}, {X: 0.8, Y: 0.7, DX: 0.1}},
+		Trajectories: []feature.Trajectory{{X: 0.3, Y: 0.7, DX: 0.1}, {X: 0.8, Y: 0.7, DX: 0.1}},
 		Motions:      []observe.Motion{{To: 2}, {Actor: 1, To: 1, Box: boxes[1]}, {Actor: 2, From: 1, To: 2, Box: boxes[2]}},
 	})
 	o.hear(told(message.Window, 1, 1))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/recognizer/monitor"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/stream"
@@ -106,7 +107,7 @@ func busyPictures() []vision.Picture {
 	s := scene.Clip(scene.Waving, 1, image.Pt(320, 180))
 	s.Camera.Shake, s.Camera.Zoom = 0.02, 0.2
 	renderer := scene.NewRenderer(s)
-	pictures := make([]vision.Picture, min(s.Frames(), 3*vision.FrameRate))
+	pictures := make([]vision.Picture, min(s.Frames(), 3*feature.FrameRate))
 	for i := range pictures {
 		frame := renderer.NewFrame()
 		renderer.Render(frame, i)
@@ -121,11 +122,11 @@ func busyCost(c camera.Camera, pictures []vision.Picture) (cores float64) {
 	for range 2 {
 		analyzer, began := stream.NewAnalyzer(c.Bundle, c.Zones), time.Now()
 		for i := range pictures {
-			if offset := float64(i) / vision.FrameRate; analyzer.Wants(offset) {
+			if offset := float64(i) / feature.FrameRate; analyzer.Wants(offset) {
 				analyzer.Push(&pictures[i], offset, func(*observe.Observation, *detect.Windows) {})
 			}
 		}
-		pass := time.Since(began).Seconds() * vision.FrameRate / float64(len(pictures))
+		pass := time.Since(began).Seconds() * feature.FrameRate / float64(len(pictures))
 		cores = min(cmp.Or(cores, pass), pass)
 	}
 	return cores

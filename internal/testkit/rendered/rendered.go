@@ -5,10 +5,10 @@ import (
 	"image"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
-	"github.com/kinetrace/kinetrace/model"
 )
 
 // Size is that of the rendered pictures.
@@ -25,7 +25,7 @@ func Render(tb testing.TB, clipsEach int, actions ...scene.Action) string {
 }
 
 // Load decodes a folder or a manifest.
-func Load(tb testing.TB, path string, features model.Features, cache featurecache.Cache) *featurecache.Set {
+func Load(tb testing.TB, path string, features feature.Settings, cache featurecache.Cache) *featurecache.Set {
 	tb.Helper()
 	set, err := dataset.Load(path)
 	if err != nil {
@@ -41,5 +41,5 @@ func Load(tb testing.TB, path string, features model.Features, cache featurecach
 // New renders some clips of each action, and decodes them with the default features.
 func New(tb testing.TB, clipsEach int, actions ...scene.Action) *featurecache.Set {
 	tb.Helper()
-	return Load(tb, Render(tb, clipsEach, actions...), model.DefaultFeatures(), featurecache.Cache(tb.TempDir()))
+	return Load(tb, Render(tb, clipsEach, actions...), feature.Default(), featurecache.Cache(tb.TempDir()))
 }

@@ -171,7 +171,7 @@ func (t *Track) Read(vs *model.Vocabularies, from, to int, mirrored bool, visit 
 		m := t.Motions[index-t.From]
 		trajectories := o.Trajectories[m.From:m.To]
 		for i := 0; mirrored && i < len(trajectories); i++ {
-			(*vision.Trajectory)(&trajectories[i]).Mirror()
+			vision.Mirror(&trajectories[i])
 		}
 		quantizer.Quantize(&slice, trajectories, o.Aspect)
 		visit(&slice)

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/score"
-	"github.com/kinetrace/kinetrace/model"
 )
 
 // Comparison is the result of [Run].
@@ -35,7 +35,7 @@ type Row struct {
 }
 
 // Sets holds one data set as decoded with each of the methods' features.
-type Sets map[model.Features]*featurecache.Set
+type Sets map[feature.Settings]*featurecache.Set
 
 // Compare cross-validates each method on at most this many folds. A method that
 // fails does not stop the others: see [Comparison.Err].

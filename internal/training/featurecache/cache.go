@@ -11,9 +11,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/kernel"
-	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
@@ -54,7 +54,7 @@ func contentOf(path string) ([sha256.Size]byte, error) {
 }
 
 // entry returns that of a video, and makes it if it is missing or damaged.
-func (c Cache) entry(ctx context.Context, video dataset.Video, content [sha256.Size]byte, f model.Features, progress func(share float64)) (*Entry, error) {
+func (c Cache) entry(ctx context.Context, video dataset.Video, content [sha256.Size]byte, f feature.Settings, progress func(share float64)) (*Entry, error) {
 	key := sha256.Sum256(fmt.Appendf(nil, "%x %g %+v %d %s %s", content, video.FPS, f, entryVersion, capture.Version(), kernel.Name()))
 	path := filepath.Join(string(c), fmt.Sprintf("%x%s", key[:16], suffix))
 	if r, err := openEntry(path); err == nil {

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
-	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
@@ -49,7 +49,7 @@ func digest(t *testing.T, f *featurecache.Set) string {
 }
 
 func TestCache(t *testing.T) {
-	dir, features := rendered.Render(t, 1, scene.Waving), model.DefaultFeatures()
+	dir, features := rendered.Render(t, 1, scene.Waving), feature.Default()
 	filled := func(t *testing.T) (featurecache.Cache, *featurecache.Set) {
 		cache := featurecache.Cache(t.TempDir())
 		return cache, rendered.Load(t, dir, features, cache)
@@ -125,7 +125,7 @@ func TestCopiesOfAVideoShareAGroup(t *testing.T) {
 	data, err := os.ReadFile(filepath.Join(dir, "waving", "waving-002.y4m"))
 	check(t, err)
 	check(t, os.WriteFile(filepath.Join(dir, "waving", "copy.y4m"), data, 0o600))
-	f := rendered.Load(t, dir, model.DefaultFeatures(), featurecache.Cache(t.TempDir()))
+	f := rendered.Load(t, dir, feature.Default(), featurecache.Cache(t.TempDir()))
 	if duplicate, other, original := f.Segments[0].Group, f.Segments[1].Group, f.Segments[2].Group; duplicate != original || duplicate == other {
 		t.Errorf("the groups are %s, %s and %s", duplicate, other, original)
 	}

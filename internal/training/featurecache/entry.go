@@ -15,8 +15,8 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
-	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 )
@@ -55,12 +55,12 @@ type trailer struct {
 // placeBytes is the size of a stored trajectory before its descriptor.
 const placeBytes = 5 * 4
 
-func fields(t *model.Trajectory) [5]*float32 {
+func fields(t *feature.Trajectory) [5]*float32 {
 	return [...]*float32{&t.X, &t.Y, &t.DX, &t.DY, &t.Speed}
 }
 
 // record writes the recording of a video. Progress is told each time to which it has got.
-func record(ctx context.Context, out io.Writer, v dataset.Video, f model.Features, progress func(share float64)) error {
+func record(ctx context.Context, out io.Writer, v dataset.Video, f feature.Settings, progress func(share float64)) error {
 	video, err := Open(v.Path, v.FPS)
 	if err != nil {
 		return err
@@ -130,7 +130,7 @@ func openEntry(path string) (*Entry, error) {
 // scratch is the storage of one observation's trajectories.
 type scratch struct {
 	bytes        []byte
-	trajectories []model.Trajectory
+	trajectories []feature.Trajectory
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -153,7 +153,7 @@ func (r *Entry) Read(from, to int, visit func(index int, o *observe.Observation)
 		}
 		s.trajectories = s.trajectories[:0]
 		for b := range slices.Chunk(s.bytes, size) {
-			s.trajectories = append(s.trajectories, model.Trajectory{Descriptor: b[placeBytes:]})
+			s.trajectories = append(s.trajectories, feature.Trajectory{Descriptor: b[placeBytes:]})
 			for k, field := range fields(&s.trajectories[len(s.trajectories)-1]) {
 				*field = math.Float32frombits(binary.LittleEndian.Uint32(b[4*k:]))
 			}

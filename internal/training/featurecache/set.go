@@ -11,13 +11,14 @@ import (
 	"os"
 	"slices"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model"
 )
 
 // Set is a data set that has been decoded.
 type Set struct {
-	Features model.Features
+	Features feature.Settings
 	Segments []Segment
 	// Grouped says whether the groups are the user's, or one a video.
 	Grouped bool
@@ -30,7 +31,7 @@ type Progress func(share float64)
 
 // Load decodes the videos of a set that are not in the cache, on all cores. Its
 // error lists every video and row that cannot be used.
-func Load(ctx context.Context, set *dataset.Set, f model.Features, cache Cache, progress Progress) (*Set, error) {
+func Load(ctx context.Context, set *dataset.Set, f feature.Settings, cache Cache, progress Progress) (*Set, error) {
 	if err := os.MkdirAll(string(cache), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the cache; give another with --cache: %w", err)
 	}

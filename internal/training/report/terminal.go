@@ -6,6 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/evaluate"
 	"github.com/kinetrace/kinetrace/internal/training/score"
@@ -78,7 +79,7 @@ func PrintBundle(w io.Writer, b *bundle.Bundle) error {
 	}
 	fmt.Fprintf(t, "bundle\t%s, format %d\nmethod\t%s, seed %d\n", b.ID, bundle.Version, method, b.Training.Seed)
 	fmt.Fprintf(t, "chosen\t%s\nclassifies\t%s\n", strings.Join(choices, ", "), subject)
-	fmt.Fprintf(t, "frames\t%d pixels, %.4g a second, camera motion removed: %t\n", f.Pixels, float64(model.FrameRate)/float64(f.StepFrames), f.CameraMotion)
+	fmt.Fprintf(t, "frames\t%d pixels, %.4g a second, camera motion removed: %t\n", f.Pixels, float64(feature.FrameRate)/float64(f.StepFrames), f.CameraMotion)
 	fmt.Fprintf(t, "trajectories\t%d steps, at most %d new in each\n", f.Steps, f.Seeds)
 	fmt.Fprintf(t, "words\t%v, residuals kept: %t\n", b.Vocabularies.Shape().Words, b.Vocabularies.Residuals)
 	fmt.Fprintf(t, "probabilities\ttemperature %.3g, unknown above novelty %.3g\n", b.Temperature, b.Novelty)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/papers/generative"
 	"github.com/kinetrace/kinetrace/model/papers/manifold"
@@ -13,7 +14,7 @@ import (
 // Settings are the trainer's config. configs/train.yaml describes each.
 type Settings struct {
 	Seed       uint64                   `yaml:"seed"`
-	Features   model.Features           `yaml:"features"`
+	Features   feature.Settings         `yaml:"features"`
 	Vocabulary model.VocabularySettings `yaml:"vocabulary"`
 	// Actors is on, off, or auto: on unless validation shows that it hurts.
 	Actors string `yaml:"actors"`
@@ -29,7 +30,7 @@ type Settings struct {
 // Default returns the settings that apply without a config.
 func Default() Settings {
 	return Settings{
-		Seed: 1, Actors: "auto", NoveltyMargin: 1, Features: model.DefaultFeatures(), Vocabulary: model.DefaultVocabulary(),
+		Seed: 1, Actors: "auto", NoveltyMargin: 1, Features: feature.Default(), Vocabulary: model.DefaultVocabulary(),
 		Method: "pullback", Pullback: pullback.Default(), Paper: manifold.Default(), Generative: generative.Default(),
 	}
 }
@@ -44,7 +45,7 @@ func (s Settings) Check() map[string]error {
 	}
 	return map[string]error{
 		"actors": actorsErr, "novelty_margin": marginErr,
-		"features": s.Features.Check(), "vocabulary": s.Vocabulary.Check(), "method": err,
+		"features": model.CheckFeatures(s.Features), "vocabulary": s.Vocabulary.Check(), "method": err,
 		"pullback": s.Pullback.Check(), "paper": s.Paper.Check(), "generative": s.Generative.Check(),
 	}
 }

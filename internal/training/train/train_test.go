@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/train"
-	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/observe"
 )
@@ -66,7 +66,7 @@ func TestThreeTakesOfEachActionByOnePersonAreEnough(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "labels.csv"), []byte(manifest), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	segments := rendered.Load(t, dir, model.DefaultFeatures(), featurecache.Cache(t.TempDir())).Segments
+	segments := rendered.Load(t, dir, feature.Default(), featurecache.Cache(t.TempDir())).Segments
 	for _, actors := range []string{"on", "off"} {
 		s := train.Default()
 		s.Actors = actors
