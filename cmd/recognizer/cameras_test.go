@@ -106,23 +106,33 @@ func TestAFaultyCameraIsReportedAndRecoversAndDisturbsNoOther(t *testing.T) {
 	}
 }
 
+// playBesideItsFile plays a video as a camera and as a file. A machine that is too
+// busy drops frames of the camera, so it tries until it has a run without drops.
+func playBesideItsFile(t *testing.T, a *assets, v video) (all []*message.Message, length float64) {
+	const tries = 6
+	for range tries {
+		camera := rtspcamera.NewCamera(t, v.clip, rtspcamera.Working)
+		r := newSite(t, a, entry("live", camera, "timeout: 1m"), line("file", v.path)).start()
+		length = r.awaitState("file", message.Ended).Offset
+		natstest.Await(t, "the clip to play", func() bool { return r.Status("live").Offset > length || r.Status("live").Dropped > 0 })
+		dropped := r.metric("kinetrace_dropped_frames_total")
+		if all = r.stop(); dropped == 0 {
+			return all, length
+		}
+	}
+	t.Fatalf("frames were dropped in each of %d tries", tries)
+	return nil, 0
+}
+
 func TestAStreamGivesTheEventsOfItsFile(t *testing.T) {
 	a := setUp(t)
-	camera := rtspcamera.NewCamera(t, a.show.clip, rtspcamera.Working)
-	r := newSite(t, a, entry("live", camera, "timeout: 1m"), "  - {name: file, source: "+a.show.path+"}\n").start()
-	length := r.awaitState("file", message.Ended).Offset
-	natstest.Await(t, "the clip to play", func() bool { return r.Status("live").Offset > length })
-	dropped := r.metric("kinetrace_dropped_frames_total")
-	all := r.stop()
+	all, length := playBesideItsFile(t, a, a.show)
 	events := func(camera string) []*message.Message {
 		return natstest.Where(of(all, camera, message.Start, message.End), func(m *message.Message) bool {
 			return m.Offset < length && m.Reason != message.SourceEnded
 		})
 	}
 	want, got := events("file"), events("live")
-	if dropped > 0 {
-		t.Skipf("this machine was too busy, and %v frames were dropped", dropped)
-	}
 	if len(want) < 4 || len(got) != len(want) {
 		t.Fatalf("the file has %d starts and ends, and the stream %d", len(want), len(got))
 	}
