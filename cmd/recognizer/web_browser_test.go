@@ -23,7 +23,6 @@ import (
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
-	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
 )
 
@@ -137,7 +136,7 @@ func TestWebFaultyCamerasAreNotGreen(t *testing.T) {
 	statuses := []message.Message{{Camera: "cellar", Blind: message.TooDark, Detail: "there is no light"}, {Camera: "door", Undelivered: "the stream is full"}, {Camera: "hall"}}
 	var cameras []camera.Camera
 	for _, m := range statuses {
-		cameras = append(cameras, camera.Camera{Source: camera.Source{Name: m.Camera, Kind: camera.File}, Bundle: base, Zones: []observe.Zone{{}}})
+		cameras = append(cameras, camera.New(camera.Source{Name: m.Camera, Kind: camera.File}, base))
 	}
 	page.Adopt(cameras)
 	for _, m := range statuses {

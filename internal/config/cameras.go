@@ -15,18 +15,21 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
+// cameraEntry is a camera as a user writes it. The settings that need no conversion
+// are read straight into Settings, so a new one of those is declared only there.
 type cameraEntry struct {
-	Name        string `yaml:"name"`
-	Source      string `yaml:"source"`
-	User        string `yaml:"user"`
-	Password    string `yaml:"password"`
-	Reading     `yaml:",inline"`
-	FrozenAfter time.Duration         `yaml:"frozen_after"`
-	Bundle      string                `yaml:"bundle"`
-	Record      bool                  `yaml:"record"`
-	Zones       []zoneEntry           `yaml:"zones"`
-	Masks       []polygon             `yaml:"masks"`
-	Labels      map[string]labelEntry `yaml:"labels"`
+	Name     string `yaml:"name"`
+	Source   string `yaml:"source"`
+	User     string `yaml:"user"`
+	Password string `yaml:"password"`
+	Bundle   string `yaml:"bundle"`
+
+	Settings camera.Settings `yaml:",inline"`
+	Reading  `yaml:",inline"`
+
+	Zones  []zoneEntry           `yaml:"zones"`
+	Masks  []polygon             `yaml:"masks"`
+	Labels map[string]labelEntry `yaml:"labels"`
 }
 
 type labelEntry struct {
@@ -65,7 +68,7 @@ func (r *Recognizer) Cameras(common *bundle.Bundle, load LoadBundle) ([]camera.C
 }
 
 func (r *Recognizer) camera(e cameraEntry, common *bundle.Bundle, load LoadBundle, at locate) (camera.Camera, error) {
-	c := camera.Camera{FrozenAfter: e.FrozenAfter, Record: e.Record}
+	c := camera.Camera{Settings: e.Settings}
 	var source, zones, bundled, rules, name, options error
 	c.Source, source = r.source(e, at)
 	c.Zones, zones = e.zones(at)
@@ -82,9 +85,9 @@ func (r *Recognizer) camera(e cameraEntry, common *bundle.Bundle, load LoadBundl
 		bundled = at(errors.New("the camera has no bundle: set one here or at the top of the file, or give --bundle"))
 	}
 	if bundled == nil {
-		c.Rules, rules = e.rules(c.Bundle, at)
+		c.Labels, rules = e.rules(c.Bundle, at)
 	}
-	return c, errors.Join(name, source, options, bundled, zones, rules, at(between(e.FrozenAfter, time.Second, 10000*time.Hour), "frozen_after"))
+	return c, errors.Join(name, source, options, bundled, zones, rules, at(between(c.FrozenAfter, time.Second, 10000*time.Hour), "frozen_after"))
 }
 
 // between checks a duration that was set.

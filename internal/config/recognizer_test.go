@@ -62,7 +62,7 @@ func TestTheSampleOfCamerasLoadsAndShowsTheDefaults(t *testing.T) {
 		t.Errorf("the addresses are %s and %s", door.Address, hall.Address)
 	}
 	if len(door.Zones) != 1 || len(hall.Zones) != 2 || len(hall.Zones[1].Masks) != 1 || hall.Zones[0].Outline[0] != [2]float64{0, 0.2} ||
-		!reflect.DeepEqual(hall.Rules, map[string]detect.LabelSettings{"waving": {Threshold: 0.8, MinSeconds: 2}}) || r.Bundle != filepath.Join(dir, "actions.bundle") {
+		!reflect.DeepEqual(hall.Labels, map[string]detect.LabelSettings{"waving": {Threshold: 0.8, MinSeconds: 2}}) || r.Bundle != filepath.Join(dir, "actions.bundle") {
 		t.Errorf("the cameras are %+v, with bundle %s", cameras, r.Bundle)
 	}
 	if n := r.NATS; hall.UDP || hall.Timeout != camera.DefaultTimeout || hall.FrozenAfter != camera.DefaultFrozenAfter ||

@@ -17,7 +17,6 @@ import (
 	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
-	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 // Request is what the command line says. What it sets overrides the config.
@@ -122,7 +121,9 @@ func (q Request) Plan(touch func(path string)) (*Plan, error) {
 			return nil, wrong
 		}
 		err = errors.Join(err, s.CheckFile())
-		cameras = append(cameras, camera.Camera{Source: s, Bundle: common, Zones: []observe.Zone{{}}, Options: options})
+		next := camera.New(s, common)
+		next.Options = options
+		cameras = append(cameras, next)
 	}
 	if err != nil {
 		return nil, err

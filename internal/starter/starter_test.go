@@ -17,7 +17,6 @@ import (
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
-	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 var must = natstest.Must
@@ -33,7 +32,7 @@ func embedded(t *testing.T) *bundle.Bundle {
 func started(t *testing.T, path string) string {
 	t.Helper()
 	var labels []string
-	c := camera.Camera{Source: camera.Source{Kind: camera.File, Address: path}, Bundle: embedded(t), Zones: []observe.Zone{{}}}
+	c := camera.New(camera.Source{Kind: camera.File, Address: path}, embedded(t))
 	_, err := camera.PlayFile(t.Context(), c, false, func(m *message.Message) {
 		if m.Type == message.Start {
 			labels = append(labels, m.Label)

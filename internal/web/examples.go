@@ -63,15 +63,15 @@ func (p *Page) postRecording(w http.ResponseWriter, r *http.Request) error {
 		return refuse(http.StatusConflict, "the camera is %s; record once it is online", state)
 	}
 	countdown, length := time.Duration(body.Countdown*float64(time.Second)), time.Duration(body.Seconds*float64(time.Second))
-	tape := c.feed.Tape(time.Now().Add(countdown))
+	queue := c.feed.Queue(time.Now().Add(countdown))
 	ctx, cancel := context.WithTimeoutCause(r.Context(), countdown+length+lateness,
 		refuse(http.StatusConflict, "the camera stopped sending pictures; record again once it is online"))
 	defer cancel()
-	shots, err := tape.Collect(ctx, length)
-	if tape.Stop(); err != nil {
+	images, err := queue.Collect(ctx, length)
+	if queue.Stop(); err != nil {
 		return err
 	}
-	made, _, err := p.scratch.FromShots(r.Context(), slices.Values(shots))
+	made, _, err := p.scratch.FromImages(r.Context(), slices.Values(images))
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
 	"github.com/kinetrace/kinetrace/internal/recognizer/clips"
 	"github.com/kinetrace/kinetrace/internal/recognizer/eventlog"
-	"github.com/kinetrace/kinetrace/internal/recognizer/job"
+	refused "github.com/kinetrace/kinetrace/internal/recognizer/refusal"
 	"github.com/kinetrace/kinetrace/internal/recognizer/statefile"
 	"github.com/kinetrace/kinetrace/internal/recognizer/teach"
 	"github.com/kinetrace/kinetrace/internal/web/access"
@@ -121,7 +121,7 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case errors.Is(err, bundles.ErrAtBase), errors.Is(err, clips.ErrTooShort):
 		return http.StatusConflict
-	case errors.As(err, new(teach.Refusal)), errors.As(err, new(job.Refusal)):
+	case errors.As(err, new(teach.Refusal)), refused.KindOf(err) == refused.Invalid:
 		return http.StatusBadRequest
 	}
 	return http.StatusInternalServerError

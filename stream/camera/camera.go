@@ -27,26 +27,40 @@ const (
 	DefaultFrozenAfter = 2 * time.Minute
 )
 
+// Settings are all of a camera but its source and bundle. A zero stands for the default.
+//
+// A fleet stores them as JSON, so those keys must stay. A field with a YAML key is
+// read from a config as it is; package config converts the others from what users write.
+type Settings struct {
+	// A file heeds only the corrections among these.
+	worker.Options `yaml:"-"`
+	// FrozenAfter is how long a live camera's pictures may be the same in every bit.
+	FrozenAfter time.Duration `json:"frozen_after,omitempty" yaml:"frozen_after"`
+	// Record asks for a clip of each event.
+	Record bool `json:"record,omitempty" yaml:"record"`
+	// Zones has at least one.
+	Zones []observe.Zone `json:"zones" yaml:"-"`
+	// Labels change when the events of a label start.
+	Labels map[string]detect.LabelSettings `json:"rules,omitempty" yaml:"-"`
+}
+
 // Camera is a source, and what to recognise in it.
 type Camera struct {
 	Source
 	Bundle *bundle.Bundle
-	// Zones has at least one.
-	Zones []observe.Zone
-	Rules map[string]detect.LabelSettings
-	// Viewer, if any, is shown a file as it is played.
-	Viewer Viewer
-	// Preview, if any, gets the shots that it asks for. Record tells whoever
-	// sets it to keep a clip of each event.
-	Preview preview.Viewer
-	Record  bool
-	// Latest, if any, gives the bundle that a file is to change to as it is played.
-	Latest func() *bundle.Bundle
+	Settings
 
-	// A zero in the rest stands for the default. A file heeds only the corrections.
-	worker.Options
-	// FrozenAfter is how long pictures may be the same in every bit.
-	FrozenAfter time.Duration
+	// Preview, if set, gets the images that it asks for.
+	Preview preview.Viewer
+	// Viewer, if set, is shown a file as it is played.
+	Viewer Viewer
+	// Latest, if set, gives the bundle that a file is to change to as it is played.
+	Latest func() *bundle.Bundle
+}
+
+// New returns a camera with the default settings, which watches its whole picture.
+func New(source Source, b *bundle.Bundle) Camera {
+	return Camera{Source: source, Bundle: b, Settings: Settings{Zones: []observe.Zone{{}}}}
 }
 
 // Publish takes a message, and copies what it keeps. It is safe for concurrent use.
@@ -64,13 +78,12 @@ func (c *Camera) input() worker.Input {
 
 // decidesLike reports whether two cameras make the same of the same pictures.
 func (c *Camera) decidesLike(other *Camera) bool {
-	return c.Bundle.ID == other.Bundle.ID && reflect.DeepEqual(c.Zones, other.Zones) && reflect.DeepEqual(c.Rules, other.Rules)
+	return c.Bundle.ID == other.Bundle.ID && reflect.DeepEqual(c.Zones, other.Zones) && reflect.DeepEqual(c.Labels, other.Labels)
 }
 
-// drift is nil until something has moved.
-func drift(quantizerError float64, reporter *detect.Reporter) *message.Drift {
-	if quantizerError == 0 {
-		return nil
+func (c *Camera) previewRequest() preview.Request {
+	if c.Preview == nil {
+		return preview.Request{}
 	}
-	return &message.Drift{QuantizerError: quantizerError, UnknownShare: reporter.UnknownShare()}
+	return c.Preview.Request()
 }

@@ -7,20 +7,18 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream"
-	"github.com/kinetrace/kinetrace/stream/camera/preview"
-	"github.com/kinetrace/kinetrace/stream/detect"
+	"github.com/kinetrace/kinetrace/stream/camera/frame"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/stream/wait"
-	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
-// Viewer follows a file picture by picture.
+// Viewer follows a file frame by frame.
 type Viewer interface {
 	// Observe is given each observation, before the messages that it leads to.
 	Observe(*observe.Observation)
-	// Show is called at every picture, after its analysis. An error ends the play.
+	// Show is called at every frame, after its analysis. An error ends the play.
 	Show(video *capture.Video, offset float64) error
 }
 
@@ -36,98 +34,98 @@ type Played struct {
 	Stamped bool
 }
 
+// player plays one file.
+type player struct {
+	announcer
+	video    *capture.Video
+	analysis frame.Analysis
+	realtime bool
+	played   Played
+
+	started, announced time.Time // of the first frame, and of the latest status
+	offset             float64   // of the latest frame
+}
+
 // PlayFile recognises a file to its end, as fast as it can or in real time, and
 // drops no frame. If ctx ends first, so do the open events, and that is no error.
-func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (played Played, err error) {
+func PlayFile(ctx context.Context, c Camera, realtime bool, publish Publish) (Played, error) {
 	video, err := capture.OpenFile(c.Address)
 	if err != nil {
-		return played, err
+		return Played{}, err
 	}
 	defer video.Close()
 	video.Correct(c.Corrections)
-	var blindness stream.Blindness
-	analyzer, reporter := stream.NewAnalyzer(c.Bundle, c.Zones), detect.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, publish)
-	var started, read, told time.Time
-	status := func(state message.State, offset float64) {
-		told = time.Now()
-		var fps, lag float64
-		if realtime && state == message.Online {
-			fps, lag = video.Rate(), max(0, read.Sub(started).Seconds()-offset)
-		}
-		m := &message.Message{
-			Type: message.Status, Camera: c.Name, Offset: offset, Time: told, State: state, Detail: played.Damage, FPS: fps, Lag: lag,
-			Drift: drift(analyzer.Drift(), reporter),
-		}
-		if state == message.Online {
-			m.Blind, m.Detail = blindness.Cause, blindness.Detail
-		}
-		publish(m)
+	p := &player{announcer: announcer{camera: c, publish: publish}, video: video, realtime: realtime}
+	defer p.analysis.Close()
+	if c.Viewer != nil {
+		p.analysis.Observe = c.Viewer.Observe
 	}
-	last := 0.0 // the offset of the last picture
-	var shots preview.Taker
-	defer shots.Close()
-	report := func(o *observe.Observation, ws *detect.Windows) {
-		shots.Observe(o)
-		if c.Viewer != nil {
-			c.Viewer.Observe(o)
-		}
-		reporter.Push(ws, read)
-	}
-	analysed := false
-	wanted := func(offset float64) bool {
-		if c.Latest != nil && c.Latest().ID != c.Bundle.ID {
-			reporter.End(message.Reconfigured, last, time.Now())
-			c.Bundle = c.Latest()
-			analyzer, reporter = stream.NewAnalyzer(c.Bundle, c.Zones), detect.NewReporter(c.Name, c.Bundle, c.Zones, c.Rules, publish)
-		}
-		if analysed = analyzer.Wants(offset); c.Preview != nil {
-			shots.Request = c.Preview.Request()
-		}
-		return analysed || c.Viewer != nil || shots.Request.Rate > 0
-	}
-	err = video.Each(ctx, wanted, func(p *vision.Picture, offset float64) error {
-		if started.IsZero() {
-			started = time.Now()
-		}
-		due := started
-		if realtime {
-			due = due.Add(time.Duration(offset * float64(time.Second)))
-		}
-		for waiting := true; waiting && ctx.Err() == nil; {
-			if time.Since(told) >= Heartbeat {
-				status(message.Online, last)
-			}
-			if waiting = time.Until(due) > 0; waiting {
-				wait.Sleep(ctx, min(time.Until(due), Heartbeat-time.Since(told)))
-			}
-		}
-		read, last = time.Now(), offset
-		if analysed {
-			analyzer.Push(p, offset, report)
-		}
-		if b, known := analyzer.Blindness(); known && b.Cause != blindness.Cause {
-			blindness, played.Blindness = b, cmp.Or(played.Blindness, b)
-			status(message.Online, offset)
-		}
-		if shot := shots.Take(video, offset, read); shot != nil {
-			c.Preview.Show(shot)
-		}
-		if c.Viewer != nil {
-			return c.Viewer.Show(video, offset)
-		}
-		return nil
+	p.beginAnalysis()
+	err = video.Each(ctx, func(offset float64) error {
+		p.pace(ctx, offset)
+		return p.take(offset)
 	})
 	reason := message.SourceEnded
-	if played.Stamped = video.Stamped(); err != nil && ctx.Err() != nil {
-		reason, played.Interrupted, err = message.Shutdown, true, nil
+	if p.played.Stamped = video.Stamped(); err != nil && ctx.Err() != nil {
+		reason, p.played.Interrupted, err = message.Shutdown, true, nil
 	} else if err == nil {
-		played.Damage = video.Damage()
+		p.played.Damage = video.Damage()
 	} else {
 		err = fmt.Errorf("%s: %w", c.Address, err)
 	}
-	reporter.End(reason, video.Duration(), time.Now())
-	if !started.IsZero() {
-		status(message.Ended, video.Duration())
+	if p.reporter.End(reason, video.Duration(), time.Now()); !p.started.IsZero() {
+		p.now.FPS, p.now.Lag = 0, 0
+		p.setState(message.Ended, p.played.Damage)
+		p.status(video.Duration())
 	}
-	return played, err
+	return p.played, err
+}
+
+func (p *player) beginAnalysis() {
+	p.begin()
+	p.analysis.Use(p.camera.Bundle, p.camera.Zones)
+}
+
+// pace waits until a frame is due, and publishes the statuses that are due meanwhile.
+func (p *player) pace(ctx context.Context, offset float64) {
+	if p.started.IsZero() {
+		p.started = time.Now()
+	}
+	due := p.started
+	if p.realtime {
+		due = due.Add(time.Duration(offset * float64(time.Second)))
+		p.now.FPS, p.now.Lag = p.video.Rate(), max(0, time.Since(due))
+	}
+	for ctx.Err() == nil {
+		if p.setState(message.Online, p.blindness.Detail) || time.Since(p.announced) >= Heartbeat {
+			p.announced = time.Now()
+			p.status(p.offset)
+		}
+		if !p.realtime || time.Until(due) <= 0 {
+			return
+		}
+		wait.Sleep(ctx, min(time.Until(due), Heartbeat-time.Since(p.announced)))
+	}
+}
+
+// take analyses the frame that has just been decoded, and publishes what it gives.
+func (p *player) take(offset float64) error {
+	c, now := &p.camera, time.Now()
+	if c.Latest != nil && c.Latest().ID != c.Bundle.ID {
+		p.reporter.End(message.Reconfigured, p.offset, now)
+		c.Bundle = c.Latest()
+		p.beginAnalysis()
+	}
+	p.offset = offset
+	r, err := p.analysis.Take(p.video, frame.Frame{Offset: offset, Captured: now}, c.previewRequest())
+	if err != nil {
+		return err
+	}
+	p.noteBlindness(&r)
+	p.played.Blindness = cmp.Or(p.played.Blindness, p.blindness)
+	p.report(&r, 0, now)
+	if p.show(&r); c.Viewer != nil {
+		return c.Viewer.Show(p.video, offset)
+	}
+	return nil
 }

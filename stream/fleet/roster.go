@@ -9,12 +9,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/kinetrace/kinetrace/stream/camera"
-	"github.com/kinetrace/kinetrace/stream/camera/worker"
-	"github.com/kinetrace/kinetrace/stream/detect"
-	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 const (
@@ -34,18 +30,14 @@ type listing struct {
 	Name string `json:"name"`
 	// Bundle is an id, or empty for the fleet's bundle.
 	Bundle string `json:"bundle,omitempty"`
-	// Sealed is its particulars as JSON, under AES-256-GCM with Name as added data.
+	// Sealed is a sealedCamera as JSON, under AES-256-GCM with Name as added data.
 	Sealed []byte `json:"sealed"`
 }
 
-// particulars is the rest of a camera. Any part of an address may be a secret.
-type particulars struct {
+// sealedCamera is the part of a camera that is stored encrypted. Any part of an address may be a secret.
+type sealedCamera struct {
 	Address string `json:"address"`
-	worker.Options
-	FrozenAfter time.Duration                   `json:"frozen_after,omitempty"`
-	Record      bool                            `json:"record,omitempty"`
-	Zones       []observe.Zone                  `json:"zones"`
-	Rules       map[string]detect.LabelSettings `json:"rules,omitempty"`
+	camera.Settings
 }
 
 // seal locks and opens listings.
@@ -68,7 +60,7 @@ func newSeal(s Settings) (seal, error) {
 }
 
 func (s seal) lock(c camera.Camera, bundleID string) (listing, error) {
-	plain, err := json.Marshal(particulars{c.Address, c.Options, c.FrozenAfter, c.Record, c.Zones, c.Rules})
+	plain, err := json.Marshal(sealedCamera{c.Address, c.Settings})
 	return listing{c.Name, bundleID, s.Seal(nil, nil, plain, []byte(c.Name))}, err
 }
 
@@ -78,12 +70,9 @@ func (s seal) open(l listing) (camera.Camera, error) {
 	if err != nil {
 		return camera.Camera{}, ErrWrongKey
 	}
-	var p particulars
-	err = json.Unmarshal(plain, &p)
-	return camera.Camera{
-		Source:  camera.Source{Name: l.Name, Kind: camera.URL, Address: p.Address},
-		Options: p.Options, FrozenAfter: p.FrozenAfter, Record: p.Record, Zones: p.Zones, Rules: p.Rules,
-	}, err
+	var c sealedCamera
+	err = json.Unmarshal(plain, &c)
+	return camera.Camera{Source: camera.Source{Name: l.Name, Kind: camera.URL, Address: c.Address}, Settings: c.Settings}, err
 }
 
 // getRoster returns the roster of that name, or an empty one for "".

@@ -14,7 +14,6 @@ import (
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/natstest"
-	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 func TestMain(m *testing.M) {
@@ -169,7 +168,7 @@ func (s *site) answers(o Order) (problems []string) {
 // cameras returns n that follow the fleet's bundle.
 func cameras(n int) (all []camera.Camera) {
 	for _, name := range names("door ", n) {
-		all = append(all, camera.Camera{Source: camera.Source{Name: name, Kind: camera.URL, Address: "rtsp://viewer:s3cr3t@camera.example/" + name[5:]}, Zones: []observe.Zone{{}}})
+		all = append(all, camera.New(camera.Source{Name: name, Kind: camera.URL, Address: "rtsp://viewer:s3cr3t@camera.example/" + name[5:]}, nil))
 	}
 	return all
 }

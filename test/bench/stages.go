@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/kinetrace/kinetrace/stream/camera/frame"
 	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/observe"
@@ -46,19 +47,21 @@ func (b *bench) stages(path string) (s stages, err error) {
 		defer video.Close()
 		s.frames, s.decode = 0, 0
 		watch.lap(&unused)
-		return video.Each(context.Background(), func(time float64) bool { s.frames++; return wants(time) }, func(p *vision.Picture, time float64) error {
-			watch.lap(&s.decode)
-			take(p, time)
-			return nil
+		return frame.Play(context.Background(), video, frame.Stage{
+			Wants: func(time float64) bool { s.frames++; return wants(time) },
+			Push: func(p *vision.Picture, time float64) {
+				watch.lap(&s.decode)
+				take(p, time)
+			},
 		})
 	}
 
 	settings := b.bundle.Features
 	sampler, scaler, tracker := vision.NewSampler(settings), vision.NewScaler(settings, vision.Whole), vision.NewTracker(settings)
 	err = play(sampler.Take, func(p *vision.Picture, time float64) {
-		frame := scaler.Scale(p, time)
+		scaled := scaler.Scale(p, time)
 		watch.lap(&s.scale)
-		tracker.Push(frame)
+		tracker.Push(scaled)
 		watch.lap(&s.track)
 	})
 	if err != nil {

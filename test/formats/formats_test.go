@@ -16,7 +16,6 @@ import (
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
-	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
 )
 
@@ -40,7 +39,7 @@ func recognise(t *testing.T, b *bundle.Bundle, path string, format capturetest.F
 	t.Helper()
 	var events []event
 	starts := map[string]float64{}
-	c := camera.Camera{Source: camera.Source{Name: "show", Address: path}, Bundle: b, Zones: []observe.Zone{{}}}
+	c := camera.New(camera.Source{Name: "show", Address: path}, b)
 	c.FPS = format.FPS
 	played, err := camera.PlayFile(t.Context(), c, false, func(m *message.Message) {
 		switch m.Type {

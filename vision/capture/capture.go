@@ -146,9 +146,9 @@ func (v *Video) Probe() (vision.Geometry, error) {
 	return p.Geometry, nil
 }
 
-// Each hands on every picture that is wanted, until the source or ctx ends or
-// take fails. A file with no picture, or a still one, is [ErrNotVideo].
-func (v *Video) Each(ctx context.Context, wanted func(time float64) bool, take func(p *vision.Picture, time float64) error) error {
+// Each decodes one picture after another and calls visit with its time, until the source
+// or ctx ends or visit fails. A file with no picture, or a still one, is [ErrNotVideo].
+func (v *Video) Each(ctx context.Context, visit func(time float64) error) error {
 	for ctx.Err() == nil {
 		time, err := v.Next()
 		switch {
@@ -160,14 +160,8 @@ func (v *Video) Each(ctx context.Context, wanted func(time float64) bool, take f
 			return nil
 		case err != nil:
 			return err
-		case !wanted(time):
-			continue
 		}
-		p, err := v.Picture()
-		if err != nil {
-			return err
-		}
-		if err := take(p, time); err != nil {
+		if err := visit(time); err != nil {
 			return err
 		}
 	}

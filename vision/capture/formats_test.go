@@ -53,11 +53,14 @@ func playCorrected(tb testing.TB, path string, colour bool, c capture.Correction
 	video.Correct(c)
 	var frames []vision.Frame
 	scaler := vision.NewScaler(feature.Settings{Pixels: 80 * 60}, vision.Whole)
-	err = video.Each(tb.Context(), func(float64) bool { return true }, func(p *vision.Picture, time float64) (err error) {
+	err = video.Each(tb.Context(), func(time float64) error {
+		convert := video.Picture
 		if colour {
-			if p, err = video.Colour(); err != nil {
-				return err
-			}
+			convert = video.Colour
+		}
+		p, err := convert()
+		if err != nil {
+			return err
 		}
 		f := *scaler.Scale(p, time)
 		f.Pix = slices.Clone(f.Pix)

@@ -10,8 +10,6 @@ import (
 	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
-	"github.com/kinetrace/kinetrace/stream/observe"
-	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
 	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
 )
@@ -23,7 +21,7 @@ func TestTheVideoHasEveryFrameAndIsColouredDuringTheEvent(t *testing.T) {
 	must(t, s.WriteVideo(input))
 	b, err := starter.Bundle()
 	must(t, err)
-	c := camera.Camera{Source: camera.Source{Kind: camera.File, Address: input}, Bundle: b, Zones: []observe.Zone{{}}}
+	c := camera.New(camera.Source{Kind: camera.File, Address: input}, b)
 	a, err := New(output, c)
 	must(t, err)
 	c.Viewer = a
@@ -43,7 +41,7 @@ func TestTheVideoHasEveryFrameAndIsColouredDuringTheEvent(t *testing.T) {
 	must(t, err)
 	defer video.Close()
 	frames := 0
-	must(t, video.Each(t.Context(), func(float64) bool { return true }, func(_ *vision.Picture, time float64) error {
+	must(t, video.Each(t.Context(), func(time float64) error {
 		p, err := video.Colour()
 		must(t, err)
 		rows := black(p.Width, p.Height)

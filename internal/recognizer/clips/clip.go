@@ -1,5 +1,5 @@
 // Package clips makes the short MP4 files that browsers play and the trainer
-// reads, each with a poster: from a camera's shots, or from an uploaded video.
+// reads, each with a poster: from a camera's images, or from an uploaded video.
 // The decoding and encoding are a job in a child process.
 package clips
 
@@ -19,9 +19,9 @@ import (
 // LeastSeconds is the shortest clip that can teach anything: about one window.
 const LeastSeconds = 1
 
-// The errors for too few shots.
+// The errors for too few images.
 var (
-	ErrNoShots  = errors.New("there is no picture to make a clip of")
+	ErrNoImages = errors.New("there is no picture to make a clip of")
 	ErrTooShort = errors.New("the camera gave under a second of pictures")
 )
 
@@ -77,18 +77,18 @@ func (s Scratch) Cut(ctx context.Context, video string, ranges []Range) ([]Clip,
 	return s.convert(ctx, order{Source: video, Ranges: ranges})
 }
 
-// FromShots makes a clip that keeps the shots' timing, and returns each shot's time in it.
-func (s Scratch) FromShots(ctx context.Context, shots iter.Seq[*preview.Shot]) (_ Clip, times []float64, err error) {
+// FromImages makes a clip that keeps the images' timing, and returns each image's time in it.
+func (s Scratch) FromImages(ctx context.Context, images iter.Seq[*preview.Image]) (_ Clip, times []float64, err error) {
 	var o order
 	if o.Source, err = s.Name(".mjpeg"); err != nil {
 		return Clip{}, nil, err
 	}
 	defer os.Remove(o.Source)
-	offsets, err := writeMJPEG(o.Source, shots)
+	offsets, err := writeMJPEG(o.Source, images)
 	if err != nil {
 		return Clip{}, nil, err
 	} else if len(offsets) == 0 {
-		return Clip{}, nil, ErrNoShots
+		return Clip{}, nil, ErrNoImages
 	}
 	o.Times, o.Rate = timing(offsets)
 	o.Ranges = []Range{{0, o.Times[len(o.Times)-1] + 1}}
@@ -99,22 +99,22 @@ func (s Scratch) FromShots(ctx context.Context, shots iter.Seq[*preview.Shot]) (
 	return clips[0], o.Times, nil
 }
 
-// writeMJPEG writes the shots' pictures one after the other, and returns their offsets.
-func writeMJPEG(path string, shots iter.Seq[*preview.Shot]) (offsets []float64, err error) {
+// writeMJPEG writes the images' pictures one after the other, and returns their offsets.
+func writeMJPEG(path string, images iter.Seq[*preview.Image]) (offsets []float64, err error) {
 	f, err := os.Create(path)
 	if err != nil {
 		return nil, err
 	}
-	for shot := range shots {
-		if _, err = f.Write(shot.JPEG); err != nil {
+	for image := range images {
+		if _, err = f.Write(image.JPEG); err != nil {
 			break
 		}
-		offsets = append(offsets, shot.Offset)
+		offsets = append(offsets, image.Offset)
 	}
 	return offsets, errors.Join(err, f.Close())
 }
 
-// timing returns the times from 0 of shots at some offsets, and their usual rate.
+// timing returns the times from 0 of images at some offsets, and their usual rate.
 func timing(offsets []float64) (times []float64, rate float64) {
 	const longestPauseSeconds = 1 // more, or a step back, is another connection
 	var steps []float64

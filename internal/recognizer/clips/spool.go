@@ -19,18 +19,18 @@ import (
 // syncInterval is how much of a spool a power cut can take.
 const syncInterval = time.Second
 
-// Spool is a file of shots that wait to be encoded: a sequence of CBOR arrays, so
+// Spool is a file of images that wait to be encoded: a sequence of CBOR arrays, so
 // it can be read up to wherever a crash cut it. It is not safe for concurrent use.
 type Spool struct {
 	Path string
-	// Bytes is the size of the shots that were written.
+	// Bytes is the size of the images that were written.
 	Bytes int64
 
 	file   *os.File
 	synced time.Time
 }
 
-type spooledShot struct {
+type spooledImage struct {
 	_        struct{} `cbor:",toarray"`
 	Offset   float64
 	Captured int64 // in Unix nanoseconds
@@ -38,14 +38,14 @@ type spooledShot struct {
 	Sum      uint32 // the CRC-32 of the JPEG
 }
 
-// Append adds a shot. After an error, such as a full disk, only that shot is lost.
-func (s *Spool) Append(shot *preview.Shot) error {
+// Append adds an image. After an error, such as a full disk, only that image is lost.
+func (s *Spool) Append(image *preview.Image) error {
 	if s.file == nil {
 		if err := s.create(); err != nil {
 			return err
 		}
 	}
-	data, err := cbor.Marshal(spooledShot{Offset: shot.Offset, Captured: shot.Captured.UnixNano(), JPEG: shot.JPEG, Sum: crc32.ChecksumIEEE(shot.JPEG)})
+	data, err := cbor.Marshal(spooledImage{Offset: image.Offset, Captured: image.Captured.UnixNano(), JPEG: image.JPEG, Sum: crc32.ChecksumIEEE(image.JPEG)})
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (s *Spool) create() (err error) {
 	return err
 }
 
-// Close syncs the file, or removes it if it took no shot.
+// Close syncs the file, or removes it if it took no image.
 func (s *Spool) Close() error {
 	if s.file == nil {
 		return nil
@@ -81,10 +81,10 @@ func (s *Spool) Close() error {
 	return errors.Join(s.file.Sync(), s.file.Close())
 }
 
-// Unspool reads a spool's shots, and skips a damaged picture. It takes a last shot that
+// Unspool reads a spool's images, and skips a damaged picture. It takes a last image that
 // is cut for the end. An error ends the sequence, and is one of [statefile.Open]'s kinds.
-func Unspool(path string) iter.Seq2[*preview.Shot, error] {
-	return func(yield func(*preview.Shot, error) bool) {
+func Unspool(path string) iter.Seq2[*preview.Image, error] {
+	return func(yield func(*preview.Image, error) bool) {
 		f, _, err := statefile.Open(path)
 		if err != nil {
 			yield(nil, err)
@@ -92,10 +92,10 @@ func Unspool(path string) iter.Seq2[*preview.Shot, error] {
 		}
 		defer f.Close()
 		for decoder := cbor.NewDecoder(f); err == nil; {
-			var s spooledShot
+			var s spooledImage
 			err = decoder.Decode(&s)
 			sound := err == nil && len(s.JPEG) > 0 && crc32.ChecksumIEEE(s.JPEG) == s.Sum
-			if sound && !yield(&preview.Shot{JPEG: s.JPEG, Offset: s.Offset, Captured: time.Unix(0, s.Captured)}, nil) {
+			if sound && !yield(&preview.Image{JPEG: s.JPEG, Offset: s.Offset, Captured: time.Unix(0, s.Captured)}, nil) {
 				return
 			}
 		}

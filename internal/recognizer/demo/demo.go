@@ -24,7 +24,6 @@ import (
 	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
-	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
@@ -76,7 +75,9 @@ func Run(ctx context.Context, w io.Writer, o Options) error {
 		return err
 	}
 	defer page.Close()
-	c := page.Adopt([]camera.Camera{{Source: source, Bundle: b, Zones: []observe.Zone{{}}, Record: o.Realtime}})[0]
+	c := camera.New(source, b)
+	c.Record = o.Realtime
+	c = page.Adopt([]camera.Camera{c})[0]
 	server, err := monitor.Listen(config.HTTP{}, slog.Default())
 	if err != nil {
 		return err

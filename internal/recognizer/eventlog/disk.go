@@ -38,7 +38,7 @@ func Open(dir string, r config.Retention, scratch clips.Scratch, log *slog.Logge
 	return j
 }
 
-// Close saves the events and their shots. The next [Open] makes the clips that are not ready.
+// Close saves the events and their images. The next [Open] makes the clips that are not ready.
 func (j *Journal) Close() {
 	j.stop()
 	j.mu.Lock()
@@ -111,7 +111,7 @@ func (j *Journal) settle(now time.Time) (unsaved, expired []*Event, unused []str
 	expired = j.expire(now)
 	used := map[string]bool{"": true}
 	for _, e := range j.events {
-		// An event's messages may be far apart. The interval leaves time for the last shots to come.
+		// An event's messages may be far apart. The interval leaves time for the last images to come.
 		if _, to := e.span(); now.Sub(to) > flushInterval {
 			e.stopRecording()
 		}

@@ -23,23 +23,23 @@ const retryInterval, patience = 5 * time.Second, 10 * time.Minute
 type part struct {
 	id       string
 	from, to time.Time
-	// first and last number its shots among the video's.
+	// first and last number its images among the video's.
 	first, last int
-	// poster is nil if it has no shot. It is taken up to posed, by when the action is under way.
+	// poster is nil if it has no image. It is taken up to posed, by when the action is under way.
 	poster []byte
 	posed  time.Time
 }
 
-// take notes the video's next shot, and reports whether it is within the part.
-func (p *part) take(number int, shot *preview.Shot) bool {
-	if shot.Captured.Before(p.from) || shot.Captured.After(p.to) {
+// take notes the video's next image, and reports whether it is within the part.
+func (p *part) take(number int, image *preview.Image) bool {
+	if image.Captured.Before(p.from) || image.Captured.After(p.to) {
 		return false
 	}
 	if p.poster == nil {
 		p.first = number
 	}
-	if p.last = number; p.poster == nil || !shot.Captured.After(p.posed) {
-		p.poster = shot.JPEG
+	if p.last = number; p.poster == nil || !image.Captured.After(p.posed) {
+		p.poster = image.JPEG
 	}
 	return true
 }
@@ -60,7 +60,7 @@ func (j *Journal) encodeAll(ctx context.Context) {
 		case err == nil:
 		case ctx.Err() != nil:
 			return // the next start does it
-		case errors.Is(err, clips.ErrNoShots) || j.putOff(v, err) > patience:
+		case errors.Is(err, clips.ErrNoImages) || j.putOff(v, err) > patience:
 			j.log.Warn("the clips of some events are lost", "camera", v.camera, "events", len(parts), "error", err)
 		default:
 			wait.Sleep(ctx, retryInterval)
@@ -103,20 +103,20 @@ func (j *Journal) forget(v *video) {
 	j.unfinished = slices.DeleteFunc(j.unfinished, func(other *video) bool { return other == v })
 }
 
-// encode makes a video's MP4 file of the shots that its events need, and each event's snapshot.
+// encode makes a video's MP4 file of the images that its events need, and each event's snapshot.
 func (j *Journal) encode(ctx context.Context, v *video, parts []part) error {
 	spool, path := j.path(v.name, spoolExtension), j.path(v.name, videoExtension)
 	var unread error
-	made, times, err := j.scratch.FromShots(ctx, func(yield func(*preview.Shot) bool) {
+	made, times, err := j.scratch.FromImages(ctx, func(yield func(*preview.Image) bool) {
 		number := 0
-		for shot, err := range clips.Unspool(spool) {
+		for image, err := range clips.Unspool(spool) {
 			unread = err
 			wanted := false
 			for i := range parts {
-				wanted = err == nil && parts[i].take(number, shot) || wanted
+				wanted = err == nil && parts[i].take(number, image) || wanted
 			}
 			if wanted {
-				if number++; !yield(shot) {
+				if number++; !yield(image) {
 					return
 				}
 			}
@@ -130,7 +130,7 @@ func (j *Journal) encode(ctx context.Context, v *video, parts []part) error {
 	if err == nil {
 		err = j.save(made.Path, path, parts)
 	}
-	if damaged && (err == nil || errors.Is(err, clips.ErrNoShots)) {
+	if damaged && (err == nil || errors.Is(err, clips.ErrNoImages)) {
 		statefile.Discard(j.log, spool, "the pictures after the damage", unread)
 	}
 	if err != nil {

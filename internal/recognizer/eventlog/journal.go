@@ -57,7 +57,7 @@ type Event struct {
 	// Corrected is the label that a user said it was.
 	Corrected string `json:"corrected,omitempty"`
 
-	recording               *video // while it needs more shots
+	recording               *video // while it needs more images
 	videoBytes, posterBytes int64
 	dirty                   bool // whether its file is behind
 }

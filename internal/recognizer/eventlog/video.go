@@ -21,15 +21,15 @@ const (
 )
 
 // video is the footage of a camera's overlapping events, on its way to one MP4 file.
-// Shots are spooled to disk while any of the events needs them, and then encoded.
+// Images are spooled to disk while any of the events needs them, and then encoded.
 type video struct {
 	// name is the id of its first event.
 	name, camera string
 
 	// The journal's lock guards the rest.
 	began time.Time
-	tape  *feed.Tape // nil once no event needs more shots
-	open  int        // the events that do
+	queue *feed.Queue // nil once no event needs more images
+	open  int         // the events that do
 	// spooled says that its spool is complete, and bytes is the spool's size.
 	spooled bool
 	bytes   int64
@@ -47,20 +47,20 @@ func (e *Event) span() (from, to time.Time) {
 	return from, from.Add(length)
 }
 
-// record has the shots of a new event spooled, with those of others if it can.
+// record has the images of a new event spooled, with those of others if it can.
 func (j *Journal) record(e *Event, f *feed.Feed, now time.Time) {
-	i := slices.IndexFunc(j.unfinished, func(v *video) bool { return v.camera == e.Camera && v.tape != nil && now.Sub(v.began) < sharing })
+	i := slices.IndexFunc(j.unfinished, func(v *video) bool { return v.camera == e.Camera && v.queue != nil && now.Sub(v.began) < sharing })
 	if i < 0 {
 		if j.backlogged(e.Camera) {
 			e.Clip = Failed
 			j.log.Warn("an event gets no clip, since the disk or the encoder is too far behind", "camera", e.Camera)
 			return
 		}
-		// The tape has all that the feed remembers, since an event that is decided later may have begun earlier.
-		tape := f.Tape(time.Time{})
-		v := &video{name: e.ID, camera: e.Camera, began: now, tape: tape}
+		// The queue has all that the feed remembers, since an event that is decided later may have begun earlier.
+		queue := f.Queue(time.Time{})
+		v := &video{name: e.ID, camera: e.Camera, began: now, queue: queue}
 		i, j.unfinished = len(j.unfinished), append(j.unfinished, v)
-		j.running.Go(func() { j.spool(v, tape) })
+		j.running.Go(func() { j.spool(v, queue) })
 	}
 	e.recording = j.unfinished[i]
 	e.recording.open++
@@ -80,22 +80,22 @@ func (j *Journal) backlogged(camera string) bool {
 	return spooling >= mostSpooling || bytes >= mostSpooledBytes
 }
 
-// stopRecording says that an event needs no more shots.
+// stopRecording says that an event needs no more images.
 func (e *Event) stopRecording() {
 	if v := e.recording; v != nil {
 		if v.open--; v.open == 0 {
-			v.tape.Stop()
-			v.tape = nil
+			v.queue.Stop()
+			v.queue = nil
 		}
 	}
 	e.recording = nil
 }
 
-// spool writes a tape to disk until it is stopped.
-func (j *Journal) spool(v *video, tape *feed.Tape) {
+// spool writes a queue to disk until it is stopped.
+func (j *Journal) spool(v *video, queue *feed.Queue) {
 	s := clips.Spool{Path: j.path(v.name, spoolExtension)}
-	for shot := range tape.Shots() {
-		j.noteFault(v, s.Append(shot))
+	for image := range queue.Images() {
+		j.noteFault(v, s.Append(image))
 	}
 	if err := s.Close(); err != nil {
 		j.noteFault(v, err)

@@ -32,8 +32,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// The rig's camera gives this many shots a second, and they get brighter by this much a second.
-const shotRate, greysPerSecond = 5, 5
+// The rig's camera gives this many images a second, and they get brighter by this much a second.
+const imageRate, greysPerSecond = 5, 5
 
 // rig is a journal with one recording camera, whose pictures tell their time.
 type rig struct {
@@ -61,12 +61,12 @@ func (r *rig) at(seconds float64) time.Time {
 }
 
 func (r *rig) play(from, to float64) {
-	for i := math.Round(from * shotRate); i < to*shotRate; i++ {
-		picture, seconds := image.NewGray(image.Rect(0, 0, 64, 48)), i/shotRate
+	for i := math.Round(from * imageRate); i < to*imageRate; i++ {
+		picture, seconds := image.NewGray(image.Rect(0, 0, 64, 48)), i/imageRate
 		copy(picture.Pix, bytes.Repeat([]byte{byte(seconds * greysPerSecond)}, len(picture.Pix)))
 		var data bytes.Buffer
 		natstest.Must(r.t, jpeg.Encode(&data, picture, nil))
-		r.feed.Show(&preview.Shot{JPEG: data.Bytes(), Offset: seconds, Captured: r.at(seconds)})
+		r.feed.Show(&preview.Image{JPEG: data.Bytes(), Offset: seconds, Captured: r.at(seconds)})
 	}
 }
 

@@ -1,6 +1,6 @@
 // Package feed holds the latest that is known of a camera: its status, its picture
 // and its boxes. Viewers take that at their own pace, so nothing queues for a slow
-// one, and the camera takes no shots while nobody wants any.
+// one, and the camera takes no images while nobody wants any.
 package feed
 
 import (
@@ -17,7 +17,7 @@ import (
 const (
 	// boxLife is how long a box outlasts its window: a few slices.
 	boxLife = 600 * time.Millisecond
-	// memory is how far back a recording camera keeps shots. An event is
+	// memory is how far back a recording camera keeps images. An event is
 	// decided a second or two after it began.
 	memory = 6 * time.Second
 )
@@ -33,7 +33,7 @@ type Status struct {
 	Undelivered string            `json:"undelivered,omitempty"`
 }
 
-// Picture is a shot with what was recognised in it.
+// Picture is an image with what was recognised in it.
 type Picture struct {
 	JPEG   []byte          `json:"jpeg"`
 	Boxes  []Box           `json:"boxes"`
@@ -59,12 +59,12 @@ type Feed struct {
 	status    Status
 	recording bool
 	watches   map[*Watch]bool
-	tapes     []*Tape
-	shots     []*preview.Shot // the latest, or all within memory
+	queues    []*Queue
+	images    []*preview.Image // the latest, or all within memory
 	boxes     map[subject]Box
 }
 
-// Record makes the feed keep the last few seconds, for tapes to begin with.
+// Record makes the feed keep the last few seconds, for queues to begin with.
 func (f *Feed) Record(on bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -87,29 +87,29 @@ func (f *Feed) Status() Status {
 	return s
 }
 
-// Request returns what satisfies every watch and tape.
+// Request returns what satisfies every watch and queue.
 func (f *Feed) Request() (r preview.Request) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for w := range f.watches {
 		r.Rate, r.Trails = max(r.Rate, w.request.Rate), r.Trails || w.request.Trails
 	}
-	if f.recording || len(f.tapes) > 0 {
+	if f.recording || len(f.queues) > 0 {
 		r.Rate = preview.FullRate
 	}
 	if r.Rate == 0 {
-		f.shots = nil
+		f.images = nil
 	}
 	return r
 }
 
-// Show takes the camera's next shot.
-func (f *Feed) Show(shot *preview.Shot) {
+// Show takes the camera's next image.
+func (f *Feed) Show(image *preview.Image) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.shots = append(slices.DeleteFunc(f.shots, func(s *preview.Shot) bool { return !f.recording || shot.Captured.Sub(s.Captured) > memory }), shot)
-	for _, t := range f.tapes {
-		t.take(shot)
+	f.images = append(slices.DeleteFunc(f.images, func(s *preview.Image) bool { return !f.recording || image.Captured.Sub(s.Captured) > memory }), image)
+	for _, t := range f.queues {
+		t.take(image)
 	}
 }
 
@@ -130,10 +130,10 @@ func (f *Feed) Observe(m *message.Message) {
 type Watch struct {
 	feed    *Feed
 	request preview.Request
-	seen    *preview.Shot
+	seen    *preview.Image
 }
 
-// Watch asks for shots until the watch is closed.
+// Watch asks for images until the watch is closed.
 func (f *Feed) Watch(r preview.Request) *Watch {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -150,10 +150,10 @@ func (w *Watch) Next() *Picture {
 	f := w.feed
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if len(f.shots) == 0 || f.shots[len(f.shots)-1] == w.seen {
+	if len(f.images) == 0 || f.images[len(f.images)-1] == w.seen {
 		return nil
 	}
-	w.seen = f.shots[len(f.shots)-1]
+	w.seen = f.images[len(f.images)-1]
 	p := &Picture{JPEG: w.seen.JPEG, Boxes: []Box{}}
 	if w.request.Trails {
 		p.Trails = w.seen.Trails

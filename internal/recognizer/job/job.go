@@ -1,33 +1,25 @@
-// Package job runs heavy or risky work in a child process of this same program,
-// where it can neither crash the cameras nor keep memory once it is done.
+// Package job runs one heavy or risky function in a child process, where it can
+// neither crash the cameras nor keep memory once it is done.
 package job
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/gob"
-	"errors"
 	"fmt"
-	"io"
 	"os"
-	"strings"
-	"sync"
-	"syscall"
+	"time"
 
-	"github.com/kinetrace/kinetrace/stream/camera/worker"
+	"github.com/kinetrace/kinetrace/internal/recognizer/refusal"
+	"github.com/kinetrace/kinetrace/stream/child"
 )
 
 // Command is the sub-command that runs [Serve].
 const Command = "job"
 
-// repliesDescriptor is the child's pipe to its parent. Libraries print to standard output.
-const repliesDescriptor = 3
-
 // Progress is told the stage of a job, and the share of the job that is done.
 type Progress func(stage string, share float64)
 
-// Kind is a function that runs in a child. Its input and output travel as gob values.
+// Kind is a function that runs in a child. Its input and output must suit encoding/gob.
 type Kind[In, Out any] struct {
 	Name string
 	// Niceness lowers the child's priority, as in nice(1).
@@ -35,8 +27,8 @@ type Kind[In, Out any] struct {
 	Do       func(ctx context.Context, in In, progress Progress) (Out, error)
 }
 
-// reply is progress, or the job's end.
-type reply[Out any] struct {
+// report is progress, or the job's end.
+type report[Out any] struct {
 	Stage string
 	Share float64
 	Ended bool
@@ -45,54 +37,28 @@ type reply[Out any] struct {
 }
 
 // Run does the job in a child, which is killed when ctx ends. Progress may be nil.
+// An error of the function itself comes back as a [refusal.Invalid].
 func (k Kind[In, Out]) Run(ctx context.Context, in In, progress Progress) (out Out, err error) {
-	command, err := worker.Self(ctx, Command, k.Name)
+	p, err := child.Start[In, report[Out]](ctx, child.Options{Args: []string{Command, k.Name}, Niceness: k.Niceness})
 	if err != nil {
-		return out, err
+		return out, cmp.Or(ctx.Err(), fmt.Errorf("cannot start the %s process: %w", k.Name, err))
 	}
-	replies, theirs, err := os.Pipe()
-	if err != nil {
-		return out, err
-	}
-	defer replies.Close()
-	var complaint bytes.Buffer
-	command.ExtraFiles, command.Stderr = []*os.File{theirs}, &complaint
-	orders, err := command.StdinPipe()
-	if err == nil {
-		err = command.Start()
-	}
-	if _ = theirs.Close(); err != nil {
-		return out, fmt.Errorf("cannot start the %s process: %w", k.Name, err)
-	}
-	if k.Niceness > 0 {
-		// Linux gives each thread its own priority, and the group reaches them all.
-		_ = syscall.Setpriority(syscall.PRIO_PGRP, command.Process.Pid, k.Niceness) // refused if it is lower already
-	}
-	_ = gob.NewEncoder(orders).Encode(in) // a child that cannot be told has died, which is reported below
-	var r reply[Out]
-	for decoder := gob.NewDecoder(replies); !r.Ended && decoder.Decode(&r) == nil; {
-		if progress != nil && !r.Ended {
+	var r report[Out]
+	for err = p.Send(in); err == nil && !r.Ended; {
+		if r, err = p.Receive(time.Time{}); err == nil && progress != nil && !r.Ended {
 			progress(r.Stage, r.Share)
 		}
 	}
-	_ = orders.Close()
-	exit := command.Wait()
-	switch {
+	switch exit := p.End(); {
 	case ctx.Err() != nil:
 		return out, ctx.Err()
-	case !r.Ended:
-		first, _, _ := strings.Cut(complaint.String(), "\n")
-		return out, fmt.Errorf("the %s process died: %s", k.Name, cmp.Or(first, fmt.Sprint(exit)))
+	case err != nil:
+		return out, fmt.Errorf("the %s process died: %s", k.Name, exit)
 	case r.Error != "":
-		return out, Refusal(r.Error)
+		return out, refusal.Invalid.Errorf("%s", r.Error)
 	}
 	return r.Out, nil
 }
-
-// Refusal is an error that a job's own function returned.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
 
 // Servable is a [Kind] of any input and output.
 type Servable interface {
@@ -100,38 +66,35 @@ type Servable interface {
 	serve(ctx context.Context) error
 }
 
-// Serve is the whole life of a child: it does the job of the named kind.
+// Serve is the main function of a child: it does the job of the named kind.
 func Serve(ctx context.Context, name string, kinds ...Servable) error {
 	for _, kind := range kinds {
 		if kind.name() == name {
 			return kind.serve(ctx)
 		}
 	}
-	return errors.New("only a running recognizer can use this command")
+	return child.ErrNoParent
 }
 
 func (k Kind[In, Out]) name() string { return k.Name }
 
 func (k Kind[In, Out]) serve(ctx context.Context) error {
-	var in In
-	if err := gob.NewDecoder(os.Stdin).Decode(&in); err != nil {
+	parent, err := child.Connect[In, report[Out]]()
+	if err != nil {
+		return err
+	}
+	in, err := parent.Receive()
+	if err != nil {
 		return err
 	}
 	go func() {
-		// Standard input ends with the parent, however that ends.
-		_, _ = io.Copy(io.Discard, os.Stdin)
+		_, _ = parent.Receive() // there is no second order, so this returns when the parent has gone
 		os.Exit(1)
 	}()
-	var mu sync.Mutex
-	replies := gob.NewEncoder(os.NewFile(repliesDescriptor, "replies"))
-	send := func(r reply[Out]) error {
-		mu.Lock()
-		defer mu.Unlock()
-		return replies.Encode(r)
+	end := report[Out]{Ended: true}
+	if end.Out, err = k.Do(ctx, in, func(stage string, share float64) { parent.Send(&report[Out]{Stage: stage, Share: share}) }); err != nil {
+		end.Error = err.Error()
 	}
-	out, err := k.Do(ctx, in, func(stage string, share float64) { _ = send(reply[Out]{Stage: stage, Share: share}) })
-	if err != nil {
-		return send(reply[Out]{Ended: true, Error: err.Error()})
-	}
-	return send(reply[Out]{Ended: true, Out: out})
+	parent.Send(&end)
+	return nil
 }

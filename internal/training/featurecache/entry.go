@@ -17,6 +17,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/stream/camera/frame"
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 )
@@ -85,10 +86,7 @@ func record(ctx context.Context, out io.Writer, v dataset.Video, f feature.Setti
 	}
 	observer := observe.NewObserver(f, []observe.Zone{{}}, true)
 	observer.KeepWhole()
-	err = video.Each(ctx, observer.Wants, func(p *vision.Picture, time float64) error {
-		observer.Push(p, time, store)
-		return nil
-	})
+	err = frame.Play(ctx, video, frame.Stage{Wants: observer.Wants, Push: func(p *vision.Picture, time float64) { observer.Push(p, time, store) }})
 	if err != nil {
 		return fmt.Errorf("%s: %w", v.Path, err)
 	}

@@ -10,24 +10,24 @@ import (
 )
 
 const (
-	// SidePixels is the longest side of a shot.
+	// SidePixels is the longest side of an image.
 	SidePixels = 640
 	// FullRate is every picture of a camera of up to 30 a second, and every
 	// second one of a camera of 50 or 60.
 	FullRate = 30
-	// mostTrails bounds the trails of a shot.
+	// mostTrails bounds the trails of an image.
 	mostTrails = 400
 )
 
-// Request says what shots are wanted. The zero value wants none.
+// Request says what images are wanted. The zero value wants none.
 type Request struct {
-	// Rate is the most shots a second.
+	// Rate is the most images a second.
 	Rate   float64
 	Trails bool
 }
 
-// Shot is one picture of a source. Nobody changes it once it is taken.
-type Shot struct {
+// Image is one picture of a source. Nobody changes it once it is taken.
+type Image struct {
 	JPEG []byte
 	// Offset is the picture's time in its connection, in seconds.
 	Offset   float64
@@ -40,25 +40,25 @@ type Shot struct {
 // thousandths of the picture.
 type Trail [4]int16
 
-// Viewer wants a source's shots. Its methods must not wait.
+// Viewer wants a source's images. Its methods must not wait.
 type Viewer interface {
 	// Request is asked at least twice a second while pictures arrive.
 	Request() Request
-	Show(*Shot)
+	Show(*Image)
 }
 
-// Taker takes the shots of one connection. Its zero value is ready, and it must be closed.
-type Taker struct {
+// Maker takes the images of one connection. Its zero value is ready, and it must be closed.
+type Maker struct {
 	// Request may be changed between calls.
 	Request Request
 
 	canvas *capture.Canvas
-	last   float64 // the offset of the last shot
+	last   float64 // the offset of the last image
 	trails map[int][]Trail
 }
 
 // Observe notes a slice's trajectories, if they are wanted.
-func (t *Taker) Observe(o *observe.Observation) {
+func (t *Maker) Observe(o *observe.Observation) {
 	if !t.Request.Trails {
 		t.trails = nil
 		return
@@ -74,9 +74,9 @@ func (t *Taker) Observe(o *observe.Observation) {
 	t.trails[o.Zone] = trails
 }
 
-// Take returns a shot of the picture that was decoded last. It returns nil if none
+// Make returns an image of the picture that was decoded last. It returns nil if none
 // is due, or the picture cannot be had in colour, which must not stop recognition.
-func (t *Taker) Take(video *capture.Video, offset float64, captured time.Time) *Shot {
+func (t *Maker) Make(video *capture.Video, offset float64, captured time.Time) *Image {
 	// A picture that comes this share of the interval early is still taken.
 	const slack = 0.3
 	if t.Request.Rate <= 0 {
@@ -93,18 +93,18 @@ func (t *Taker) Take(video *capture.Video, offset float64, captured time.Time) *
 	if err != nil || t.canvas.Fit(p, SidePixels) != nil {
 		return nil
 	}
-	shot := &Shot{Offset: offset, Captured: captured}
-	if shot.JPEG, err = t.canvas.JPEG(); err != nil {
+	image := &Image{Offset: offset, Captured: captured}
+	if image.JPEG, err = t.canvas.JPEG(); err != nil {
 		return nil
 	}
 	for _, trails := range t.trails {
-		shot.Trails = append(shot.Trails, trails...)
+		image.Trails = append(image.Trails, trails...)
 	}
-	return shot
+	return image
 }
 
-// Close releases the pixels. The taker can be used again.
-func (t *Taker) Close() {
+// Close releases the pixels. The maker can be used again.
+func (t *Maker) Close() {
 	if t.canvas != nil {
 		t.canvas.Close()
 		t.canvas = nil

@@ -7,10 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/kinetrace/kinetrace/stream"
-	"github.com/kinetrace/kinetrace/stream/camera/preview"
-	"github.com/kinetrace/kinetrace/stream/detect"
-	"github.com/kinetrace/kinetrace/stream/observe"
+	"github.com/kinetrace/kinetrace/stream/camera/frame"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -22,19 +19,18 @@ const (
 	// reconnectLag is the lag that shows that even decoding cannot keep up.
 	// A new connection discards what has queued.
 	reconnectLag = 3 * time.Second
-	// laggingShotRate, in shots a second, still gives each event of a camera that lags a clip.
-	laggingShotRate = 2
+	// laggingImageRate, in images a second, still gives each event of a camera that lags a clip.
+	laggingImageRate = 2
 )
 
 // connection analyses the pictures of one connection to a camera.
 type connection struct {
-	*child
+	*server
 	video    input
 	sockets  sockets
 	timeline timeline
 	current  *Analysis
-	analyzer *stream.Analyzer
-	shots    preview.Taker
+	analysis frame.Analysis
 
 	next     Report // being gathered
 	reported time.Time
@@ -46,16 +42,17 @@ type connection struct {
 }
 
 // connect runs one connection, and returns why it ended.
-func (c *child) connect() error {
+func (c *server) connect() error {
 	others, began := openSockets(), time.Now()
 	video, err := c.open()
 	if err != nil {
 		return err
 	}
 	defer video.close()
-	c.report(&Report{Kind: opened})
-	conn := &connection{child: c, video: video, sockets: openSockets().without(others), seed: maphash.MakeSeed(), cpu: processorTime()}
-	defer conn.shots.Close()
+	c.parent.Send(&Report{Kind: opened})
+	conn := &connection{server: c, next: Report{Kind: Pictures}, video: video, sockets: openSockets().without(others), seed: maphash.MakeSeed(), cpu: processorTime()}
+	conn.analysis.Around = conn.measure
+	defer conn.analysis.Close()
 	if err = conn.step(); err == nil {
 		c.prompt.Store(time.Since(began) < c.input.Timeout)
 	}
@@ -82,48 +79,38 @@ func (c *connection) step() error {
 	if r.Lag > reconnectLag {
 		return errors.New("this machine cannot decode the stream in real time")
 	}
-	if a := c.analysis.Load(); a != c.current {
-		c.current, c.analyzer = a, stream.NewAnalyzer(a.Bundle, a.Zones)
+	if a := c.wanted.Load(); a != c.current {
+		c.current = a
+		c.analysis.Use(a.Bundle, a.Zones)
 	}
-	r.Work.Frames++
-	c.shots.Request = *c.preview.Load()
-	if wanted := c.analyzer.Wants(r.Offset); wanted && r.Lag > dropLag {
-		r.Work.Dropped++
-	} else if wanted {
-		if err := c.analyse(now); err != nil {
-			return err
-		}
-	}
-	// Shots are the first thing to go when the machine falls behind.
+	// When the machine falls behind, it first makes fewer preview images, and then drops frames.
+	request := *c.preview.Load()
 	if r.Lag > dropLag/2 {
-		c.shots.Request.Rate = min(c.shots.Request.Rate, laggingShotRate)
+		request.Rate = min(request.Rate, laggingImageRate)
 	}
-	r.Shot = c.shots.Take(c.video.Video, r.Offset, now.Add(-r.Lag))
-	if len(r.Windows) > 0 || r.Shot != nil || now.Sub(c.reported) >= reportInterval {
+	r.Captured, r.Generation = now.Add(-r.Lag), c.current.Generation
+	if r.Result, err = c.analysis.Take(c.video.Video, frame.Frame{Offset: r.Offset, Captured: r.Captured, Late: r.Lag > dropLag}, request); err != nil {
+		return err
+	}
+	if r.Work.Frames++; r.Dropped {
+		r.Work.Dropped++
+	}
+	if len(r.Windows) > 0 || r.Image != nil || now.Sub(c.reported) >= reportInterval {
 		c.charge(&r.Work.Capture)
-		r.Kind, r.Captured, r.Generation, r.Drift = Pictures, now.Add(-r.Lag), c.current.Generation, c.analyzer.Drift()
-		r.Blindness, r.Judged = c.analyzer.Blindness()
-		c.report(r)
-		r.Windows, r.Work, c.reported = r.Windows[:0], Work{}, now
+		c.parent.Send(r)
+		r.Work, c.reported = Work{}, now
 	}
 	return nil
 }
 
-func (c *connection) analyse(now time.Time) error {
-	p, err := c.video.Picture()
-	if err != nil {
-		return err
-	}
+// measure wraps the analysis of a picture, to note its size, whether it has changed, and what it costs.
+func (c *connection) measure(p *vision.Picture, analyse func()) {
 	r := &c.next
-	c.compare(p, now)
-	c.charge(&r.Work.Capture)
 	r.Width, r.Height = p.Upright()
-	c.analyzer.Push(p, r.Offset, func(o *observe.Observation, ws *detect.Windows) {
-		c.shots.Observe(o)
-		r.Windows = append(r.Windows, ws.Clone())
-	})
+	c.compare(p, time.Now())
+	c.charge(&r.Work.Capture)
+	analyse()
 	c.charge(&r.Work.Analysis)
-	return nil
 }
 
 // compare notes how long the picture has been the same. A sensor's noise is

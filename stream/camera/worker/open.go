@@ -20,7 +20,7 @@ type input struct {
 }
 
 // open connects to the camera.
-func (c *child) open() (in input, err error) {
+func (c *server) open() (in input, err error) {
 	o := c.input
 	if o.URL == "" {
 		if in.Video, err = capture.OpenDevice(o.Device, o.Mode, o.FPS); err == nil {
@@ -71,7 +71,7 @@ type watchdog struct {
 	ending, done chan struct{}
 }
 
-func (c *child) watch(r *relay.Relay, began time.Time) *watchdog {
+func (c *server) watch(r *relay.Relay, began time.Time) *watchdog {
 	w := &watchdog{began: began, ending: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		defer close(w.done)
@@ -88,7 +88,7 @@ func (c *child) watch(r *relay.Relay, began time.Time) *watchdog {
 				r.Fail(errStalled)
 				return
 			default:
-				c.report(waiting(r))
+				c.parent.Send(waiting(r))
 				due = min(now+timeout, timeout+capture.KeyFrameWait)
 			}
 		}

@@ -5,32 +5,20 @@
 // which must call [Serve], and starts it again if it hangs or dies. The child
 // reconnects by itself after any other failure but a refused login, whose tries
 // the parent spaces out.
-//
-// Orders go down one pipe and reports come up another, as gob values. Both
-// sides are one binary, so there are no versions: a new request is a field of
-// order, and its answer a field of [Report].
 package worker
 
 import (
 	"time"
 
-	"github.com/kinetrace/kinetrace/stream"
+	"github.com/kinetrace/kinetrace/stream/camera/frame"
 	"github.com/kinetrace/kinetrace/stream/camera/preview"
 	"github.com/kinetrace/kinetrace/stream/camera/relay"
-	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
 // Command is the sub-command that runs [Serve].
 const Command = "camera-worker"
-
-// The child's descriptors, after the standard three. Orders come on standard
-// input. Libraries print to the other two, so those lead nowhere.
-const (
-	reportsDescriptor = 3 + iota
-	crashDescriptor
-)
 
 // Input is what a worker captures.
 type Input struct {
@@ -73,10 +61,9 @@ type encodedAnalysis struct {
 // Kind tells reports apart.
 type Kind int
 
-// The kinds of report. The first two stay within this package.
+// The kinds of report. The first stays within this package.
 const (
-	started Kind = iota // the child has loaded its libraries
-	opened              // the source has answered
+	opened Kind = iota // the source has answered
 	// Pictures have arrived. While they do, there are at least two reports a second.
 	Pictures
 	// Lost says that there is no connection.
@@ -106,16 +93,9 @@ type Report struct {
 	Unchanged time.Duration
 	// Work is what was done since the last report.
 	Work Work
-	// Shot is there if one was asked for, and is due.
-	Shot *preview.Shot
-
-	// Generation is that of the analysis which gave the rest.
+	// Result is what that picture gave, under the analysis of this Generation.
+	frame.Result
 	Generation int
-	Windows    []detect.Windows
-	Drift      float64
-	// Blindness counts only if the analysis has Judged it.
-	Blindness stream.Blindness
-	Judged    bool
 }
 
 // Work counts pictures, and the processor time that they took.

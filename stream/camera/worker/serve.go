@@ -1,48 +1,40 @@
 package worker
 
 import (
-	"bufio"
 	"context"
-	"encoding/gob"
 	"errors"
 	"io"
-	"os"
-	"os/signal"
 	"runtime/debug"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera/preview"
+	"github.com/kinetrace/kinetrace/stream/child"
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// child is the state of the child process.
-type child struct {
+// server is the state of the child process.
+type server struct {
+	parent   *child.Parent[order, Report]
 	input    Input
 	refusals int
-	analysis atomic.Pointer[Analysis]
-	preview  atomic.Pointer[preview.Request]
+	// wanted and preview hold the parent's latest orders.
+	wanted  atomic.Pointer[Analysis]
+	preview atomic.Pointer[preview.Request]
 	// prompt says that the last connection with pictures gave its first within the time-out.
 	prompt atomic.Bool
-	// reports is safe for concurrent use.
-	reports *gob.Encoder
 }
 
-// Serve is the whole life of a child. It returns when the parent has gone, and
+// Serve is the main function of a child. It returns when the parent has gone, and
 // the process must then exit, since capture may be stuck in the decoder.
 func Serve() error {
-	// A service's stop signals all its processes. The parent must act first, for
-	// events to end with the right reason.
-	signal.Ignore(os.Interrupt, syscall.SIGTERM)
-	c := &child{reports: gob.NewEncoder(os.NewFile(reportsDescriptor, "reports"))}
-	crashes := os.NewFile(crashDescriptor, "crashes")
-	if debug.SetCrashOutput(crashes, debug.CrashOptions{}) != nil || c.reports.Encode(Report{Kind: started}) != nil {
-		return errors.New("only a running recognizer can use this command")
+	parent, err := child.Connect[order, Report]()
+	if err != nil {
+		return err
 	}
-	for orders := bufio.NewReader(os.Stdin); ; {
-		if err := c.obey(orders); errors.Is(err, io.EOF) {
+	for c := (&server{parent: parent}); ; {
+		if err := c.obey(); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -52,9 +44,9 @@ func Serve() error {
 }
 
 // obey carries out the next order.
-func (c *child) obey(orders *bufio.Reader) error {
-	var o order
-	if err := gob.NewDecoder(orders).Decode(&o); err != nil {
+func (c *server) obey() error {
+	o, err := c.parent.Receive()
+	if err != nil {
 		return err
 	}
 	if a := o.Analysis; a != nil {
@@ -62,9 +54,10 @@ func (c *child) obey(orders *bufio.Reader) error {
 		if err != nil {
 			return err
 		}
-		c.analysis.Store(&Analysis{a.Generation, b, a.Zones})
+		c.wanted.Store(&Analysis{a.Generation, b, a.Zones})
 	}
-	c.preview.Store(&o.Preview)
+	request := o.Preview // a pointer into the order would keep its bundle's bytes alive
+	c.preview.Store(&request)
 	if o.Input != nil {
 		c.input, c.refusals = *o.Input, o.Refusals
 		go c.capture()
@@ -73,12 +66,12 @@ func (c *child) obey(orders *bufio.Reader) error {
 }
 
 // capture connects again and again, until a login is refused.
-func (c *child) capture() {
+func (c *server) capture() {
 	var backoff wait.Backoff
 	for {
 		began := time.Now()
 		end := failure(c.connect())
-		if c.report(&end); end.Kind == Refused {
+		if c.parent.Send(&end); end.Kind == Refused {
 			return
 		}
 		if time.Since(began) >= time.Second {
@@ -86,8 +79,4 @@ func (c *child) capture() {
 		}
 		backoff.Wait(context.Background())
 	}
-}
-
-func (c *child) report(r *Report) {
-	_ = c.reports.Encode(r) // fails only once the parent has gone, which Serve sees
 }

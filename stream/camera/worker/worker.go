@@ -13,13 +13,13 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera/preview"
 	"github.com/kinetrace/kinetrace/stream/camera/relay"
+	"github.com/kinetrace/kinetrace/stream/child"
+	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 const (
-	// startLimit is how long a child may take to load its libraries.
-	startLimit = time.Minute
 	// attemptSlack is what an attempt to connect may take beyond its time-out:
 	// the back-off before it, and a busy machine.
 	attemptSlack = 5 * time.Second
@@ -32,6 +32,11 @@ const (
 // starting bounds the children that are loading their libraries. That takes a
 // quarter second of a core each, and must not starve the running cameras.
 var starting = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+// lowFootprint keeps a child to one working thread, one malloc arena and a small heap.
+var lowFootprint = []string{"GOMAXPROCS=1", "GOGC=10", "MALLOC_ARENA_MAX=1", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"}
+
+type process = child.Process[order, Report]
 
 // Analysis is what a worker looks for.
 type Analysis struct {
@@ -74,7 +79,7 @@ func (w *Worker) Analyse(analysis Analysis) {
 	w.changed.Ring()
 }
 
-// Preview says what shots the reports are to bring. It does not wait.
+// Preview says what images the reports are to bring. It does not wait.
 func (w *Worker) Preview(request preview.Request) {
 	if *w.preview.Load() != request {
 		w.preview.Store(new(request))
@@ -148,13 +153,13 @@ func (w *Worker) runChild(ctx context.Context) Report {
 		if connected {
 			limit = w.input.Timeout + readSlack
 		}
-		r, err := p.receive(limit)
+		r, err := p.Receive(time.Now().Add(limit))
 		if err != nil {
-			return w.explain(err, p.end(), connected)
+			return w.explain(err, p.End(), connected)
 		}
 		switch r.Kind {
 		case Refused:
-			p.end()
+			p.End()
 			return r
 		case Pictures:
 			w.refusals.inARow = 0
@@ -172,14 +177,7 @@ func (w *Worker) startChild(ctx context.Context) (*process, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	p, err := spawn(ctx, w.name)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := p.receive(startLimit); err != nil {
-		return nil, errors.New(p.end())
-	}
-	return p, nil
+	return child.Start[order, Report](ctx, child.Options{Args: []string{Command, "--", message.Token(w.name)}, Env: lowFootprint})
 }
 
 func (w *Worker) explain(err error, exit string, connected bool) Report {
@@ -206,7 +204,7 @@ func failure(err error) Report {
 // sendOrders gives a child its input, and then each change. A child that
 // cannot be told exits once its orders are closed.
 func (w *Worker) sendOrders(ctx context.Context, p *process, first order) {
-	defer p.orders.Close()
+	defer p.Dismiss()
 	var sent *Analysis
 	for o := first; ; o = (order{}) {
 		o.Preview = *w.preview.Load()
@@ -217,7 +215,7 @@ func (w *Worker) sendOrders(ctx context.Context, p *process, first order) {
 			}
 			o.Analysis, sent = &encodedAnalysis{a.Generation, file, a.Zones}, a
 		}
-		if p.send(o) != nil {
+		if p.Send(o) != nil {
 			return
 		}
 		select {
