@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream/bus"
+	"github.com/kinetrace/kinetrace/stream/bus/outbox"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
-	"github.com/kinetrace/kinetrace/stream/outbox"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/kinetrace/kinetrace/stream/broker"
+	"github.com/kinetrace/kinetrace/stream/bus/broker"
+	"github.com/kinetrace/kinetrace/stream/bus/outbox"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
-	"github.com/kinetrace/kinetrace/stream/outbox"
 )
 
 // Check describes the server that a run would use, or names the setting that

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/kinetrace/kinetrace/stream/bus/outbox"
 	"github.com/kinetrace/kinetrace/stream/link"
-	"github.com/kinetrace/kinetrace/stream/outbox"
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kinetrace/kinetrace/stream/bus/outbox"
 	"github.com/kinetrace/kinetrace/stream/link"
-	"github.com/kinetrace/kinetrace/stream/outbox"
 )
 
 // This file is the relay's care of events that cannot be stored for now: live

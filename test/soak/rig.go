@@ -22,7 +22,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/testkit/blackbox"
 	"github.com/kinetrace/kinetrace/internal/testkit/fixture"
 	"github.com/kinetrace/kinetrace/internal/testkit/rtspcamera"
-	"github.com/kinetrace/kinetrace/stream/broker"
+	"github.com/kinetrace/kinetrace/stream/bus/broker"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/wait"
 )

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/stream/bus/outbox"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
-	"github.com/kinetrace/kinetrace/stream/outbox"
 )
 
 // holding returns a folder with an outbox.db.
@@ -169,7 +169,7 @@ func stored(t testing.TB, archive string) []byte {
 	return data
 }
 
-const withoutChecksums, withChecksums = "../../cmd/recognizer/testdata/stored1.zip", "testdata/stored2.zip"
+const withoutChecksums, withChecksums = "../../../cmd/recognizer/testdata/stored1.zip", "testdata/stored2.zip"
 
 func TestStoredFilesOpenWholeAndTheirDamageIsFound(t *testing.T) {
 	t.Parallel()

@@ -9,9 +9,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/stream/bus/outbox"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
-	"github.com/kinetrace/kinetrace/stream/outbox"
 )
 
 // afterCrash returns the outbox that the next run would find, if this one died now.

@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nkeys"
 	"go.uber.org/goleak"
 
-	"github.com/kinetrace/kinetrace/stream/broker"
+	"github.com/kinetrace/kinetrace/stream/bus/broker"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
