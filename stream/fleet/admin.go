@@ -15,20 +15,21 @@ import (
 )
 
 const (
-	// KeptBundles is how many of the fleet's bundles are kept, the one in use among them.
+	// KeptBundles is how many bundles a fleet keeps, including the active one.
 	KeptBundles = 10
-	// litterAge is how long an object that nothing names is kept, since a change under way may be about to.
-	litterAge = 24 * time.Hour
+	// unusedObjectAge is how long an unreferenced object is kept, because an update in progress may
+	// be about to refer to it.
+	unusedObjectAge = 24 * time.Hour
 )
 
-// Admin changes a fleet's orders and reads its status. Each change is whole or
-// not made, also when several are made at once.
+// Admin updates a fleet's spec and reads its status. Each update is atomic, even when several are
+// made at once.
 type Admin struct {
 	store
 	now func() time.Time
 }
 
-// Dial connects to a fleet's server. Only Apply and Rehearse need the fleet's key.
+// Dial connects to a fleet's server. Only Apply and DryRun need the fleet's key.
 func Dial(ctx context.Context, o Options) (*Admin, error) {
 	if err := o.check(); err != nil {
 		return nil, err
@@ -46,67 +47,69 @@ func Dial(ctx context.Context, o Options) (*Admin, error) {
 // Close closes the connection.
 func (a *Admin) Close() { a.close() }
 
-// Order is an accepted change of the orders.
-type Order struct {
-	// Revision is that of the new orders, and Made is when they were written.
+// Update is an accepted change of the fleet's spec.
+type Update struct {
+	// Revision is the new spec's revision, and Made is when it was written.
 	Revision uint64
 	Made     time.Time
-	// Bundle is the id of the fleet's bundle now, and Before that before the change. Either may be empty.
+	// Bundle and Before are the ids of the fleet's bundle after and before the update. Either may
+	// be empty.
 	Bundle, Before string
 }
 
 // Bundle returns the fleet's bundle, or nil if it has none.
 func (a *Admin) Bundle(ctx context.Context) (*bundle.Bundle, error) {
-	v, err := a.survey(ctx)
-	if errors.Is(err, ErrNoFleet) || err == nil && v.orders.value.bundle() == "" {
+	v, err := a.readSnapshot(ctx)
+	if errors.Is(err, ErrNoFleet) || err == nil && v.spec.value.bundle() == "" {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return a.getBundle(ctx, v.orders.value.bundle())
+	return a.getBundle(ctx, v.spec.value.bundle())
 }
 
-// Rehearse loads the orders as a node would, and returns the number of cameras.
-// Its errors include ErrNoFleet and ErrWrongKey.
-func (a *Admin) Rehearse(ctx context.Context) (cameras int, err error) {
+// DryRun loads the spec as a node would, and returns the number of cameras. Its errors include
+// ErrNoFleet and ErrWrongKey.
+func (a *Admin) DryRun(ctx context.Context) (cameras int, err error) {
 	seal, err := newSeal(a.options.Settings)
 	if err != nil {
 		return 0, err
 	}
-	v, err := a.survey(ctx)
+	v, err := a.readSnapshot(ctx)
 	if err != nil {
 		return 0, err
 	}
-	d := new(duty).next(ctx, a.store, seal, v.orders)
+	d := new(loadedSpec).next(ctx, a.store, seal, v.spec)
 	return len(d.names), d.problem
 }
 
-// Publish makes b the bundle of all cameras that name none. Its errors include ErrNoFleet.
-func (a *Admin) Publish(ctx context.Context, b *bundle.Bundle) (Order, error) {
-	// Without this, a mistyped name would get an object store.
+// Publish makes b the default bundle, which cameras without one of their own use. Its errors
+// include ErrNoFleet.
+func (a *Admin) Publish(ctx context.Context, b *bundle.Bundle) (Update, error) {
+	// Check that the fleet exists, or a mistyped name would create an object store.
 	if _, err := persist(ctx, func() (jetstream.KeyValue, error) { return a.find(ctx) }); err != nil {
-		return Order{}, err
+		return Update{}, err
 	}
 	id, err := a.putBundle(ctx, b)
 	if err != nil {
-		return Order{}, err
+		return Update{}, err
 	}
-	return a.change(ctx, func(o *orders) error {
+	return a.updateSpec(ctx, func(o *spec) error {
 		o.push(id)
 		return nil
 	})
 }
 
-func (o *orders) push(id string) {
+func (o *spec) push(id string) {
 	if id != o.bundle() {
 		o.Bundles = slices.Concat([]string{id}, o.Bundles[:min(len(o.Bundles), KeptBundles-1)])
 	}
 }
 
-// RollBack returns to the bundle before the one in use.
-func (a *Admin) RollBack(ctx context.Context) (Order, error) {
-	return a.change(ctx, func(o *orders) error {
+// RollBack makes the previous bundle the active one.
+func (a *Admin) RollBack(ctx context.Context) (Update, error) {
+	return a.updateSpec(ctx, func(o *spec) error {
 		if len(o.Bundles) < 2 {
 			return errors.New("the fleet has no earlier bundle to roll back to")
 		}
@@ -115,49 +118,49 @@ func (a *Admin) RollBack(ctx context.Context) (Order, error) {
 	})
 }
 
-// change edits the orders, again if somebody else was quicker.
-func (a *Admin) change(ctx context.Context, edit func(*orders) error) (Order, error) {
+// updateSpec edits the spec, and retries if another writer changed it first.
+func (a *Admin) updateSpec(ctx context.Context, edit func(*spec) error) (Update, error) {
 	for backoff := (wait.Backoff{}); ; backoff.Wait(ctx) {
-		v, err := a.survey(ctx)
+		v, err := a.readSnapshot(ctx)
 		if err != nil {
-			return Order{}, err
+			return Update{}, err
 		}
-		next := v.orders.value
+		next := v.spec.value
 		if err := edit(&next); err != nil {
-			return Order{}, err
+			return Update{}, err
 		}
 		made := time.Now()
-		revision, err := write(ctx, a.store, ordersKey, next, v.orders.revision)
+		revision, err := write(ctx, a.store, specKey, next, v.spec.revision)
 		if err == nil {
-			a.tidy(ctx, next, func(o *jetstream.ObjectInfo) bool { return a.now().Sub(o.ModTime) > litterAge })
-			return Order{revision, made, next.bundle(), v.orders.value.bundle()}, nil
+			a.deleteUnused(ctx, next, func(o *jetstream.ObjectInfo) bool { return a.now().Sub(o.ModTime) > unusedObjectAge })
+			return Update{revision, made, next.bundle(), v.spec.value.bundle()}, nil
 		}
 		if !errors.Is(err, errOvertaken) {
-			return Order{}, fmt.Errorf("the change may not have been made; see 'recognizer fleet status': %w", err)
+			return Update{}, fmt.Errorf("the change may not have been made; see 'recognizer fleet status': %w", err)
 		}
 	}
 }
 
-// tidy deletes the objects that are unwanted and that the orders do not name. What
-// it fails to delete waits for the next change.
-func (a *Admin) tidy(ctx context.Context, o orders, unwanted func(*jetstream.ObjectInfo) bool) {
+// deleteUnused deletes the objects that the spec does not refer to and that unwanted selects. An
+// object that cannot be deleted is left for the next update.
+func (a *Admin) deleteUnused(ctx context.Context, o spec, unwanted func(*jetstream.ObjectInfo) bool) {
 	ctx, cancel := context.WithTimeout(ctx, link.ReplyTimeout)
 	defer cancel()
-	listings, rosterErr := a.getRoster(ctx, o.Roster)
+	listings, listErr := a.getCameraList(ctx, o.CameraList)
 	objects, err := a.js.ObjectStore(ctx, a.options.bucket())
-	if err != nil || rosterErr != nil {
+	if err != nil || listErr != nil {
 		return
 	}
-	named := map[string]bool{o.Roster: true}
+	referenced := map[string]bool{o.CameraList: true}
 	for _, id := range o.Bundles {
-		named[bundlePrefix+id] = true
+		referenced[bundlePrefix+id] = true
 	}
 	for _, l := range listings {
-		named[bundlePrefix+l.Bundle] = true
+		referenced[bundlePrefix+l.Bundle] = true
 	}
 	all, _ := objects.List(ctx)
 	for _, object := range all {
-		if !named[object.Name] && unwanted(object) {
+		if !referenced[object.Name] && unwanted(object) {
 			_ = objects.Delete(ctx, object.Name)
 		}
 	}

@@ -20,15 +20,15 @@ import (
 
 // awaitBundles waits until a host's cameras, in the order of their names, have these bundles.
 func (h *host) awaitBundles(ids ...string) {
-	h.site.t.Helper()
-	natstest.Await(h.site.t, fmt.Sprint("the bundles ", ids), func() bool {
+	h.fleet.t.Helper()
+	natstest.Await(h.fleet.t, fmt.Sprint("the bundles ", ids), func() bool {
 		running := h.running()
 		return len(running) == len(ids) && slices.EqualFunc(cameras(len(ids)), ids, func(c camera.Camera, id string) bool { return running[c.Name].Bundle.ID == id })
 	})
 }
 
-// objects counts those whose names have a prefix.
-func (s *site) objects(prefix string) int {
+// objects counts the stored objects whose names have this prefix.
+func (s *testFleet) objects(prefix string) int {
 	store, err := s.admin.js.ObjectStore(s.t.Context(), s.options.bucket())
 	must(s.t, err)
 	all, err := store.List(s.t.Context())
@@ -36,7 +36,7 @@ func (s *site) objects(prefix string) int {
 	return len(slices.DeleteFunc(all, func(o *jetstream.ObjectInfo) bool { return !strings.HasPrefix(o.Name, prefix) }))
 }
 
-func TestACameraReachesItsNodeWholeAndItsPasswordReachesNoServer(t *testing.T) {
+func TestACameraReachesItsNodeUnchangedAndNATSNeverSeesItsPassword(t *testing.T) {
 	s, server := setUp(t)
 	spy, err := natstest.Connect(t, server.URL()).Conn().SubscribeSync(">")
 	must(t, err)
@@ -57,11 +57,11 @@ func TestACameraReachesItsNodeWholeAndItsPasswordReachesNoServer(t *testing.T) {
 		traffic.Write(msg.Data)
 	}
 	if all := traffic.String(); !strings.Contains(all, `"sealed"`) || strings.Contains(all, "s3cr3t") || strings.Contains(all, "camera.example") || strings.Contains(all, s.options.Key) {
-		t.Error("the cameras were not seen to pass, or a secret was")
+		t.Error("the traffic lacks the encrypted cameras, or contains a secret")
 	}
 }
 
-func TestABundleIsPublishedAndRolledBackAndOutlastsAChangeOfCameras(t *testing.T) {
+func TestABundleIsPublishedAndRolledBackAndSurvivesAChangeOfCameras(t *testing.T) {
 	s, _ := setUp(t)
 	ctx, first, second, own := t.Context(), newBundle(t, 1), newBundle(t, 2), newBundle(t, 3)
 	if _, err := s.admin.RollBack(ctx); !errors.Is(err, ErrNoFleet) {
@@ -72,10 +72,10 @@ func TestABundleIsPublishedAndRolledBackAndOutlastsAChangeOfCameras(t *testing.T
 	s.apply(Cameras{Each: three[:2], Bundle: first})
 	a := s.join("a", 10)
 	a.awaitBundles(first.ID, own.ID)
-	order, err := s.admin.Publish(ctx, second)
+	update, err := s.admin.Publish(ctx, second)
 	must(t, err)
-	if problems := s.answers(order); len(problems) > 0 || order.Bundle != second.ID || order.Before != first.ID {
-		t.Errorf("the order %+v was answered with %q", order, problems)
+	if problems := s.awaitProblems(update); len(problems) > 0 || update.Bundle != second.ID || update.Before != first.ID {
+		t.Errorf("the update %+v was acknowledged with the problems %q", update, problems)
 	}
 	a.awaitBundles(second.ID, own.ID)
 
@@ -102,16 +102,16 @@ func TestADamagedBundleIsRefusedAndTheOneBeforeRunsOnEveryNode(t *testing.T) {
 	must(t, err)
 	data[len(data)/2] ^= 1
 	must(t, s.admin.put(t.Context(), bundlePrefix+bad.ID, data))
-	order, err := s.admin.change(t.Context(), func(o *orders) error { o.push(bad.ID); return nil })
+	update, err := s.admin.updateSpec(t.Context(), func(o *spec) error { o.push(bad.ID); return nil })
 	must(t, err)
-	if problems := s.answers(order); len(problems) != 1 || !strings.Contains(problems[0], bad.ID+": the bundle is damaged") {
-		t.Errorf("the answers are %q", problems)
+	if problems := s.awaitProblems(update); len(problems) != 1 || !strings.Contains(problems[0], bad.ID+": the bundle is damaged") {
+		t.Errorf("the nodes' problems are %q", problems)
 	}
 	b := s.join("b", 10)
 	s.await(map[string]int{"a": 1, "b": 1})
 	a.stop()
 	b.awaitBundles(good.ID, good.ID)
-	_, err = s.admin.Publish(t.Context(), bad) // whole, this time
+	_, err = s.admin.Publish(t.Context(), bad) // undamaged, this time
 	must(t, err)
 	b.awaitBundles(bad.ID, bad.ID)
 }
@@ -124,15 +124,15 @@ func TestTheKeyChangesOnlyOnPurposeAndNodeByNode(t *testing.T) {
 	s.await(map[string]int{"a": 2, "b": 2})
 	newKey := func(o *Options) { o.Key = "another key altogether" }
 	s.admin = s.dial(newKey)
-	_, rehearsed := s.admin.Rehearse(t.Context())
-	if _, err := s.admin.Apply(t.Context(), Cameras{Each: cameras(1)}); !errors.Is(err, ErrWrongKey) || !errors.Is(rehearsed, ErrWrongKey) {
-		t.Fatalf("another key gave %v and %v", err, rehearsed)
+	_, dryRunErr := s.admin.DryRun(t.Context())
+	if _, err := s.admin.Apply(t.Context(), Cameras{Each: cameras(1)}); !errors.Is(err, ErrWrongKey) || !errors.Is(dryRunErr, ErrWrongKey) {
+		t.Fatalf("another key gave %v and %v", err, dryRunErr)
 	}
-	if problems := s.answers(s.apply(Cameras{Each: cameras(5), NewKey: true}).Order); len(problems) != 2 {
+	if problems := s.awaitProblems(s.apply(Cameras{Each: cameras(5), NewKey: true}).Update); len(problems) != 2 {
 		t.Errorf("the nodes with the old key answer %q", problems)
 	}
-	if rosters := s.objects(rosterPrefix); rosters != 1 {
-		t.Errorf("%d rosters are stored, so some under the old key", rosters)
+	if lists := s.objects(cameraListPrefix); lists != 1 {
+		t.Errorf("%d camera lists are stored, so some are encrypted with the old key", lists)
 	}
 	s.await(map[string]int{"a": 2, "b": 2})
 	a.stop()
@@ -140,7 +140,7 @@ func TestTheKeyChangesOnlyOnPurposeAndNodeByNode(t *testing.T) {
 	s.await(map[string]int{"a": 3, "b": 2})
 }
 
-func TestChangesAtOneMomentAllCountAndOnlyWhatIsNamedIsKept(t *testing.T) {
+func TestConcurrentUpdatesAllApplyAndUnreferencedObjectsAreDeleted(t *testing.T) {
 	s, _ := setUp(t)
 	own := cameras(1)
 	own[0].Bundle = newBundle(t, 100)
@@ -156,13 +156,13 @@ func TestChangesAtOneMomentAllCountAndOnlyWhatIsNamedIsKept(t *testing.T) {
 		})
 	}
 	publishing.Wait()
-	s.admin.now = func() time.Time { return time.Now().Add(2 * litterAge) }
+	s.admin.now = func() time.Time { return time.Now().Add(2 * unusedObjectAge) }
 	_, err := s.admin.Publish(t.Context(), newBundle(t, 50))
 	must(t, err)
 	status, err := s.admin.Status(t.Context())
 	must(t, err)
 	kept := s.objects("")
-	if _, err := s.admin.Rehearse(t.Context()); err != nil || len(status.Bundles) != KeptBundles || kept != KeptBundles+2 {
+	if _, err := s.admin.DryRun(t.Context()); err != nil || len(status.Bundles) != KeptBundles || kept != KeptBundles+2 {
 		t.Errorf("there are %d bundles and %d objects, which load with %v", len(status.Bundles), kept, err)
 	}
 }

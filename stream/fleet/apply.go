@@ -18,24 +18,25 @@ import (
 	"github.com/kinetrace/kinetrace/stream/camera"
 )
 
-// Cameras is all that a fleet is to watch.
+// Cameras is the complete list of a fleet's cameras.
 type Cameras struct {
-	// Each has a name of its own and a URL. One without a bundle gets the fleet's.
+	// Each camera must have a unique name and a URL. A camera without a bundle uses the fleet's.
 	Each []camera.Camera
-	// Bundle, if any, is published unless it is the one that the last Apply gave.
-	// So to change a camera does not undo a later Publish or RollBack.
+	// Bundle, if set, is published unless the previous Apply gave the same one. So changing a
+	// camera does not undo a later Publish or RollBack.
 	Bundle *bundle.Bundle
-	// NewKey allows the replacing of cameras that were stored with another key.
+	// NewKey allows Apply to replace cameras that were encrypted with a different key.
 	NewKey bool
 }
 
-// Applied is what Apply has done. It lists cameras by name.
+// Applied is the result of Apply. It lists cameras by name.
 type Applied struct {
-	Order
+	Update
 	Added, Changed, Removed []string
 }
 
-// Apply replaces the fleet's cameras, and founds the fleet if there is none. Its errors include ErrWrongKey.
+// Apply replaces the fleet's cameras, and creates the fleet if it does not exist. Its errors
+// include ErrWrongKey.
 func (a *Admin) Apply(ctx context.Context, c Cameras) (Applied, error) {
 	seal, err := newSeal(a.options.Settings)
 	if err = cmp.Or(err, c.check()); err != nil {
@@ -51,7 +52,7 @@ func (a *Admin) Apply(ctx context.Context, c Cameras) (Applied, error) {
 		}
 		return err
 	}
-	next := make(roster, len(c.Each))
+	next := make(cameraList, len(c.Each))
 	for i, camera := range c.Each {
 		if err = store(camera.Bundle); err == nil {
 			next[i], err = seal.lock(camera, ids[camera.Bundle])
@@ -61,15 +62,15 @@ func (a *Admin) Apply(ctx context.Context, c Cameras) (Applied, error) {
 		}
 	}
 	slices.SortFunc(next, func(a, b listing) int { return cmp.Compare(a.Name, b.Name) })
-	name := rosterPrefix + rand.Text()
+	name := cameraListPrefix + rand.Text()
 	data, err := json.Marshal(next)
 	if err = cmp.Or(err, store(c.Bundle)); err != nil {
 		return Applied{}, err
 	}
 
 	var done Applied
-	order, err := a.change(ctx, func(o *orders) error {
-		old, err := a.getRoster(ctx, o.Roster)
+	update, err := a.updateSpec(ctx, func(o *spec) error {
+		old, err := a.getCameraList(ctx, o.CameraList)
 		var unread error
 		if done, unread = compare(seal, old, next); !c.NewKey && cmp.Or(err, unread) != nil {
 			return cmp.Or(err, unread)
@@ -81,11 +82,11 @@ func (a *Admin) Apply(ctx context.Context, c Cameras) (Applied, error) {
 		if o.bundle() == "" && slices.ContainsFunc(next, func(l listing) bool { return l.Bundle == "" }) {
 			return errors.New("a camera names no bundle, and the fleet has none")
 		}
-		o.Roster = name
+		o.CameraList = name
 		return a.put(ctx, name, data)
 	})
-	if done.Order = order; err == nil && c.NewKey { // the old one may have leaked
-		a.tidy(ctx, orders{Roster: name}, func(o *jetstream.ObjectInfo) bool { return strings.HasPrefix(o.Name, rosterPrefix) })
+	if done.Update = update; err == nil && c.NewKey { // the old key may have leaked
+		a.deleteUnused(ctx, spec{CameraList: name}, func(o *jetstream.ObjectInfo) bool { return strings.HasPrefix(o.Name, cameraListPrefix) })
 	}
 	return done, err
 }
@@ -102,9 +103,9 @@ func (c Cameras) check() error {
 	return nil
 }
 
-// compare lists the differences between two rosters. A listing that cannot be
-// opened has changed, and is an error too.
-func compare(s seal, old, next roster) (done Applied, unread error) {
+// compare lists the differences between two camera lists. An old camera that cannot be decrypted
+// counts as changed, and is also reported as an error.
+func compare(s seal, old, next cameraList) (done Applied, unread error) {
 	before := map[string]listing{}
 	opened := map[string]camera.Camera{}
 	for _, l := range old {

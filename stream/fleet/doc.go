@@ -1,40 +1,42 @@
-// Package fleet shares cameras among recognizers. JetStream is the only thing
-// that they have in common: there is no leader, and no clock that they agree on.
+// Package fleet distributes cameras among recognizers, which it calls nodes. The nodes share only
+// a NATS JetStream server: there is no leader, and their clocks need not agree.
 //
-// One key-value bucket holds the fleet, and every write to it names the revision
-// that it replaces, so that of two rivals one fails.
+// One key-value bucket holds the fleet's state. Every write is a compare-and-swap: it names the
+// revision that it replaces, so one of two concurrent writes fails. The keys are:
 //
-//	orders         which cameras and which bundle, by their names in the object store
+//	orders         the spec: which cameras and bundle to run, as names in the object store
 //	node.<name>    a node's heartbeat, written each second
-//	lease.<camera> the node that has the camera; the key's revision is the epoch
-//	swept          how far the stored events have been searched for unended ones
+//	lease.<camera> the node that holds the camera; the key's revision is the lease's epoch
+//	swept          how far the stored events have been searched for those that lack an end
 //
-// A lease is never renewed. It lasts as long as its holder's term, which lapses
-// holdTime after the last heartbeat that was accepted, by the holder's own clock.
-// The others wait for the longer silenceTime by theirs, then strike the node out,
-// and only then take its leases. So of two nodes that decide for one camera, one
-// knows that its lease has lapsed. It marks its messages or, under [Stop], stops.
+// A session is one period of a node's membership. Leases are not renewed one by one: each lasts as
+// long as its holder's session. By the holder's own clock, the session lapses sessionTimeout after
+// its last accepted heartbeat. The other nodes wait for the longer evictionTimeout by their clocks,
+// evict the node, and only then take its leases. So if two nodes run the same camera, one of them
+// knows that its lease has lapsed. That node marks its messages as lapsed or, with the [Stop]
+// policy, stops the camera.
 //
-// A heartbeat that is accepted after a lapse proves that the node was not struck
-// out, so its term and its leases go on. A node that was struck out joins with a
-// new term, and watches each of its old cameras until that has a new lease.
+// If a heartbeat is accepted after a lapse, the node was not evicted, so its session and its leases
+// continue. An evicted node joins again with a new session, and keeps running each of its old
+// cameras until that camera has a new lease.
 //
-// A [Node] is a recognizer's part in all this, and an [Admin] changes the orders.
+// A [Node] is one recognizer's part in a fleet. An [Admin] changes the spec.
 package fleet
 
 import "time"
 
 const (
 	beatInterval = time.Second
-	// holdTime outlasts the 9 s that JetStream may take to replace a lost server.
-	holdTime = 11 * time.Second
-	// silenceTime leaves 3 s of the 15 in which a dead node's cameras must be running again.
-	silenceTime = holdTime + time.Second
-	// steadyTime is how long a node's own heartbeats must have been accepted before
-	// it judges others. After a short outage of NATS, that lets them all come back.
+	// sessionTimeout is longer than the 9 s that JetStream may need to replace a lost server.
+	sessionTimeout = 11 * time.Second
+	// evictionTimeout leaves 3 s to restart a dead node's cameras, which must be running again
+	// within 15 s.
+	evictionTimeout = sessionTimeout + time.Second
+	// steadyTime is how long a node's own heartbeats must have been accepted before it may evict
+	// other nodes. After a short NATS outage, this gives all nodes time to reconnect.
 	steadyTime = 3 * time.Second
-	// writeTimeout is short because a write to a lost leader is never answered.
+	// writeTimeout is short because a write to a JetStream leader that has died is never answered.
 	writeTimeout = 2 * time.Second
-	// tick is how often a node acts on what it knows.
+	// tick is the interval of a node's control loops.
 	tick = 100 * time.Millisecond
 )

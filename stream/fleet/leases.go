@@ -6,23 +6,25 @@ import (
 	"time"
 )
 
-// movesPerTick bounds how long a node acts on one plan.
+// movesPerTick limits the lease writes in one tick, so that a node does not act on an old plan for
+// long.
 const movesPerTick = 64
 
-// plan is the node's share, as of one view and one duty.
+// plan is the set of cameras that the node should run, computed from one view and one loaded spec.
 type plan struct {
 	changes int
-	duty    *duty
-	// mine is nil while the node lacks the cameras that the others know.
+	loaded  *loadedSpec
+	// mine is nil while the node has not loaded the current camera list.
 	mine map[string]bool
 	// unplaced has the cameras for which no node has room.
 	unplaced map[string]bool
-	// vacant counts those that had no lease, for whatever cause, when the plan was made.
+	// vacant counts the cameras that had no lease, for any reason, when the plan was made.
 	vacant int
 	made   time.Time
 }
 
-// unwatched counts the cameras that have no place or, once no lease has moved for a while, no node.
+// unwatched counts the cameras for which there is no room. Once the plan has been stable for
+// handOverTime, it counts all cameras without a lease.
 func (p plan) unwatched() int {
 	if time.Since(p.made) < handOverTime {
 		return len(p.unplaced)
@@ -32,13 +34,13 @@ func (p plan) unwatched() int {
 
 // replan brings the plan up to date.
 func (n *Node) replan() {
-	v, d := n.view, n.duty
-	if n.plan.changes == v.changes && n.plan.duty == d {
+	v, d := n.view, n.loaded
+	if n.plan.changes == v.changes && n.plan.loaded == d {
 		return
 	}
 	before := n.plan.unplaced
-	n.plan = plan{changes: v.changes, duty: d, unplaced: before, made: time.Now()}
-	if d.roster != v.orders.value.Roster || v.nodes[nodeKey(n.options.Node)].value.Capacity == 0 {
+	n.plan = plan{changes: v.changes, loaded: d, unplaced: before, made: time.Now()}
+	if d.cameraList != v.spec.value.CameraList || v.nodes[nodeKey(n.options.Node)].value.Capacity == 0 {
 		return
 	}
 	shares := v.shares(d.names)
@@ -48,7 +50,7 @@ func (n *Node) replan() {
 	}
 	for _, camera := range d.names {
 		n.plan.unplaced[camera] = true
-		if _, stands := v.lease(camera); !stands {
+		if _, valid := v.lease(camera); !valid {
 			n.plan.vacant++
 		}
 	}
@@ -62,9 +64,9 @@ func (n *Node) replan() {
 	}
 }
 
-// move strikes out silent nodes, gives up leases and takes free ones. To lose
-// any of these to a rival is no error: the view will show what came of it.
-func (n *Node) move(ctx context.Context, s store) error {
+// moveLeases evicts silent nodes, releases leases and acquires free ones. Losing one of these
+// writes to another node is not an error: the view will show the outcome.
+func (n *Node) moveLeases(ctx context.Context, s store) error {
 	n.mu.Lock()
 	v := n.view
 	silent, moves := n.moves(time.Now())
@@ -81,7 +83,7 @@ func (n *Node) move(ctx context.Context, s store) error {
 		revision, err := write(ctx, s, key, move.value, move.revision)
 		if err == nil {
 			n.mu.Lock()
-			v.setLease(key, known[lease]{move.value, revision, time.Now()})
+			v.setLease(key, versioned[lease]{move.value, revision, time.Now()})
 			n.mu.Unlock()
 		} else if !errors.Is(err, errOvertaken) {
 			return err
@@ -90,30 +92,30 @@ func (n *Node) move(ctx context.Context, s store) error {
 	return nil
 }
 
-// moves returns the nodes to strike out, and the leases to write, by key and
-// with the revisions that they replace.
-func (n *Node) moves(now time.Time) (silent []known[Heartbeat], moves map[string]known[lease]) {
-	t, v := n.term, n.view
-	if !t.holds(now) || n.leaving {
+// moves returns the nodes to evict and the leases to write. Each lease is under its key, with the
+// revision that it replaces.
+func (n *Node) moves(now time.Time) (silent []versioned[Heartbeat], moves map[string]versioned[lease]) {
+	t, v := n.session, n.view
+	if !t.active(now) || n.leaving {
 		return nil, nil
 	}
 	for _, node := range v.nodes {
-		if node.value.Term != "" && now.Sub(node.seen) >= silenceTime && t.judges(now) {
+		if node.value.Session != "" && now.Sub(node.seen) >= evictionTimeout && t.mayEvict(now) {
 			silent = append(silent, node)
 		}
 	}
-	moves = map[string]known[lease]{}
-	for key, epoch := range t.given {
+	moves = map[string]versioned[lease]{}
+	for key, epoch := range t.releasing {
 		if v.leases[key].revision != epoch {
-			delete(t.given, key)
+			delete(t.releasing, key)
 		} else if len(moves) < movesPerTick {
-			moves[key] = known[lease]{revision: epoch}
+			moves[key] = versioned[lease]{revision: epoch}
 		}
 	}
 	n.replan()
 	for camera := range n.plan.mine {
-		if l, stands := v.lease(camera); !stands && len(moves) < movesPerTick {
-			moves[leaseKey(camera)] = known[lease]{value: lease{n.options.Node, t.id(), t.revision}, revision: l.revision}
+		if l, valid := v.lease(camera); !valid && len(moves) < movesPerTick {
+			moves[leaseKey(camera)] = versioned[lease]{value: lease{n.options.Node, t.id(), t.revision}, revision: l.revision}
 		}
 	}
 	return silent, moves

@@ -17,17 +17,17 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// The loops whose errors keep a node out of its fleet.
+// The names of the loops whose errors keep a node out of its fleet.
 const (
 	watching = "watch the fleet"
 	beating  = "write this node's heartbeat"
 )
 
-// Host runs a node's cameras. Only Load is called while another method is.
+// Host runs a node's cameras. Only Load may be called concurrently with the other methods.
 type Host interface {
-	// Apply makes these the running cameras, and returns once the others have
-	// stopped. Common is the fleet's bundle, or nil.
-	Apply(cameras []camera.Camera, common *bundle.Bundle) error
+	// Apply makes these the running cameras, and returns once all others have stopped. The default
+	// bundle may be nil.
+	Apply(cameras []camera.Camera, defaultBundle *bundle.Bundle) error
 	// Recover ends the events that are open although their cameras have stopped.
 	Recover() error
 	// Close stops every camera for good.
@@ -37,33 +37,34 @@ type Host interface {
 
 // Node is one recognizer's part in a fleet. It is safe for concurrent use.
 //
-// One goroutine tends the cameras and never waits for the network, one loads the
-// orders, one saves the cameras and one logs what is amiss. On each connection,
-// others watch the bucket, beat, move leases and sweep.
+// One goroutine reconciles the running cameras, and never waits for the network. Three others load
+// the spec, save the assignments to disk and log faults. Each NATS connection has four more, which
+// watch the bucket, send heartbeats, move leases and sweep.
 type Node struct {
 	options Options
 	log     *slog.Logger
 	seal    seal
 
-	mu         sync.Mutex
-	founded    time.Time // when the bucket that view copies was created
-	view       *view
-	term       *term
-	duty       *duty
-	plan       plan
-	leaving    bool
-	complaints map[string]complaint // by loop
+	mu            sync.Mutex
+	bucketCreated time.Time // the creation time of the bucket that view mirrors
+	view          *view
+	session       *session
+	loaded        *loadedSpec
+	plan          plan
+	leaving       bool
+	loopErrors    map[string]loopError // by loop
 
-	posts map[string]post // by camera
-	// resumed has the posts of the last run, until tend takes them up.
-	resumed map[string]post
-	tended  tended
-	// postings counts the changes of posts, and refusal is the host's error at the last attempt.
-	postings int
-	refusal  error
+	assignments map[string]assignment // by camera
+	// resumed holds the assignments that the previous run saved, until reconcile starts them.
+	resumed    map[string]assignment
+	reconciled reconciled
+	// assignmentChanges counts the changes of assignments. hostErr is the result of the last
+	// Host.Apply.
+	assignmentChanges int
+	hostErr           error
 }
 
-// NewNode returns a node that has not joined yet. Its settings must name it.
+// NewNode returns a node that has not joined yet. The options must include the node's name.
 func NewNode(o Options) (*Node, error) {
 	if err := errors.Join(o.check(), message.CheckName(o.Node)); err != nil {
 		return nil, err
@@ -73,43 +74,49 @@ func NewNode(o Options) (*Node, error) {
 		return nil, err
 	}
 	return &Node{
-		options: o, log: link.OrDiscard(o.Logger), seal: seal, complaints: map[string]complaint{},
-		view: newView(), term: newTerm(rand.Text(), 1, o.WhenCutOff == Stop), duty: &duty{}, posts: map[string]post{},
+		options: o, log: link.OrDiscard(o.Logger), seal: seal, loopErrors: map[string]loopError{},
+		view: newView(), session: newSession(rand.Text(), 1, o.WhenCutOff == Stop), loaded: &loadedSpec{}, assignments: map[string]assignment{},
 	}, nil
 }
 
-// Held returns a camera's lease, if the node may decide for it at this moment.
+// Held returns a camera's lease, and whether the node may currently publish messages for the
+// camera.
 func (n *Node) Held(camera string) (message.Lease, bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	p, running := n.posts[camera]
+	p, running := n.assignments[camera]
 	lapsed := running && n.lapsed(p)
-	return message.Lease{Fleet: n.options.Name, Node: n.options.Node, Epoch: p.epoch, Lapsed: lapsed}, running && (!lapsed || !n.term.strict)
+	return message.Lease{Fleet: n.options.Name, Node: n.options.Node, Epoch: p.epoch, Lapsed: lapsed}, running && (!lapsed || !n.session.strict)
 }
 
-// lapsed reports whether another node may have a camera too.
-func (n *Node) lapsed(p post) bool { return p.term != n.term.id() || !n.term.holds(time.Now()) }
+// lapsed reports whether an assignment's lease has lapsed, so that another node may be running the
+// camera too.
+func (n *Node) lapsed(p assignment) bool {
+	return p.session != n.session.id() || !n.session.active(time.Now())
+}
 
-// Run runs the node's share of the cameras on host until ctx ends, and then
-// closes host and hands them over. It waits for NATS for ever.
+// Run runs the node's share of the cameras on host until ctx ends. It then closes host and hands
+// the cameras over to other nodes. It never gives up on reaching NATS.
 func (n *Node) Run(ctx context.Context, host Host) {
 	connected, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	var linking, saving sync.WaitGroup
 	defer linking.Wait()
 	defer disconnect()
 	linking.Go(func() {
-		// Keep returns no error, since this dialer does not fail on a refusal.
+		// Keep returns no error, because this dialer retries even when the server refuses it.
 		_ = link.Dialer{Options: n.options.NATS, Logger: n.log}.Keep(connected, func(ctx context.Context, conn *link.Conn) error {
-			return n.session(ctx, conn, host)
+			return n.useConnection(ctx, conn, host)
 		})
 	})
-	linking.Go(func() { n.repeat(ctx, "load the fleet's orders", func() error { return n.follow(ctx) }) })
-	linking.Go(func() { n.report(ctx) })
-	saving.Go(func() { n.keepPosts(ctx) })
-	n.repeat(ctx, "run the node's cameras", func() error { return n.tend(host) })
+	linking.Go(func() {
+		n.repeat(ctx, "load the fleet's cameras and bundles", func() error { return n.refreshSpec(ctx) })
+	})
+	linking.Go(func() { n.logFaults(ctx) })
+	saving.Go(func() { n.persistAssignments(ctx) })
+	n.repeat(ctx, "run the node's cameras", func() error { return n.reconcile(host) })
 	handedOver := n.leave(connected, host)
 	if saving.Wait(); handedOver {
-		n.discardPosts()
+		n.discardAssignments()
 	}
 }
 
@@ -117,15 +124,16 @@ func (n *Node) Run(ctx context.Context, host Host) {
 func (n *Node) repeat(ctx context.Context, what string, step func() error) {
 	for ; ctx.Err() == nil; wait.Sleep(ctx, tick) {
 		if err := step(); err != nil && ctx.Err() == nil {
-			n.complain(what, err)
+			n.recordError(what, err)
 			wait.Sleep(ctx, 2*tick)
 		}
 	}
 }
 
-// session lasts as long as the bucket is heard from. A server that is cut off
-// from its cluster keeps its clients' connections open, and serves them nothing.
-func (n *Node) session(ctx context.Context, conn *link.Conn, host Host) error {
+// useConnection runs the loops that need NATS, and returns when the bucket stops answering. The
+// timeout is needed because a server that is cut off from its cluster keeps its clients'
+// connections open but serves nothing.
+func (n *Node) useConnection(ctx context.Context, conn *link.Conn, host Host) error {
 	js, err := conn.JetStream()
 	if err != nil {
 		return err
@@ -134,19 +142,19 @@ func (n *Node) session(ctx context.Context, conn *link.Conn, host Host) error {
 	defer giveUp(nil)
 	patience := link.ReplyTimeout
 	if n.Stats().Joined {
-		patience = beatInterval // there is time to try each server before the term runs out
+		patience = beatInterval // short enough to try each server before the session lapses
 	}
 	silence := time.AfterFunc(patience, func() {
 		giveUp(link.ErrUnserved)
-		conn.Close() // some of the client's requests heed no context
+		conn.Close() // some of the client's requests ignore their context
 	})
 	defer silence.Stop()
 	s, heard := store{n.options, js}, func() { silence.Reset(steadyTime) }
 	var loops sync.WaitGroup
 	for what, step := range map[string]func() error{
 		watching:                       func() error { return n.watch(ctx, s, heard) },
-		beating:                        func() error { return n.beat(ctx, s, host, heard) },
-		"move leases":                  func() error { return n.move(ctx, s) },
+		beating:                        func() error { return n.sendHeartbeat(ctx, s, host, heard) },
+		"move leases":                  func() error { return n.moveLeases(ctx, s) },
 		"end the events of lost nodes": func() error { return n.sweep(ctx, s) },
 	} {
 		loops.Go(func() { n.repeat(ctx, what, step) })
@@ -166,26 +174,28 @@ func (n *Node) watch(ctx context.Context, s store, heard func()) error {
 		return err
 	}
 	n.mu.Lock()
-	// In another bucket, revisions count from 1 again. The servers of a cluster can differ a little on when one was made.
-	if apart := info.Created.Sub(n.founded).Abs(); !n.founded.IsZero() && apart > 0 && (apart > link.ReplyTimeout || info.State.LastSeq < n.term.revision) {
+	// Detect a bucket that was created again, because its revisions restart at 1. The servers of a
+	// cluster can report slightly different creation times for the same bucket.
+	if apart := info.Created.Sub(n.bucketCreated).Abs(); !n.bucketCreated.IsZero() && apart > 0 && (apart > link.ReplyTimeout || info.State.LastSeq < n.session.revision) {
 		n.log.Error(errBucketLost.Error())
-		n.forget()
+		n.reset()
 	}
-	n.founded = info.Created
+	n.bucketCreated = info.Created
 	v := n.view
 	n.mu.Unlock()
 	return watch(ctx, bucket, func(e jetstream.KeyValueEntry) bool {
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		// What was there before says nothing of now: a server that is cut off has that too.
-		if v.take(e, time.Now()); e != nil && e.Revision() > info.State.LastSeq {
+		// Only a new entry proves that the server works: one that is cut off from its cluster still
+		// serves the old entries.
+		if v.ingest(e, time.Now()); e != nil && e.Revision() > info.State.LastSeq {
 			heard()
 		}
 		return n.view == v
 	})
 }
 
-// forget drops what the node knew of the bucket, and ends its term.
-func (n *Node) forget() {
-	n.view, n.duty, n.plan, n.term.over = newView(), &duty{}, plan{}, true
+// reset discards the node's copy of the bucket, and ends its session.
+func (n *Node) reset() {
+	n.view, n.loaded, n.plan, n.session.ended = newView(), &loadedSpec{}, plan{}, true
 }

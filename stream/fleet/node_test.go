@@ -10,10 +10,10 @@ import (
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
 
-func setUp(t *testing.T) (*site, *natstest.Server) {
+func setUp(t *testing.T) (*testFleet, *natstest.Server) {
 	t.Parallel()
 	server := natstest.Run(t)
-	return newSite(t, server.URL()), server
+	return newTestFleet(t, server.URL()), server
 }
 
 func (h *host) epochs() map[string]uint64 {
@@ -62,7 +62,7 @@ func TestNodesShareByCapacityAsTheyJoinAndLeave(t *testing.T) {
 	s.await(map[string]int{"a": 1, "c": 3})
 }
 
-func TestABundleThatIsSlowToComeAndIsCutOffCostsNoLease(t *testing.T) {
+func TestASlowAndInterruptedBundleDownloadLosesNoLease(t *testing.T) {
 	s, server := setUp(t)
 	proxy := natstest.NewProxy(t, server.Address())
 	first, second := newBundle(t, 1), newBundle(t, 2)
@@ -86,7 +86,7 @@ func TestABundleThatIsSlowToComeAndIsCutOffCostsNoLease(t *testing.T) {
 	}
 }
 
-func TestANodeThatGoesSilentOwesItsAnswer(t *testing.T) {
+func TestASilentNodeIsReportedAsHavingMissedAnUpdate(t *testing.T) {
 	s, server := setUp(t)
 	proxy := natstest.NewProxy(t, server.Address())
 	s.apply(Cameras{Each: cameras(1), Bundle: newBundle(t, 1)})
@@ -94,17 +94,17 @@ func TestANodeThatGoesSilentOwesItsAnswer(t *testing.T) {
 	s.await(map[string]int{"a": 1})
 	second := newBundle(t, 2)
 	proxy.Sever(true)
-	order, err := s.admin.Publish(t.Context(), second)
+	update, err := s.admin.Publish(t.Context(), second)
 	must(t, err)
-	status, err := s.admin.Await(t.Context(), order)
+	status, err := s.admin.Await(t.Context(), update)
 	must(t, err)
-	if node := status.Nodes[0]; !node.Silent() || !node.Owes(order) || node.Owes(Order{Revision: order.Revision, Made: time.Now().Add(time.Minute)}) {
+	if node := status.Nodes[0]; !node.Silent() || !node.Missed(update) || node.Missed(Update{Revision: update.Revision, Made: time.Now().Add(time.Minute)}) {
 		t.Errorf("the node is %+v", node)
 	}
 	proxy.Sever(false)
 }
 
-func TestLeasesOutlastARestartOfTheServer(t *testing.T) {
+func TestLeasesSurviveARestartOfTheServer(t *testing.T) {
 	s, server := setUp(t)
 	s.apply(Cameras{Each: cameras(4), Bundle: newBundle(t, 1)})
 	s.join("a", 10)
@@ -119,7 +119,7 @@ func TestLeasesOutlastARestartOfTheServer(t *testing.T) {
 	}
 }
 
-func TestASecondNodeOfOneNameWaitsAndSaysWhy(t *testing.T) {
+func TestASecondNodeWithTheSameNameWaitsAndSaysWhy(t *testing.T) {
 	s, _ := setUp(t)
 	s.apply(Cameras{Each: cameras(2), Bundle: newBundle(t, 1)})
 	first := s.join("a", 10)
@@ -138,7 +138,7 @@ func TestCamerasWhoseLeasesCannotBeTakenAreReported(t *testing.T) {
 	nats := natstest.Run(t, func(o *server.Options) {
 		o.Users, o.NoAuthUser = []*server.User{{Username: "node", Permissions: denied}}, "node"
 	})
-	s := newSite(t, nats.URL())
+	s := newTestFleet(t, nats.URL())
 	s.apply(Cameras{Each: cameras(2), Bundle: newBundle(t, 1)})
 	var log natstest.Log
 	a := s.join("a", 10, logging(&log))

@@ -13,33 +13,34 @@ import (
 )
 
 const (
-	// MaxCameras is the most cameras in a fleet.
+	// MaxCameras is the maximum number of cameras in a fleet.
 	MaxCameras = 10000
-	// CamerasPerCore gives a node its default capacity. It suits streams of about 640x360.
+	// CamerasPerCore sets a node's default capacity. It suits streams of about 640x360.
 	CamerasPerCore = 16
-	// KeyVariable is the environment variable that gives the key where no config does.
+	// KeyVariable is the environment variable that supplies the key if the config has none.
 	KeyVariable = "KINETRACE_FLEET_KEY"
 
 	maxNameBytes  = 64
 	leastKeyBytes = 16
 )
 
-// Policy is what a node does with its cameras once it is out of touch with its fleet.
+// Policy is what a node does with its cameras when it loses contact with its fleet.
 type Policy string
 
 // The policies. The empty one means Watch.
 const (
-	Watch Policy = "watch" // it goes on, and marks its messages as lapsed
-	Stop  Policy = "stop"  // it stops them, so two nodes never decide for one camera
+	Watch Policy = "watch" // keep them running, and mark their messages as lapsed
+	Stop  Policy = "stop"  // stop them, so that two nodes never run the same camera
 )
 
 // Settings is the fleet's section of a config.
 type Settings struct {
 	// Name is empty for a recognizer that runs alone.
 	Name string `yaml:"name"`
-	// Key is the secret with which the cameras' addresses and logins are stored.
+	// Key is the secret that encrypts the cameras' addresses and logins.
 	Key string `yaml:"key"`
-	// Node is this recognizer's name in the fleet, and Capacity the most cameras that it runs.
+	// Node is this recognizer's name in the fleet. Capacity is the maximum number of cameras that
+	// it runs.
 	Node     string `yaml:"node"`
 	Capacity int    `yaml:"capacity"`
 	// WhenCutOff applies to this node alone.
@@ -67,11 +68,12 @@ func (s Settings) Check() error {
 type Options struct {
 	Settings
 	NATS link.Options
-	// Replicas applies to what is created, as in link.Replicated.
+	// Replicas is the number of copies of a newly created bucket or object store; see
+	// link.Replicated.
 	Replicas int
-	// Release is the program's version, for people to read.
+	// Release is the program's version, which is only displayed.
 	Release string
-	// StateDir, if set, is where a node keeps its cameras for a start without NATS.
+	// StateDir, if set, is where a node saves its cameras, so that it can start without NATS.
 	StateDir string
 	// Logger may be nil.
 	Logger *slog.Logger

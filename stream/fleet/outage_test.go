@@ -22,10 +22,11 @@ func logging(log *natstest.Log) func(*Options) {
 	return func(o *Options) { o.Logger = log.Logger() }
 }
 
-// awaitLapsed waits until the node marks the messages of so many cameras, and is joined or not.
+// awaitLapsed waits until the node has the wanted number of lapsed leases, and its Joined status
+// equals joined.
 func (h *host) awaitLapsed(want int, joined bool) {
-	h.site.t.Helper()
-	natstest.Await(h.site.t, h.options.Node+"'s lapsed leases", func() bool {
+	h.fleet.t.Helper()
+	natstest.Await(h.fleet.t, h.options.Node+"'s lapsed leases", func() bool {
 		marked := 0
 		for name := range h.running() {
 			if lease, held := h.Held(name); held && lease.Lapsed {
@@ -37,7 +38,7 @@ func (h *host) awaitLapsed(want int, joined bool) {
 	})
 }
 
-func (s *site) started() int {
+func (s *testFleet) started() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.starts
@@ -58,7 +59,7 @@ func TestNodesKeepTheirCamerasAndLeasesHoweverLongNATSIsAway(t *testing.T) {
 	log.Await(t, "out of touch with its fleet, and watches its cameras (2) under lapsed leases")
 	server.Start()
 	a.awaitLapsed(0, true)
-	time.Sleep(steadyTime + beatInterval) // nodes do not all find their way back at once
+	time.Sleep(steadyTime + beatInterval) // b's outage lasts longer than a's
 	proxy.Sever(false)
 	b.awaitLapsed(0, true)
 	if s.started() != starts || !maps.Equal(a.epochs(), epochsA) || !maps.Equal(b.epochs(), epochsB) {
@@ -75,19 +76,19 @@ func TestANodeThatIsCutOffWatchesUntilItLearnsWhoHasItsCameras(t *testing.T) {
 	s.await(map[string]int{"a": 2, "b": 2})
 	before := b.epochs()
 	proxy.Sever(true)
-	s.await(map[string]int{"a": 3, "b": 2}) // one of b's finds no room
+	s.await(map[string]int{"a": 3, "b": 2}) // a has room for only one of b's cameras
 	b.awaitLapsed(2, false)
 	proxy.Sever(false)
 	b.awaitLapsed(0, true)
 	s.await(map[string]int{"a": 2, "b": 2})
 	for name, epoch := range b.epochs() {
 		if epoch <= before[name] {
-			t.Errorf("%s runs under epoch %d, which was void", name, epoch)
+			t.Errorf("%s runs under epoch %d, which had been invalidated", name, epoch)
 		}
 	}
 }
 
-func TestANodeThatIsToldToStopsBeforeAnotherStarts(t *testing.T) {
+func TestWithTheStopPolicyACameraStopsBeforeAnotherNodeStartsIt(t *testing.T) {
 	s, server := setUp(t)
 	proxy := natstest.NewProxy(t, server.Address())
 	s.apply(Cameras{Each: cameras(4), Bundle: newBundle(t, 1)})
@@ -103,7 +104,7 @@ func TestANodeThatIsToldToStopsBeforeAnotherStarts(t *testing.T) {
 	s.await(map[string]int{"a": 2, "b": 2})
 }
 
-func TestANodeThatComesBackFollowsWhatWasAppliedMeanwhile(t *testing.T) {
+func TestAReconnectedNodeLoadsWhatWasAppliedMeanwhile(t *testing.T) {
 	s, server := setUp(t)
 	proxy := natstest.NewProxy(t, server.Address())
 	s.apply(Cameras{Each: cameras(3), Bundle: newBundle(t, 1)})
@@ -121,7 +122,7 @@ func TestANodeThatComesBackFollowsWhatWasAppliedMeanwhile(t *testing.T) {
 	}
 }
 
-func TestNodesWatchOnAndFoundTheFleetAgainIfItsBucketIsDeleted(t *testing.T) {
+func TestNodesKeepTheirCamerasAndRecreateADeletedBucket(t *testing.T) {
 	s, _ := setUp(t)
 	s.apply(Cameras{Each: cameras(3), Bundle: newBundle(t, 1)})
 	var log natstest.Log
@@ -145,7 +146,7 @@ func TestANodeJoinsAgainWhenTheServerHasLostItsLatestWrites(t *testing.T) {
 	current, earlier := t.TempDir(), t.TempDir()
 	in := func(dir string) func(*server.Options) { return func(o *server.Options) { o.StoreDir = dir } }
 	nats := natstest.Run(t, in(current))
-	s := newSite(t, nats.URL())
+	s := newTestFleet(t, nats.URL())
 	s.apply(Cameras{Each: cameras(2), Bundle: newBundle(t, 1)})
 	nats.Stop()
 	must(t, os.CopyFS(earlier, os.DirFS(current)))
@@ -167,7 +168,7 @@ func TestANodeThatStartsWithoutNATSGoesBackToItsCameras(t *testing.T) {
 	}
 	s.apply(Cameras{Each: cameras(3), Bundle: b})
 	first := run()
-	natstest.Await(t, "the cameras to be saved", func() bool { posts, _ := first.loadPosts(); return len(posts) == 3 })
+	natstest.Await(t, "the cameras to be saved", func() bool { assignments, _ := first.loadAssignments(); return len(assignments) == 3 })
 	epochs := first.epochs()
 	proxy.Sever(true)
 	first.stop()
@@ -202,5 +203,5 @@ func TestANodeThatStartsWithoutNATSOrItsCamerasSaysSo(t *testing.T) {
 	log.Await(t, "cannot read the cameras that this node had")
 	log.Await(t, "watches no camera: no answer from NATS")
 	server.Start()
-	natstest.Await(t, "the list to be replaced", func() bool { posts, _ := a.loadPosts(); return len(posts) == 1 })
+	natstest.Await(t, "the list to be replaced", func() bool { assignments, _ := a.loadAssignments(); return len(assignments) == 1 })
 }

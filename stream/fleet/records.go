@@ -2,51 +2,54 @@ package fleet
 
 import "github.com/kinetrace/kinetrace/stream/message"
 
-// The keys of the bucket. Their values are the types below, as JSON. A node or a
-// lease that is gone has the zero value, so that its key keeps a revision.
+// The keys of the bucket. Their values are the types below, as JSON. A departed node or a released
+// lease is written as the zero value and not deleted, so that its key keeps a revision.
 const (
-	ordersKey   = "orders"
-	sweptKey    = "swept"
-	nodePrefix  = "node."
-	leasePrefix = "lease."
+	specKey       = "orders"
+	checkpointKey = "swept"
+	nodePrefix    = "node."
+	leasePrefix   = "lease."
 )
 
 func nodeKey(name string) string { return nodePrefix + message.StateKey(name) }
 
 func leaseKey(camera string) string { return leasePrefix + message.StateKey(camera) }
 
-// orders is what the fleet is to run.
-type orders struct {
-	// Roster names the object with the cameras. It is empty before the first are applied.
-	Roster string `json:"roster"`
-	// Bundles has the ids of the one for cameras that name none, and of those before it.
+// spec is the desired state: what the fleet should run.
+type spec struct {
+	// CameraList is the name of the object that lists the cameras. It is empty until the first
+	// Apply.
+	CameraList string `json:"roster"`
+	// Bundles has the id of the default bundle, followed by the ids of earlier ones.
 	Bundles []string `json:"bundles"`
-	// Applied is the id of the bundle that last came with the cameras.
+	// Applied is the id of the last bundle that was given to Apply.
 	Applied string `json:"applied"`
 }
 
 // bundle returns the id of the fleet's bundle, or "".
-func (o orders) bundle() string {
+func (o spec) bundle() string {
 	if len(o.Bundles) == 0 {
 		return ""
 	}
 	return o.Bundles[0]
 }
 
-// Heartbeat is what a node says of itself.
+// Heartbeat is the status that a node reports about itself.
 type Heartbeat struct {
 	Node string `json:"node,omitempty"`
-	// Term tells this stay in the fleet from every other.
-	Term    string `json:"term,omitempty"`
+	// Session identifies this period of the node's membership.
+	Session string `json:"term,omitempty"`
 	Release string `json:"release,omitempty"`
-	// Capacity is 0 while it has not read the cameras. It then keeps those that it has.
+	// Capacity is 0 while the node has not loaded the current camera list. It then keeps its
+	// cameras and takes no others.
 	Capacity int `json:"capacity"`
-	// Orders is the revision that it has tried to follow, and Problem says where it could not.
-	Orders  uint64 `json:"orders"`
-	Problem string `json:"problem,omitempty"`
-	// Bundle is the id of the one that it gives to cameras that name none.
+	// SpecRevision is the last revision of the spec that the node tried to load. Problem says what
+	// failed.
+	SpecRevision uint64 `json:"orders"`
+	Problem      string `json:"problem,omitempty"`
+	// Bundle is the id of the node's default bundle.
 	Bundle string `json:"bundle,omitempty"`
-	// Lapsed counts the cameras that it still watches under the leases of an earlier term.
+	// Lapsed counts the cameras that the node still runs under the leases of an earlier session.
 	Lapsed int `json:"lapsed,omitempty"`
 	Load
 }
@@ -60,17 +63,19 @@ type Load struct {
 	Outbox int `json:"outbox"`
 }
 
-// lease gives a camera to one term of a node.
+// lease assigns a camera to one session of a node.
 type lease struct {
-	Node string `json:"node,omitempty"`
-	Term string `json:"term,omitempty"`
-	// Beat is the revision of a heartbeat of that term. A later one of another term voids the lease.
+	Node    string `json:"node,omitempty"`
+	Session string `json:"term,omitempty"`
+	// Beat is the revision of a heartbeat of that session. A later heartbeat of a different session
+	// invalidates the lease.
 	Beat uint64 `json:"beat,omitempty"`
 }
 
-// swept is a place in the stream of events, and all that was open there.
-type swept struct {
-	// Stream tells the stream from an earlier one of the same name: it is when it was created.
+// checkpoint is a position in the event stream, with the events that were open at that position.
+type checkpoint struct {
+	// Stream is the stream's creation time, which distinguishes it from an earlier stream of the
+	// same name.
 	Stream   int64  `json:"stream"`
 	Sequence uint64 `json:"sequence"`
 	// Open has the sequence of the latest message of each open event.

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	rosterPrefix = "cameras-"
+	cameraListPrefix = "cameras-"
 	// keyRounds of PBKDF2-HMAC-SHA256 slow the guessing of a key that a person made up.
 	keyRounds = 600_000
 )
@@ -22,8 +22,8 @@ const (
 // ErrWrongKey means that the cameras were stored with another key, or altered since.
 var ErrWrongKey = errors.New("the fleet's cameras were stored with another key")
 
-// roster is the fleet's cameras as they are stored, sorted by name.
-type roster []listing
+// cameraList is the fleet's cameras as they are stored, sorted by name.
+type cameraList []listing
 
 // listing is one camera. Anyone who may read the store sees its name and bundle.
 type listing struct {
@@ -75,8 +75,8 @@ func (s seal) open(l listing) (camera.Camera, error) {
 	return camera.Camera{Source: camera.Source{Name: l.Name, Kind: camera.URL, Address: c.Address}, Settings: c.Settings}, err
 }
 
-// getRoster returns the roster of that name, or an empty one for "".
-func (s store) getRoster(ctx context.Context, name string) (r roster, err error) {
+// getCameraList returns the roster of that name, or an empty one for "".
+func (s store) getCameraList(ctx context.Context, name string) (r cameraList, err error) {
 	if name == "" {
 		return nil, nil
 	}

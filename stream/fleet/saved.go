@@ -17,30 +17,30 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// A node keeps its cameras in this folder of its state folder: their list in one
-// file, and each of their bundles in another.
+// A node saves its assignments in this subfolder of its state folder: one file for the list of
+// cameras, and one for each bundle.
 const (
 	savedFolder  = "fleet"
 	savedList    = "cameras.json"
 	bundleSuffix = ".bundle"
 )
 
-// savedPost is a post on disk, sealed as it is in NATS. It always names its bundle.
-type savedPost struct {
+// savedAssignment is an assignment on disk, encrypted as it is in NATS. Its Bundle is always set.
+type savedAssignment struct {
 	listing
-	Epoch uint64 `json:"epoch"`
-	Term  string `json:"term"`
+	Epoch   uint64 `json:"epoch"`
+	Session string `json:"term"`
 }
 
 func (n *Node) savedPath(name string) string {
 	return filepath.Join(n.options.StateDir, savedFolder, name)
 }
 
-// keepPosts resumes the cameras of the last run if the node cannot join soon, and
-// then saves each change of them until ctx ends.
-func (n *Node) keepPosts(ctx context.Context) {
+// persistAssignments resumes the previous run's cameras if the node cannot join promptly. It then
+// saves each change of the assignments until ctx ends.
+func (n *Node) persistAssignments(ctx context.Context) {
 	if n.options.StateDir == "" || n.options.WhenCutOff == Stop {
-		n.discardPosts()
+		n.discardAssignments()
 		return
 	}
 	for began := time.Now(); !n.Stats().Joined; wait.Sleep(ctx, tick) {
@@ -48,7 +48,7 @@ func (n *Node) keepPosts(ctx context.Context) {
 			return
 		}
 		if time.Since(began) >= link.ReplyTimeout {
-			if err := n.resumePosts(); err != nil {
+			if err := n.resumeAssignments(); err != nil {
 				n.log.Error("cannot read the cameras that this node had, so it watches none until it has joined", "folder", n.savedPath(""), "error", err)
 			}
 			break
@@ -57,50 +57,50 @@ func (n *Node) keepPosts(ctx context.Context) {
 	var saved int
 	n.repeat(ctx, "save this node's cameras for a start without NATS", func() error {
 		n.mu.Lock()
-		postings := n.postings
-		if postings == saved || n.term.number == 1 && n.term.revision == 0 {
+		assignmentChanges := n.assignmentChanges
+		if assignmentChanges == saved || n.session.number == 1 && n.session.revision == 0 {
 			n.mu.Unlock()
 			return nil
 		}
-		posts := maps.Clone(n.posts)
+		assignments := maps.Clone(n.assignments)
 		n.mu.Unlock()
 		if ctx.Err() != nil {
-			return ctx.Err() // the cameras may have been stopped for the exit
+			return ctx.Err() // shutdown may already have cleared the assignments
 		}
-		if err := n.savePosts(posts); err != nil {
+		if err := n.saveAssignments(assignments); err != nil {
 			wait.Sleep(ctx, reloadInterval)
 			return err
 		}
-		saved = postings
+		saved = assignmentChanges
 		return nil
 	})
 }
 
-// resumePosts watches the saved cameras under their old leases, which count as lapsed.
-func (n *Node) resumePosts() error {
-	posts, err := n.loadPosts()
+// resumeAssignments restarts the saved cameras under their old leases, which count as lapsed.
+func (n *Node) resumeAssignments() error {
+	assignments, err := n.loadAssignments()
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if len(posts) > 0 && n.term.revision == 0 {
-		n.log.Warn("this node has not joined its fleet yet, so it goes back to the cameras that it had", "cameras", len(posts))
-		n.resumed = posts
+	if len(assignments) > 0 && n.session.revision == 0 {
+		n.log.Warn("this node has not joined its fleet yet, so it goes back to the cameras that it had", "cameras", len(assignments))
+		n.resumed = assignments
 	}
 	return err
 }
 
-func (n *Node) loadPosts() (map[string]post, error) {
+func (n *Node) loadAssignments() (map[string]assignment, error) {
 	data, err := os.ReadFile(n.savedPath(savedList))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	var list []savedPost
+	var list []savedAssignment
 	if err == nil {
 		err = json.Unmarshal(data, &list)
 	}
 	if err != nil {
 		return nil, err
 	}
-	posts, bundles := map[string]post{}, map[string]*bundle.Bundle{}
+	assignments, bundles := map[string]assignment{}, map[string]*bundle.Bundle{}
 	for _, saved := range list {
 		c, err := n.seal.open(saved.listing)
 		if err == nil && bundles[saved.Bundle] == nil {
@@ -110,18 +110,19 @@ func (n *Node) loadPosts() (map[string]post, error) {
 			return nil, err
 		}
 		c.Bundle = bundles[saved.Bundle]
-		posts[c.Name] = post{c, saved.Epoch, saved.Term}
+		assignments[c.Name] = assignment{c, saved.Epoch, saved.Session}
 	}
-	return posts, nil
+	return assignments, nil
 }
 
-// savePosts writes the bundles before the list that names them, and then deletes the rest.
-func (n *Node) savePosts(posts map[string]post) error {
+// saveAssignments writes the bundles first, then the list that refers to them, and then deletes all
+// other files.
+func (n *Node) saveAssignments(assignments map[string]assignment) error {
 	if err := os.MkdirAll(n.savedPath(""), 0o700); err != nil {
 		return err
 	}
-	list, named := []savedPost{}, map[string]bool{savedList: true}
-	for _, p := range posts {
+	list, named := []savedAssignment{}, map[string]bool{savedList: true}
+	for _, p := range assignments {
 		file := p.Bundle.ID + bundleSuffix
 		l, err := n.seal.lock(p.Camera, p.Bundle.ID)
 		if err == nil && !named[file] {
@@ -130,7 +131,7 @@ func (n *Node) savePosts(posts map[string]post) error {
 		if err != nil {
 			return err
 		}
-		list, named[file] = append(list, savedPost{l, p.epoch, p.term}), true
+		list, named[file] = append(list, savedAssignment{l, p.epoch, p.session}), true
 	}
 	data, err := json.Marshal(list)
 	if err != nil {
@@ -148,7 +149,7 @@ func (n *Node) savePosts(posts map[string]post) error {
 	return err
 }
 
-// saveBundle leaves a file alone that is sound.
+// saveBundle writes a bundle, unless the file already holds a valid one.
 func saveBundle(path string, b *bundle.Bundle) error {
 	if _, err := bundle.Load(path); err == nil {
 		return nil
@@ -156,8 +157,8 @@ func saveBundle(path string, b *bundle.Bundle) error {
 	return new(*b).Save(path) // Save sets the id, and b is in use
 }
 
-// discardPosts deletes the saved cameras.
-func (n *Node) discardPosts() {
+// discardAssignments deletes the saved cameras.
+func (n *Node) discardAssignments() {
 	if n.options.StateDir == "" {
 		return
 	}

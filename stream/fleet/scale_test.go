@@ -12,17 +12,18 @@ import (
 
 // BenchmarkCoordination measures a fleet whose nodes run no video, on a cluster of three servers.
 func BenchmarkCoordination(b *testing.B) {
-	const nodes, all, capacity, calm = 50, 1000, 32, 20 * time.Second
+	const nodes, all, capacity, idle = 50, 1000, 32, 20 * time.Second
 	cluster := natstest.RunCluster(b)
 	natstest.CreateStream(b, cluster.URL(), 0)
-	s, proxy := newSite(b, cluster.URL()), natstest.NewProxy(b, cluster[0].Address)
-	// timed reports how long after a change so many nodes run all cameras, and how many were started.
+	s, proxy := newTestFleet(b, cluster.URL()), natstest.NewProxy(b, cluster[0].Address)
+	// timed makes a change, and reports how long it takes until that many nodes share all cameras,
+	// and how many cameras were started.
 	timed := func(name string, sharers int, change func()) {
 		began, starts := time.Now(), s.starts
 		change()
 		natstest.Await(b, name, func() bool { return s.even(sharers, all) })
 		b.ReportMetric(time.Since(began).Seconds(), name+"-s")
-		time.Sleep(2 * time.Second)
+		time.Sleep(2 * time.Second) // the measurement includes any needless restarts after the shares are even
 		b.ReportMetric(float64(s.starts-starts), name+"-starts")
 	}
 	var hosts []*host
@@ -41,15 +42,15 @@ func BenchmarkCoordination(b *testing.B) {
 
 	own, servers := []int{os.Getpid()}, []int{cluster[0].Process.Pid, cluster[1].Process.Pid, cluster[2].Process.Pid}
 	ownBefore, serversBefore, writes := cpuSeconds(b, own), cpuSeconds(b, servers), s.writes()
-	time.Sleep(calm)
-	b.ReportMetric(100*(cpuSeconds(b, own)-ownBefore)/calm.Seconds()/nodes, "calm-%core/node")
-	b.ReportMetric(100*(cpuSeconds(b, servers)-serversBefore)/calm.Seconds()/float64(len(servers)), "calm-%core/server")
-	b.ReportMetric(float64(s.writes()-writes)/calm.Seconds(), "calm-writes/s")
+	time.Sleep(idle)
+	b.ReportMetric(100*(cpuSeconds(b, own)-ownBefore)/idle.Seconds()/nodes, "calm-%core/node")
+	b.ReportMetric(100*(cpuSeconds(b, servers)-serversBefore)/idle.Seconds()/float64(len(servers)), "calm-%core/server")
+	b.ReportMetric(float64(s.writes()-writes)/idle.Seconds(), "calm-writes/s")
 
 	timed("publish", nodes, func() {
-		order, err := s.admin.Publish(b.Context(), second)
+		update, err := s.admin.Publish(b.Context(), second)
 		must(b, err)
-		s.answers(order)
+		s.awaitProblems(update)
 	})
 	timed("status", nodes, func() {
 		_, err := s.admin.Status(b.Context())
@@ -62,14 +63,15 @@ func BenchmarkCoordination(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 }
 
-// even reports whether so many hosts run all cameras, in shares that differ by at most one.
-func (s *site) even(sharers, all int) bool {
+// even reports whether exactly that many hosts run all the cameras, in shares that differ by at
+// most one.
+func (s *testFleet) even(sharers, all int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	running, total := 0, 0
 	for _, h := range s.hosts {
 		if !h.Stats().Joined {
-			continue // one that is cut off watches on
+			continue // a node that is cut off keeps running its cameras
 		}
 		if n := len(h.cameras); n == all/sharers || n == (all+sharers-1)/sharers {
 			running, total = running+1, total+n
@@ -80,8 +82,8 @@ func (s *site) even(sharers, all int) bool {
 	return running == sharers && total == all
 }
 
-func (s *site) writes() uint64 {
-	v, err := s.admin.survey(s.t.Context())
+func (s *testFleet) writes() uint64 {
+	v, err := s.admin.readSnapshot(s.t.Context())
 	must(s.t, err)
 	return v.stream.State.LastSeq
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 )
 
-// share returns the cameras that each node should have: a number in proportion
-// to its capacity and never above it, with as few as possible moved from their
-// holders. A holder without capacity keeps what it has.
+// share returns the cameras that each node should run. A node's count is proportional to its
+// capacity and never exceeds it, and as few cameras as possible move from their current holders. A
+// holder whose capacity is 0 keeps its cameras.
 //
-// Every node works this out for itself. They agree, because the result depends on
-// nothing but the arguments, and does not change as leases move towards it.
+// Every node computes this independently. They agree because the result depends only on the
+// arguments, and does not change as leases move towards it.
 func share(cameras []string, capacities map[string]int, holders map[string]string) map[string][]string {
 	shares := map[string][]string{}
 	var free []string

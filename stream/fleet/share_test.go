@@ -30,7 +30,7 @@ func holdersOf(t *rapid.T, shares map[string][]string) map[string]string {
 	return holders
 }
 
-// drawFleet returns cameras that are held at random, also by nodes without capacity.
+// drawFleet returns cameras with random holders, which include nodes whose capacity is 0.
 func drawFleet(t *rapid.T) (cameras []string, capacities map[string]int, holders map[string]string) {
 	cameras, capacities, holders = names("c", rapid.IntRange(0, 60).Draw(t, "cameras")), map[string]int{}, map[string]string{}
 	nodes := names("n", rapid.IntRange(1, 7).Draw(t, "nodes"))
@@ -45,7 +45,7 @@ func drawFleet(t *rapid.T) (cameras []string, capacities map[string]int, holders
 	return cameras, capacities, holders
 }
 
-func TestSharesAreInProportionWithinCapacityAndMoveNoCameraInVain(t *testing.T) {
+func TestSharesAreProportionalWithinCapacityAndMoveNoCameraNeedlessly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cameras, capacities, holders := drawFleet(t)
 		shares := share(cameras, capacities, holders)

@@ -10,8 +10,8 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// complaintInterval spaces out the log lines of a lasting fault.
-const complaintInterval = 30 * time.Second
+// faultLogInterval is the time between repeated log lines about the same fault.
+const faultLogInterval = 30 * time.Second
 
 var errBucketLost = errors.New("the fleet's bucket was lost, and its cameras with it: apply them again")
 
@@ -20,14 +20,17 @@ type Stats struct {
 	// Joined is true while the node may hold leases. It is false within 11 s of
 	// the last heartbeat that was accepted.
 	Joined bool
-	// OutOfTouch is set unless Joined is. It says why, and what the node watches meanwhile.
+	// OutOfTouch is nil while Joined is true. Otherwise it says why the node has no contact with
+	// its fleet, and which cameras it runs meanwhile.
 	OutOfTouch error
-	// Leases counts the node's cameras, and Lapsed those of them that another node may have too.
+	// Leases counts the node's cameras. Lapsed counts those of them that another node may be
+	// running too.
 	Leases, Lapsed int
-	// Unplaced counts the fleet's cameras that no node has, as last known: there is no
-	// room for them, or their leases have not been taken for some seconds.
+	// Unplaced is the last known number of the fleet's cameras that no node runs, either because
+	// there is no room for them or because their leases have been free for some seconds.
 	Unplaced int
-	// Problem says where the node could not follow the orders, or that they are lost.
+	// Problem says which part of the spec the node could not load or run, or that the spec was
+	// lost.
 	Problem error
 }
 
@@ -35,50 +38,50 @@ type Stats struct {
 func (n *Node) Stats() Stats {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	d := n.duty
-	s := Stats{Joined: n.term.holds(time.Now()), Leases: len(n.posts), Unplaced: n.plan.unwatched(), Problem: errors.Join(d.problem, n.refusal)}
-	for _, p := range n.posts {
+	d := n.loaded
+	s := Stats{Joined: n.session.active(time.Now()), Leases: len(n.assignments), Unplaced: n.plan.unwatched(), Problem: errors.Join(d.problem, n.hostErr)}
+	for _, p := range n.assignments {
 		if n.lapsed(p) {
 			s.Lapsed++
 		}
 	}
-	if s.Problem == nil && s.Leases > 0 && !d.loaded.IsZero() && d.roster == "" {
+	if s.Problem == nil && s.Leases > 0 && !d.loadedAt.IsZero() && d.cameraList == "" {
 		s.Problem = errBucketLost
 	}
 	if !s.Joined {
-		s.OutOfTouch = fmt.Errorf("the node is out of touch with its fleet, and %s: %w", n.meanwhile(), n.hindrance())
+		s.OutOfTouch = fmt.Errorf("the node is out of touch with its fleet, and %s: %w", n.describeFallback(), n.disconnectCause())
 	}
 	return s
 }
 
-// meanwhile says what a node does that is out of touch.
-func (n *Node) meanwhile() string {
+// describeFallback says what the node does while it has no contact with its fleet.
+func (n *Node) describeFallback() string {
 	switch {
-	case n.term.strict:
+	case n.session.strict:
 		return "watches no camera, since fleet.when_cut_off is stop"
-	case len(n.posts) == 0:
+	case len(n.assignments) == 0:
 		return "watches no camera"
 	default:
-		return fmt.Sprintf("watches its cameras (%d) under lapsed leases", len(n.posts))
+		return fmt.Sprintf("watches its cameras (%d) under lapsed leases", len(n.assignments))
 	}
 }
 
-// hindrance returns what keeps the node out of its fleet.
-func (n *Node) hindrance() error {
+// disconnectCause returns the error that keeps the node out of its fleet.
+func (n *Node) disconnectCause() error {
 	for _, loop := range []string{watching, beating} {
-		if c := n.complaints[loop]; time.Since(c.failed) < link.ReplyTimeout {
+		if c := n.loopErrors[loop]; time.Since(c.failed) < link.ReplyTimeout {
 			return fmt.Errorf("cannot %s: %w", loop, c.err)
 		}
 	}
 	return errors.New("no answer from NATS")
 }
 
-// report logs that the node is out of touch or that cameras have no node, at once
-// and then at intervals, until ctx ends.
-func (n *Node) report(ctx context.Context) {
-	wait.Sleep(ctx, holdTime) // a node that starts gets as long to join as another to come back
+// logFaults logs that the node has no contact with its fleet, or that cameras have no node. It logs
+// each fault at once and then at intervals, until ctx ends.
+func (n *Node) logFaults(ctx context.Context) {
+	wait.Sleep(ctx, sessionTimeout) // give a starting node as long to join as a running one has to reconnect
 	var logged time.Time
-	var joined bool // at the last look
+	var joined bool // at the previous check
 	for ; ctx.Err() == nil; wait.Sleep(ctx, beatInterval/2) {
 		s := n.Stats()
 		fault := s.OutOfTouch
@@ -88,26 +91,26 @@ func (n *Node) report(ctx context.Context) {
 		if fault == nil || s.Joined != joined {
 			logged, joined = time.Time{}, s.Joined
 		}
-		if fault != nil && time.Since(logged) >= complaintInterval {
+		if fault != nil && time.Since(logged) >= faultLogInterval {
 			logged = time.Now()
 			n.log.Error(fault.Error())
 		}
 	}
 }
 
-// complaint is a loop's latest error.
-type complaint struct {
+// loopError is a loop's latest error.
+type loopError struct {
 	err            error
 	failed, logged time.Time
 }
 
-func (n *Node) complain(what string, err error) {
+func (n *Node) recordError(what string, err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	c := complaint{err, time.Now(), n.complaints[what].logged}
-	if time.Since(c.logged) >= complaintInterval {
+	c := loopError{err, time.Now(), n.loopErrors[what].logged}
+	if time.Since(c.logged) >= faultLogInterval {
 		c.logged = c.failed
 		n.log.Warn("cannot "+what+" for now", "error", err)
 	}
-	n.complaints[what] = c
+	n.loopErrors[what] = c
 }

@@ -14,10 +14,11 @@ import (
 	"github.com/kinetrace/kinetrace/stream/subscribe"
 )
 
-// awaitTime is how long nodes get to answer new orders.
+// awaitTime is how long Await waits for nodes to acknowledge an update.
 const awaitTime = time.Minute
 
-// ErrNoFleet means that no node has joined a fleet of that name, and nothing was given to it.
+// ErrNoFleet means that the fleet does not exist: no node has joined it, and no cameras were
+// applied to it.
 var ErrNoFleet = errors.New("there is no such fleet")
 
 // Status is a fleet at one moment.
@@ -25,7 +26,8 @@ type Status struct {
 	Fleet string `json:"fleet"`
 	// Replicas is the number of servers that have its bucket.
 	Replicas int `json:"replicas"`
-	// Bundles has the id of the fleet's bundle, and then those that roll-backs lead to.
+	// Bundles has the id of the fleet's bundle, followed by the ids of those that RollBack can
+	// return to.
 	Bundles []string       `json:"bundles"`
 	Nodes   []NodeStatus   `json:"nodes"`
 	Cameras []CameraStatus `json:"cameras"`
@@ -34,7 +36,7 @@ type Status struct {
 // NodeStatus is a node's last heartbeat.
 type NodeStatus struct {
 	Heartbeat
-	// Age is the seconds since then.
+	// Age is the number of seconds since that heartbeat.
 	Age     float64 `json:"age"`
 	Cameras int     `json:"cameras"`
 }
@@ -42,9 +44,9 @@ type NodeStatus struct {
 // Silent reports whether the node has missed several heartbeats.
 func (n NodeStatus) Silent() bool { return n.Age > steadyTime.Seconds() }
 
-// Owes reports whether the node was there when an order was made, and has not answered it.
-func (n NodeStatus) Owes(o Order) bool {
-	return n.Orders < o.Revision && n.Age < (time.Since(o.Made)+steadyTime).Seconds()
+// Missed reports whether the node was alive when an update was made, but has not acknowledged it.
+func (n NodeStatus) Missed(o Update) bool {
+	return n.SpecRevision < o.Revision && n.Age < (time.Since(o.Made)+steadyTime).Seconds()
 }
 
 // CameraStatus is a camera, and its lease if a node has it.
@@ -53,32 +55,33 @@ type CameraStatus struct {
 	Node   string `json:"node,omitempty"`
 	Epoch  uint64 `json:"epoch,omitempty"`
 	Bundle string `json:"bundle"`
-	// Status is the latest under that lease. It is nil if there is none, or the node is silent.
+	// Status is the latest status message under that lease. It is nil if there is none, or if the
+	// node is silent.
 	Status *message.Message `json:"status,omitempty"`
 }
 
-// snapshot is the bucket at one moment. Its entries were seen when the server stored them.
+// snapshot is the bucket at one moment. The seen time of each entry is when the server stored it.
 type snapshot struct {
 	*view
 	stream *jetstream.StreamInfo
 }
 
-func (a *Admin) survey(ctx context.Context) (snapshot, error) {
-	return persist(ctx, func() (snapshot, error) { return a.surveyUntil(ctx, func(*view) bool { return true }) })
+func (a *Admin) readSnapshot(ctx context.Context) (snapshot, error) {
+	return persist(ctx, func() (snapshot, error) { return a.readUntil(ctx, func(*view) bool { return true }) })
 }
 
 // find returns the fleet's bucket. Its errors include ErrNoFleet.
 func (a *Admin) find(ctx context.Context) (jetstream.KeyValue, error) {
 	bucket, err := a.bucket(ctx)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		err = fmt.Errorf("%w as %q at %s, under the prefix %s; its first node, or 'recognizer fleet apply', founds it",
+		err = fmt.Errorf("%w as %q at %s, under the prefix %s; its first node, or 'recognizer fleet apply', creates it",
 			ErrNoFleet, a.options.Name, a.options.NATS, a.options.NATS.SubjectPrefix())
 	}
 	return bucket, err
 }
 
-// surveyUntil reads the whole bucket, and then its changes until done is true of it.
-func (a *Admin) surveyUntil(ctx context.Context, done func(*view) bool) (snapshot, error) {
+// readUntil reads the whole bucket, and then follows its changes until done returns true.
+func (a *Admin) readUntil(ctx context.Context, done func(*view) bool) (snapshot, error) {
 	bucket, err := a.find(ctx)
 	if err != nil {
 		return snapshot{}, err
@@ -93,8 +96,8 @@ func (a *Admin) surveyUntil(ctx context.Context, done func(*view) bool) (snapsho
 		if e != nil {
 			seen = asked.Add(e.Created().Sub(cmp.Or(info.TimeStamp, asked))) // servers before 2.10 do not tell their time
 		}
-		v.take(e, seen)
-		return !v.whole || !done(v)
+		v.ingest(e, seen)
+		return !v.synced || !done(v)
 	})
 	return snapshot{v, info}, err
 }
@@ -102,7 +105,7 @@ func (a *Admin) surveyUntil(ctx context.Context, done func(*view) bool) (snapsho
 func (v *view) nodeStatuses() []NodeStatus {
 	held := map[string]int{}
 	for _, l := range v.leases {
-		if v.stands(l.value) {
+		if v.valid(l.value) {
 			held[l.value.Node]++
 		}
 	}
@@ -113,29 +116,29 @@ func (v *view) nodeStatuses() []NodeStatus {
 	return nodes
 }
 
-// Await waits until each node that is not silent has tried to follow an order, or
-// for a minute, and returns the status then.
-func (a *Admin) Await(ctx context.Context, o Order) (*Status, error) {
+// Await waits until every node that is not silent has tried to load an update, or for at most a
+// minute. It returns the status at that moment.
+func (a *Admin) Await(ctx context.Context, o Update) (*Status, error) {
 	waiting, cancel := context.WithTimeout(ctx, awaitTime)
 	defer cancel()
-	// However the wait ends, the status tells who has answered.
-	_, _ = a.surveyUntil(waiting, func(v *view) bool {
-		return !slices.ContainsFunc(v.nodeStatuses(), func(n NodeStatus) bool { return n.Orders < o.Revision && !n.Silent() })
+	// The error is ignored, because the status shows which nodes have acknowledged the update.
+	_, _ = a.readUntil(waiting, func(v *view) bool {
+		return !slices.ContainsFunc(v.nodeStatuses(), func(n NodeStatus) bool { return n.SpecRevision < o.Revision && !n.Silent() })
 	})
 	return a.Status(ctx)
 }
 
 // Status returns the fleet's nodes and cameras, each by name. Its errors include ErrNoFleet.
 func (a *Admin) Status(ctx context.Context) (*Status, error) {
-	v, err := a.survey(ctx)
+	v, err := a.readSnapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s := &Status{
-		Fleet: a.options.Name, Replicas: v.stream.Config.Replicas, Bundles: append([]string{}, v.orders.value.Bundles...),
+		Fleet: a.options.Name, Replicas: v.stream.Config.Replicas, Bundles: append([]string{}, v.spec.value.Bundles...),
 		Nodes: v.nodeStatuses(), Cameras: []CameraStatus{},
 	}
-	listings, err := a.getRoster(ctx, v.orders.value.Roster)
+	listings, err := a.getCameraList(ctx, v.spec.value.CameraList)
 	if err != nil {
 		return nil, err
 	}
@@ -151,8 +154,8 @@ func (a *Admin) Status(ctx context.Context) (*Status, error) {
 		statuses[state.Camera] = state.Status
 	}
 	for _, listing := range listings {
-		c := CameraStatus{Camera: listing.Name, Bundle: cmp.Or(listing.Bundle, v.orders.value.bundle())}
-		if l, stands := v.lease(c.Camera); stands {
+		c := CameraStatus{Camera: listing.Name, Bundle: cmp.Or(listing.Bundle, v.spec.value.bundle())}
+		if l, valid := v.lease(c.Camera); valid {
 			node := nodes[l.value.Node]
 			c.Node, c.Epoch, c.Bundle = node.Node, l.revision, cmp.Or(listing.Bundle, node.Bundle)
 			if m := statuses[c.Camera]; m != nil && m.Epoch == c.Epoch && !node.Silent() {

@@ -47,7 +47,7 @@ func persist[T any](ctx context.Context, step func() (T, error)) (T, error) {
 		result, err := step()
 		passing := errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) ||
 			errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errSilent) || link.Refused(err, codeUnavailable)
-		if !passing || ctx.Err() != nil || time.Since(began) > holdTime {
+		if !passing || ctx.Err() != nil || time.Since(began) > sessionTimeout {
 			return result, err
 		}
 	}

@@ -22,7 +22,7 @@ func TestAFleetFitsWhatTheServerAllows(t *testing.T) {
 			b, err := bus.Open(t.Context(), bus.Options{Options: link.Options{URL: url}})
 			must(t, err)
 			must(t, b.Close())
-			s := newSite(t, url)
+			s := newTestFleet(t, url)
 			s.apply(Cameras{Each: cameras(2), Bundle: newBundle(t, 1)})
 			s.join("a", 2)
 			s.await(map[string]int{"a": 2})

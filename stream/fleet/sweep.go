@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// graceTime lets a node that has given up a lease store its own ends, which say
-	// more than the sweeper's can.
+	// graceTime gives a node that has released a lease time to store its own end messages, which
+	// are more accurate than the sweeper's.
 	graceTime = time.Second
 	// saveInterval bounds how much of the stream the next sweeper reads again.
 	saveInterval = 5 * time.Second
@@ -25,24 +25,25 @@ const (
 	clockSlack = time.Minute
 )
 
-// errRelieved stops a sweeper whose turn is over.
-var errRelieved = errors.New("another node sweeps")
+// errNotSweeper stops a sweeper when another node has taken over the role.
+var errNotSweeper = errors.New("another node sweeps")
 
-// sweeper follows the stored events, and ends those whose lease is lost. It reads
-// the stream itself, so it also sees a start that was stored late, and one of a
-// camera that has since been removed. One node does this at a time, but two would
-// do no harm.
+// sweeper reads the stored events, and writes an end for each open event whose lease is lost.
+// Because it reads the stream itself, it also sees a start that was stored late, or that belongs to
+// a camera that has since been removed. One node sweeps at a time, but two would do no harm.
 type sweeper struct {
 	node   *Node
 	store  store
 	stream jetstream.Stream
 
-	// saved is the place that it began at or last saved, and sequence the one that it has reached.
-	saved    known[swept]
+	// saved is the checkpoint that the sweeper began at or last saved. sequence is its current
+	// position.
+	saved    versioned[checkpoint]
 	sequence uint64
 	open     map[string]*openEvent // by id
-	// graces has, by node, until when it is left to end the events of its lost leases.
-	graces map[string]time.Time
+	// graceUntil has, for each node, the time until which the node may end the events of its lost
+	// leases itself.
+	graceUntil map[string]time.Time
 }
 
 // openEvent is the latest stored message of an event that has no end.
@@ -53,16 +54,17 @@ type openEvent struct {
 	orphaned bool
 }
 
-// sweeps reports whether this node is the one to: the first by name.
-func (n *Node) sweeps() bool {
+// isSweeper reports whether this node should sweep. The sweeper is the member whose name sorts
+// first.
+func (n *Node) isSweeper() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, node := range n.view.nodes {
-		if node.value.Term != "" && node.value.Node < n.options.Node {
+		if node.value.Session != "" && node.value.Node < n.options.Node {
 			return false
 		}
 	}
-	return n.term.holds(time.Now())
+	return n.session.active(time.Now())
 }
 
 func (n *Node) lost(m *message.Message) bool {
@@ -71,21 +73,21 @@ func (n *Node) lost(m *message.Message) bool {
 	return n.view.lost(m.Camera, m.Epoch)
 }
 
-// mayEnd reports whether a node is a member that may yet end its events itself.
-// It will not once it says, after a time, that it has no lapsed camera and an empty outbox.
+// mayEnd reports whether the named node is a member that may still end its events itself. That is
+// ruled out once a heartbeat later than after shows no lapsed camera and an empty outbox.
 func (n *Node) mayEnd(name string, after time.Time) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	node := n.view.nodes[nodeKey(name)]
-	return node.value.Term != "" && (node.seen.Before(after) || node.value.Lapsed > 0 || node.value.Outbox > 0)
+	return node.value.Session != "" && (node.seen.Before(after) || node.value.Lapsed > 0 || node.value.Outbox > 0)
 }
 
-// sweep goes on for as long as it is this node's turn.
+// sweep runs for as long as this node is the sweeper.
 func (n *Node) sweep(ctx context.Context, s store) (err error) {
-	if !n.sweeps() {
+	if !n.isSweeper() {
 		return nil
 	}
-	w := &sweeper{node: n, store: s, open: map[string]*openEvent{}, graces: map[string]time.Time{}}
+	w := &sweeper{node: n, store: s, open: map[string]*openEvent{}, graceUntil: map[string]time.Time{}}
 	if w.stream, err = link.FindStream(ctx, s.js, n.options.NATS.SubjectPrefix()); errors.Is(err, jetstream.ErrStreamNotFound) {
 		wait.Sleep(ctx, beatInterval) // a node's bus is about to create it
 		return nil
@@ -96,7 +98,7 @@ func (n *Node) sweep(ctx context.Context, s store) (err error) {
 	both, ctx := errgroup.WithContext(ctx)
 	both.Go(func() error {
 		return link.Follow(ctx, w.stream, from, func(msg jetstream.Msg, sequence uint64) {
-			m, _ := message.Decode(msg.Data()) // nil for another program's
+			m, _ := message.Decode(msg.Data()) // nil if another program wrote the message
 			select {
 			case stored <- &openEvent{Message: m, subject: msg.Subject(), sequence: sequence}:
 			case <-ctx.Done():
@@ -104,24 +106,24 @@ func (n *Node) sweep(ctx context.Context, s store) (err error) {
 		})
 	})
 	both.Go(func() error { return w.run(ctx, stored) })
-	if err := both.Wait(); !errors.Is(err, errRelieved) {
+	if err := both.Wait(); !errors.Is(err, errNotSweeper) {
 		return err
 	}
 	return nil
 }
 
-// resume returns where to read on: at the saved place or, if this stream has
-// none, at the fleet's founding.
+// resume returns where to start reading: at the saved checkpoint or, if this stream has none, at
+// the time when the fleet was created.
 func (w *sweeper) resume() jetstream.OrderedConsumerConfig {
 	w.node.mu.Lock()
 	defer w.node.mu.Unlock()
 	from := jetstream.OrderedConsumerConfig{FilterSubjects: []string{message.EventSubjects(w.node.options.NATS.SubjectPrefix())}}
-	w.saved = w.node.view.swept
-	if place, created := w.saved.value, w.stream.CachedInfo().Created.UnixNano(); place.Stream == created {
-		from.DeliverPolicy, from.OptStartSeq = jetstream.DeliverByStartSequencePolicy, slices.Min(slices.Concat(place.Open, []uint64{place.Sequence + 1}))
+	w.saved = w.node.view.checkpoint
+	if position, created := w.saved.value, w.stream.CachedInfo().Created.UnixNano(); position.Stream == created {
+		from.DeliverPolicy, from.OptStartSeq = jetstream.DeliverByStartSequencePolicy, slices.Min(slices.Concat(position.Open, []uint64{position.Sequence + 1}))
 	} else {
-		from.DeliverPolicy, from.OptStartTime = jetstream.DeliverByStartTimePolicy, new(w.node.founded.Add(-clockSlack))
-		w.saved.value = swept{Stream: created}
+		from.DeliverPolicy, from.OptStartTime = jetstream.DeliverByStartTimePolicy, new(w.node.bucketCreated.Add(-clockSlack))
+		w.saved.value = checkpoint{Stream: created}
 	}
 	return from
 }
@@ -133,11 +135,11 @@ func (w *sweeper) run(ctx context.Context, stored <-chan *openEvent) error {
 		select {
 		case e := <-stored:
 			if w.sequence = e.sequence; e.Message != nil && e.Fleet == w.node.options.Name {
-				w.take(e)
+				w.ingest(e)
 			}
 		case <-ticks.C:
-			if !w.node.sweeps() {
-				return errRelieved
+			if !w.node.isSweeper() {
+				return errNotSweeper
 			}
 			if err := errors.Join(w.endOrphans(ctx), w.save(ctx)); err != nil {
 				return err
@@ -148,8 +150,9 @@ func (w *sweeper) run(ctx context.Context, stored <-chan *openEvent) error {
 	}
 }
 
-// take follows one message. An update opens nothing: it may have come after its event's end.
-func (w *sweeper) take(e *openEvent) {
+// ingest processes one stored message. An update never opens an event, because it may have been
+// stored after the event's end.
+func (w *sweeper) ingest(e *openEvent) {
 	if e.sequence <= w.saved.value.Sequence {
 		if _, wasOpen := slices.BinarySearch(w.saved.value.Open, e.sequence); wasOpen {
 			w.open[e.ID] = e
@@ -166,16 +169,17 @@ func (w *sweeper) take(e *openEvent) {
 	}
 }
 
-// extendGrace notes that a node has lost the lease of an event, or has just stored
-// a message under a lost one. Such a late message, like a lapsed one, shows that
-// the node is alive and on its way back, so it gets time to join and speak for itself.
+// extendGrace postpones the ending of a node's events. It is called when the node has lost an
+// event's lease, or has just stored a message under a lost lease. A late or lapsed message shows
+// that the node is alive and reconnecting, so it gets long enough to rejoin and end its events
+// itself.
 func (w *sweeper) extendGrace(e *openEvent, late bool) {
 	until := time.Now().Add(graceTime)
 	if late || e.Lapsed {
-		until = time.Now().Add(silenceTime)
+		until = time.Now().Add(evictionTimeout)
 	}
-	if until.After(w.graces[e.Node]) {
-		w.graces[e.Node] = until
+	if until.After(w.graceUntil[e.Node]) {
+		w.graceUntil[e.Node] = until
 	}
 }
 
@@ -185,7 +189,7 @@ func (w *sweeper) endOrphans(ctx context.Context) error {
 			e.orphaned = true
 			w.extendGrace(e, false)
 		}
-		if until := w.graces[e.Node]; !e.orphaned || time.Now().Before(until) || w.node.mayEnd(e.Node, until) {
+		if until := w.graceUntil[e.Node]; !e.orphaned || time.Now().Before(until) || w.node.mayEnd(e.Node, until) {
 			continue
 		}
 		end := e.RecoveredEnd()
@@ -205,14 +209,14 @@ func (w *sweeper) save(ctx context.Context) error {
 	if w.sequence <= w.saved.value.Sequence || time.Since(w.saved.seen) < saveInterval {
 		return nil
 	}
-	place := swept{Stream: w.saved.value.Stream, Sequence: w.sequence}
+	position := checkpoint{Stream: w.saved.value.Stream, Sequence: w.sequence}
 	for _, e := range w.open {
-		place.Open = append(place.Open, e.sequence)
+		position.Open = append(position.Open, e.sequence)
 	}
-	slices.Sort(place.Open)
-	revision, err := write(ctx, w.store, sweptKey, place, w.saved.revision)
-	if w.saved = (known[swept]{place, revision, time.Now()}); errors.Is(err, errOvertaken) {
-		return errRelieved // if not, it goes on from the other's place
+	slices.Sort(position.Open)
+	revision, err := write(ctx, w.store, checkpointKey, position, w.saved.revision)
+	if w.saved = (versioned[checkpoint]{position, revision, time.Now()}); errors.Is(err, errOvertaken) {
+		return errNotSweeper // if this node is still the sweeper, it restarts from the other's checkpoint
 	}
 	return err
 }

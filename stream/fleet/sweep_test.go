@@ -18,7 +18,7 @@ func event(camera string, lease message.Lease) []*message.Message {
 	return all
 }
 
-func (s *site) store(messages ...*message.Message) {
+func (s *testFleet) store(messages ...*message.Message) {
 	for _, m := range messages {
 		body, err := m.MarshalJSON()
 		must(s.t, err)
@@ -27,8 +27,8 @@ func (s *site) store(messages ...*message.Message) {
 	}
 }
 
-// ends returns those of an event that are stored.
-func (s *site) ends(event []*message.Message) []*message.Message {
+// ends returns the stored end messages of an event.
+func (s *testFleet) ends(event []*message.Message) []*message.Message {
 	return natstest.Where(natstest.Stored(s.t, s.options.NATS.URL), func(m *message.Message) bool { return m.ID == event[0].ID && m.Type == message.End })
 }
 
@@ -55,13 +55,13 @@ func TestEventsOfLostLeasesGetOneEndWhoeverSweeps(t *testing.T) {
 	s.apply(Cameras{Each: cameras(1)})
 	awaitEnd(cut, 1)
 
-	// The next sweeper begins at a saved place, which is behind one start and one end.
-	natstest.Await(t, "the place to be saved", func() bool {
-		v, err := s.admin.survey(t.Context())
-		return err == nil && v.swept.value.Sequence == 7 && slices.Equal(v.swept.value.Open, []uint64{4})
+	// The next sweeper begins at a checkpoint, after which one start and one end are stored.
+	natstest.Await(t, "the checkpoint to be saved", func() bool {
+		v, err := s.admin.readSnapshot(t.Context())
+		return err == nil && v.checkpoint.value.Sequence == 7 && slices.Equal(v.checkpoint.value.Open, []uint64{4})
 	})
 	if len(ends(long)) > 0 {
-		t.Error("an event was ended under a lease that stands")
+		t.Error("an event was ended under a valid lease")
 	}
 	a.stop()
 	late := event(removed, removedLease)
@@ -70,11 +70,11 @@ func TestEventsOfLostLeasesGetOneEndWhoeverSweeps(t *testing.T) {
 	awaitEnd(long, 1)
 	awaitEnd(late, 0)
 	if n := len(ends(cut)) + len(ends(alone)) + len(ends(foreign)); n != 1 {
-		t.Errorf("an update behind its end, or an event from outside the fleet, got %d ends", n-1)
+		t.Errorf("an update after its end, or an event from outside the fleet, got %d ends", n-1)
 	}
 }
 
-func TestANodeThatIsOnItsWayBackIsLeftToEndItsOwnEvents(t *testing.T) {
+func TestAReconnectingNodeIsLeftToEndItsOwnEvents(t *testing.T) {
 	s, server := setUp(t)
 	natstest.CreateStream(t, server.URL(), 0)
 	s.apply(Cameras{Each: cameras(1), Bundle: newBundle(t, 1)})

@@ -10,113 +10,113 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// known is the latest value of a key that is known.
-type known[T any] struct {
+// versioned is the latest known value of a key, with its revision.
+type versioned[T any] struct {
 	value    T
 	revision uint64
-	// seen is when it became known, by this machine's clock.
+	// seen is when the value arrived, by this machine's clock.
 	seen time.Time
 }
 
-// view is a copy of the bucket. It may lag, and at first it may lack a key that
-// is often written. So nothing follows from what it lacks: a lease is void only
-// once a later revision says so.
+// view is a node's copy of the bucket. It may lag, and at first it may lack a frequently written
+// key. So a missing key proves nothing: a lease is invalid only once a later revision shows that.
 type view struct {
-	// whole is true once it has caught up with the bucket.
-	whole bool
-	// begun is true once the watch has brought an entry.
+	// synced is true once the view has caught up with the bucket.
+	synced bool
+	// begun is true once the watch has delivered an entry.
 	begun bool
-	// changes counts those that may alter who should run what.
+	// changes counts the updates that may alter which node should run which camera.
 	changes int
 
-	orders known[orders]
-	swept  known[swept]
-	nodes  map[string]known[Heartbeat] // by key
-	leases map[string]known[lease]     // by key
+	spec       versioned[spec]
+	checkpoint versioned[checkpoint]
+	nodes      map[string]versioned[Heartbeat] // by key
+	leases     map[string]versioned[lease]     // by key
 }
 
 func newView() *view {
-	return &view{nodes: map[string]known[Heartbeat]{}, leases: map[string]known[lease]{}}
+	return &view{nodes: map[string]versioned[Heartbeat]{}, leases: map[string]versioned[lease]{}}
 }
 
-// take learns from a watch of the bucket.
-func (v *view) take(e jetstream.KeyValueEntry, now time.Time) {
+// ingest applies one entry from a watch of the bucket.
+func (v *view) ingest(e jetstream.KeyValueEntry, now time.Time) {
 	if e == nil {
-		v.whole = v.whole || !v.begun // the bucket is empty
+		v.synced = v.synced || !v.begun // the bucket is empty
 		return
 	}
-	v.begun, v.whole = true, v.whole || e.Delta() == 0
+	v.begun, v.synced = true, v.synced || e.Delta() == 0
 	switch key := e.Key(); {
 	case strings.HasPrefix(key, nodePrefix):
 		v.setNode(key, decode[Heartbeat](e, now))
 	case strings.HasPrefix(key, leasePrefix):
 		v.setLease(key, decode[lease](e, now))
-	case key == ordersKey && e.Revision() > v.orders.revision:
-		v.orders = decode[orders](e, now)
+	case key == specKey && e.Revision() > v.spec.revision:
+		v.spec = decode[spec](e, now)
 		v.changes++
-	case key == sweptKey && e.Revision() > v.swept.revision:
-		v.swept = decode[swept](e, now)
+	case key == checkpointKey && e.Revision() > v.checkpoint.revision:
+		v.checkpoint = decode[checkpoint](e, now)
 	}
 }
 
-// decode gives the zero value for a key that someone has deleted or spoiled.
-func decode[T any](e jetstream.KeyValueEntry, now time.Time) known[T] {
-	k := known[T]{revision: e.Revision(), seen: now}
+// decode returns the zero value for a key that was deleted or holds invalid JSON.
+func decode[T any](e jetstream.KeyValueEntry, now time.Time) versioned[T] {
+	k := versioned[T]{revision: e.Revision(), seen: now}
 	_ = json.Unmarshal(e.Value(), &k.value)
 	return k
 }
 
-func (v *view) setNode(key string, node known[Heartbeat]) {
+func (v *view) setNode(key string, node versioned[Heartbeat]) {
 	old := v.nodes[key]
 	if node.revision <= old.revision {
 		return
 	}
-	if v.nodes[key] = node; old.value.Term != node.value.Term || old.value.Capacity != node.value.Capacity {
+	if v.nodes[key] = node; old.value.Session != node.value.Session || old.value.Capacity != node.value.Capacity {
 		v.changes++
 	}
 }
 
-func (v *view) setLease(key string, l known[lease]) {
+func (v *view) setLease(key string, l versioned[lease]) {
 	if l.revision <= v.leases[key].revision {
 		return
 	}
 	v.leases[key] = l
 	v.changes++
-	// A holder that nothing is known of is struck out, like any other, if it stays silent.
-	if _, heard := v.nodes[nodeKey(l.value.Node)]; l.value.Term != "" && !heard {
-		v.nodes[nodeKey(l.value.Node)] = known[Heartbeat]{value: Heartbeat{Node: l.value.Node, Term: l.value.Term}, seen: l.seen}
+	// Record a holder whose heartbeat has not been seen, so that it is evicted like any other node
+	// if it stays silent.
+	if _, heard := v.nodes[nodeKey(l.value.Node)]; l.value.Session != "" && !heard {
+		v.nodes[nodeKey(l.value.Node)] = versioned[Heartbeat]{value: Heartbeat{Node: l.value.Node, Session: l.value.Session}, seen: l.seen}
 	}
 }
 
-// lease returns a camera's latest lease, and whether that may still be held.
-func (v *view) lease(camera string) (known[lease], bool) {
+// lease returns a camera's latest lease, and whether that lease may still be valid.
+func (v *view) lease(camera string) (versioned[lease], bool) {
 	l := v.leases[leaseKey(camera)]
-	return l, v.stands(l.value)
+	return l, v.valid(l.value)
 }
 
-func (v *view) stands(l lease) bool {
-	if l.Term == "" {
+func (v *view) valid(l lease) bool {
+	if l.Session == "" {
 		return false
 	}
 	node := v.nodes[nodeKey(l.Node)]
-	return node.value.Term == l.Term || node.revision <= l.Beat
+	return node.value.Session == l.Session || node.revision <= l.Beat
 }
 
-// lost reports whether the lease with this epoch is known to be over.
+// lost reports whether the lease with this epoch is known to have ended.
 func (v *view) lost(camera string, epoch uint64) bool {
-	l, stands := v.lease(camera)
-	return l.revision > epoch || l.revision == epoch && !stands
+	l, valid := v.lease(camera)
+	return l.revision > epoch || l.revision == epoch && !valid
 }
 
-// members returns the nodes that have not left or been struck out, by name.
-func (v *view) members() []known[Heartbeat] {
-	var members []known[Heartbeat]
+// members returns the nodes that have neither left nor been evicted, sorted by name.
+func (v *view) members() []versioned[Heartbeat] {
+	var members []versioned[Heartbeat]
 	for _, node := range v.nodes {
-		if node.value.Term != "" {
+		if node.value.Session != "" {
 			members = append(members, node)
 		}
 	}
-	slices.SortFunc(members, func(a, b known[Heartbeat]) int { return cmp.Compare(a.value.Node, b.value.Node) })
+	slices.SortFunc(members, func(a, b versioned[Heartbeat]) int { return cmp.Compare(a.value.Node, b.value.Node) })
 	return members
 }
 
@@ -127,7 +127,7 @@ func (v *view) shares(cameras []string) map[string][]string {
 		capacities[m.value.Node] = m.value.Capacity
 	}
 	for _, camera := range cameras {
-		if l, stands := v.lease(camera); stands {
+		if l, valid := v.lease(camera); valid {
 			holders[camera] = l.value.Node
 		}
 	}

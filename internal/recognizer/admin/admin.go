@@ -57,15 +57,15 @@ func (t *Target) Publish(ctx context.Context, w io.Writer, path string) error {
 	if err != nil {
 		return err
 	}
-	return t.swap(ctx, w, func(a *fleet.Admin) (fleet.Order, error) { return a.Publish(ctx, b) })
+	return t.swap(ctx, w, func(a *fleet.Admin) (fleet.Update, error) { return a.Publish(ctx, b) })
 }
 
 // RollBack returns the fleet to its bundle before.
 func (t *Target) RollBack(ctx context.Context, w io.Writer) error {
-	return t.swap(ctx, w, func(a *fleet.Admin) (fleet.Order, error) { return a.RollBack(ctx) })
+	return t.swap(ctx, w, func(a *fleet.Admin) (fleet.Update, error) { return a.RollBack(ctx) })
 }
 
-func (t *Target) swap(ctx context.Context, w io.Writer, change func(*fleet.Admin) (fleet.Order, error)) error {
+func (t *Target) swap(ctx context.Context, w io.Writer, change func(*fleet.Admin) (fleet.Update, error)) error {
 	admin, err := t.dial(ctx)
 	if err != nil {
 		return err
@@ -114,7 +114,7 @@ func (t *Target) Apply(ctx context.Context, w io.Writer, newKey bool) error {
 	if b := wanted.Bundle; b != nil && b.ID != done.Bundle {
 		fmt.Fprintf(w, "Bundle %s was applied before and has been replaced since; 'trainer publish' brings it back.\n", b.ID)
 	}
-	return confirm(ctx, w, admin, done.Order)
+	return confirm(ctx, w, admin, done.Update)
 }
 
 // cameras reads those of a config. With no bundle at its top, they are checked against the fleet's.
@@ -155,7 +155,7 @@ func list(w io.Writer, what string, names []string) {
 }
 
 // confirm waits for the nodes' answers to an order, and fails if one has not followed it.
-func confirm(ctx context.Context, w io.Writer, admin *fleet.Admin, order fleet.Order) error {
+func confirm(ctx context.Context, w io.Writer, admin *fleet.Admin, order fleet.Update) error {
 	switch {
 	case order.Bundle == "":
 	case order.Before == "" || order.Before == order.Bundle:
@@ -171,7 +171,7 @@ func confirm(ctx context.Context, w io.Writer, admin *fleet.Admin, order fleet.O
 	var problems []error
 	for _, node := range status.Nodes {
 		switch {
-		case node.Owes(order):
+		case node.Missed(order):
 			problems = append(problems, fmt.Errorf("the change was made, but node %q has not answered", node.Node))
 		case node.Silent():
 		case node.Problem != "":

@@ -114,7 +114,7 @@ func member(ctx context.Context, plan *recognizer.Plan) (string, error) {
 		return "", err
 	}
 	defer admin.Close()
-	cameras, err := admin.Rehearse(ctx)
+	cameras, err := admin.DryRun(ctx)
 	if errors.Is(err, fleet.ErrNoFleet) {
 		return "there is none yet, so a run founds it", nil
 	}

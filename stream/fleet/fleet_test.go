@@ -18,7 +18,8 @@ import (
 
 func TestMain(m *testing.M) {
 	natstest.ServeIfAsked()
-	// The tests mostly wait for leases to run out, so more can run than there are cores.
+	// The tests mostly wait for leases to lapse, so more of them can run in parallel than there are
+	// cores.
 	if err := flag.Set("test.parallel", "16"); err != nil {
 		panic(err)
 	}
@@ -27,9 +28,9 @@ func TestMain(m *testing.M) {
 
 var must = natstest.Must
 
-// site is a fleet whose nodes only note what they are told to run. It fails the
-// test if one starts a camera that another may still decide for without a mark.
-type site struct {
+// testFleet is a fleet whose nodes only record which cameras they are told to run. It fails the
+// test if a node starts a camera for which another node still holds a lease that has not lapsed.
+type testFleet struct {
 	t       testing.TB
 	options Options
 	admin   *Admin
@@ -42,19 +43,19 @@ type site struct {
 
 type host struct {
 	*Node
-	site    *site
+	fleet   *testFleet
 	stop    func()
 	cameras map[string]camera.Camera
 	outbox  atomic.Int64
 }
 
-func newSite(t testing.TB, url string) *site {
-	s := &site{t: t, options: Options{Settings: Settings{Name: "site", Key: "the key of the fleet"}, NATS: link.Options{URL: url}}, hosts: map[string]*host{}}
+func newTestFleet(t testing.TB, url string) *testFleet {
+	s := &testFleet{t: t, options: Options{Settings: Settings{Name: "site", Key: "the key of the fleet"}, NATS: link.Options{URL: url}}, hosts: map[string]*host{}}
 	s.admin = s.dial(func(*Options) {})
 	return s
 }
 
-func (s *site) dial(change func(*Options)) *Admin {
+func (s *testFleet) dial(change func(*Options)) *Admin {
 	o := s.options
 	change(&o)
 	admin, err := Dial(s.t.Context(), o)
@@ -63,7 +64,7 @@ func (s *site) dial(change func(*Options)) *Admin {
 	return admin
 }
 
-func (s *site) newHost(name string, capacity int, changes ...func(*Options)) *host {
+func (s *testFleet) newHost(name string, capacity int, changes ...func(*Options)) *host {
 	o := s.options
 	o.Node, o.Capacity = name, capacity
 	for _, change := range changes {
@@ -71,11 +72,11 @@ func (s *site) newHost(name string, capacity int, changes ...func(*Options)) *ho
 	}
 	node, err := NewNode(o)
 	must(s.t, err)
-	return &host{Node: node, site: s}
+	return &host{Node: node, fleet: s}
 }
 
-// run starts a host, which the site knows by this name.
-func (s *site) run(name string, h *host) *host {
+// run starts a host, and registers it under this name.
+func (s *testFleet) run(name string, h *host) *host {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ctx, cancel := context.WithCancel(context.Background())
@@ -87,12 +88,12 @@ func (s *site) run(name string, h *host) *host {
 	return h
 }
 
-func (s *site) join(name string, capacity int, changes ...func(*Options)) *host {
+func (s *testFleet) join(name string, capacity int, changes ...func(*Options)) *host {
 	return s.run(name, s.newHost(name, capacity, changes...))
 }
 
 func (h *host) Apply(cameras []camera.Camera, _ *bundle.Bundle) error {
-	s := h.site
+	s := h.fleet
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	next := map[string]camera.Camera{}
@@ -117,13 +118,14 @@ func (h *host) Load() Load   { return Load{Outbox: int(h.outbox.Load())} }
 
 // running returns a host's cameras.
 func (h *host) running() map[string]camera.Camera {
-	h.site.mu.Lock()
-	defer h.site.mu.Unlock()
+	h.fleet.mu.Lock()
+	defer h.fleet.mu.Unlock()
 	return maps.Clone(h.cameras)
 }
 
-// await waits until the hosts run so many cameras each, and those not named none.
-func (s *site) await(want map[string]int) {
+// await waits until each named host runs the wanted number of cameras, and all other hosts run
+// none.
+func (s *testFleet) await(want map[string]int) {
 	s.t.Helper()
 	got := map[string]int{}
 	defer func() {
@@ -144,28 +146,29 @@ func (s *site) await(want map[string]int) {
 	})
 }
 
-func (s *site) apply(c Cameras) Applied {
+func (s *testFleet) apply(c Cameras) Applied {
 	s.t.Helper()
 	done, err := s.admin.Apply(s.t.Context(), c)
 	must(s.t, err)
 	return done
 }
 
-// answers waits for the nodes to follow an order, and returns their problems.
-func (s *site) answers(o Order) (problems []string) {
+// awaitProblems waits for the nodes to acknowledge an update, and returns the problems that they
+// report.
+func (s *testFleet) awaitProblems(o Update) (problems []string) {
 	s.t.Helper()
 	status, err := s.admin.Await(s.t.Context(), o)
 	must(s.t, err)
 	for _, node := range status.Nodes {
-		if node.Orders < o.Revision {
-			s.t.Errorf("%s has not answered", node.Node)
+		if node.SpecRevision < o.Revision {
+			s.t.Errorf("%s has not acknowledged the update", node.Node)
 		}
 		problems = append(problems, node.Problem)
 	}
 	return slices.DeleteFunc(problems, func(p string) bool { return p == "" })
 }
 
-// cameras returns n that follow the fleet's bundle.
+// cameras returns n cameras that use the fleet's default bundle.
 func cameras(n int) (all []camera.Camera) {
 	for _, name := range names("door ", n) {
 		all = append(all, camera.New(camera.Source{Name: name, Kind: camera.URL, Address: "rtsp://viewer:s3cr3t@camera.example/" + name[5:]}, nil))
