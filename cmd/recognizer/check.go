@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kinetrace/kinetrace/internal/recognizer"
 	"github.com/kinetrace/kinetrace/internal/recognizer/check"
+	"github.com/kinetrace/kinetrace/internal/recognizer/plan"
 )
 
 func checkCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func checkCommand() *cobra.Command {
 		Example: `  recognizer check --config cameras.yaml
   recognizer check --bundle actions.bundle rtsp://door.example/stream`,
 	}
-	var request recognizer.Request
+	var request plan.Request
 	requestFlags(command, &request)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		request.Sources = args

@@ -9,7 +9,8 @@ import (
 	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/internal/recognizer"
 	"github.com/kinetrace/kinetrace/internal/recognizer/job"
-	"github.com/kinetrace/kinetrace/internal/web"
+	"github.com/kinetrace/kinetrace/internal/recognizer/plan"
+	"github.com/kinetrace/kinetrace/internal/recognizer/run"
 	"github.com/kinetrace/kinetrace/stream/camera/worker"
 	"github.com/kinetrace/kinetrace/stream/fleet"
 )
@@ -32,7 +33,7 @@ With --fleet, it runs its share of that fleet's cameras; see 'recognizer fleet'.
   recognizer run --config cameras.yaml
   recognizer run --fleet site --nats nats.example:4222`,
 	}
-	options, format := recognizer.Options{Output: os.Stdout, Log: os.Stderr}, formatFlags(command)
+	options, format := run.Options{Output: os.Stdout, Log: os.Stderr}, formatFlags(command)
 	requestFlags(command, &options.Request)
 	command.Flags().StringVar(&options.HTTP, "http", "", "`address` of the web page, metrics and health (default for cameras: "+config.DefaultHTTPAddress+")")
 	command.Flags().BoolVar(&options.Record, "record", false, "keep a clip of each event of every camera, to play and correct on the web page")
@@ -40,13 +41,13 @@ With --fleet, it runs its share of that fleet's cameras; see 'recognizer fleet'.
 	command.Flags().StringVar(&options.Annotate, "annotate", "", "MP4 `file` to write one video to, with boxes, labels and trajectories")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		options.Sources, options.Format = args, format()
-		return recognizer.Run(command.Context(), options)
+		return run.Run(command.Context(), options)
 	}
 	return command
 }
 
 // requestFlags adds the flags that run and check share.
-func requestFlags(command *cobra.Command, q *recognizer.Request) {
+func requestFlags(command *cobra.Command, q *plan.Request) {
 	flags := command.Flags()
 	flags.StringVar(&q.Config, "config", "", "YAML `file` with cameras and settings")
 	flags.StringVar(&q.Bundle, "bundle", "", "`file` that the trainer wrote (default: the starter bundle)")
@@ -64,7 +65,7 @@ func requestFlags(command *cobra.Command, q *recognizer.Request) {
 // jobCommand is what the web page starts to train, and to convert video.
 func jobCommand() *cobra.Command {
 	return &cobra.Command{Use: job.Command, Hidden: true, Args: cobra.ExactArgs(1), RunE: func(command *cobra.Command, args []string) error {
-		return job.Serve(command.Context(), args[0], web.Jobs...)
+		return job.Serve(command.Context(), args[0], recognizer.Jobs...)
 	}}
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/cli/logs"
 	"github.com/kinetrace/kinetrace/internal/cli/printer"
-	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/internal/recognizer/plan"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
 )
 
@@ -22,7 +22,7 @@ func watchCommand() *cobra.Command {
   recognizer watch --config cameras.yaml --since 2h`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	var request recognizer.Request
+	var request plan.Request
 	flags, format := command.Flags(), formatFlags(command)
 	flags.StringVar(&request.NATS, "nats", "", "`URL` of the NATS server (default: the embedded one)")
 	flags.StringVar(&request.Config, "config", "", "a recognizer's YAML `file`, for its server, login and prefix")

@@ -16,13 +16,18 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/kinetrace/kinetrace/internal/config"
+	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
 	"github.com/kinetrace/kinetrace/internal/recognizer/eventlog"
+	"github.com/kinetrace/kinetrace/internal/recognizer/feed"
 	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/web"
-	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
+	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
 )
 
@@ -125,24 +130,34 @@ func TestWebASharedVideoPlaysAndTeachesOnlyTheEventsPart(t *testing.T) {
 	b.until(find(".outcome", "scores were lost"))
 }
 
+// faultyService is a recognizer whose state has faults.
+type faultyService struct{ web.Service }
+
+func (f faultyService) State() recognizer.State {
+	state := f.Service.State()
+	state.Problems = []string{"NATS is away"}
+	for name, status := range map[string]feed.Status{
+		"cellar": {Blind: message.TooDark, Detail: "there is no light"}, "door": {Undelivered: "the stream is full"}, "hall": {},
+	} {
+		status.State = message.Online
+		state.Cameras = append(state.Cameras, recognizer.CameraState{Name: name, Status: status, Zones: []recognizer.Zone{}, Masks: []observe.Polygon{}})
+	}
+	slices.SortFunc(state.Cameras, func(a, b recognizer.CameraState) int { return strings.Compare(a.Name, b.Name) })
+	return state
+}
+
 func TestWebFaultyCamerasAreNotGreen(t *testing.T) {
 	t.Parallel()
 	s := newStudio(t, "")
 	base, err := starter.Bundle()
 	must(t, err)
-	page, err := web.Open(web.Options{Dir: s.state(), Log: slog.Default(), Base: base, Problems: func() []string { return []string{"NATS is away"} }})
+	service, err := recognizer.Open(t.Context(), recognizer.Options{
+		NATS: bus.Options{Listen: "127.0.0.1:0"}, StateDir: s.state(), Base: bundles.Base{Bundle: base}, Log: slog.Default(),
+	})
 	must(t, err)
+	t.Cleanup(func() { must(t, service.Close()) })
+	page := web.NewPage(faultyService{service}, config.Web{}, s.state(), slog.Default())
 	t.Cleanup(page.Close)
-	statuses := []message.Message{{Camera: "cellar", Blind: message.TooDark, Detail: "there is no light"}, {Camera: "door", Undelivered: "the stream is full"}, {Camera: "hall"}}
-	var cameras []camera.Camera
-	for _, m := range statuses {
-		cameras = append(cameras, camera.New(camera.Source{Name: m.Camera, Kind: camera.File}, base))
-	}
-	page.Adopt(cameras)
-	for _, m := range statuses {
-		m.Type, m.State = message.Status, message.Online
-		page.Observe(&m)
-	}
 	server := httptest.NewServer(page.Handler())
 	t.Cleanup(server.Close)
 	b := openTab(t, s, page.Link(server.URL))

@@ -7,11 +7,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
+	"github.com/kinetrace/kinetrace/internal/recognizer"
 	"github.com/kinetrace/kinetrace/internal/recognizer/feed"
-	"github.com/kinetrace/kinetrace/internal/recognizer/teach"
 	"github.com/kinetrace/kinetrace/stream/camera/preview"
-	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
 const (
@@ -25,29 +23,8 @@ const (
 
 // state is all that the page shows but its lists and pictures.
 type state struct {
-	Problems []string        `json:"problems"`
-	Cameras  []cameraState   `json:"cameras"`
-	Bundles  bundles.Summary `json:"bundles"`
-	Training progress        `json:"training"`
-	// The revisions change whenever the lists do.
-	EventsRevision   int64   `json:"events_revision"`
-	ExamplesRevision int64   `json:"examples_revision"`
-	UploadMegabytes  float64 `json:"upload_megabytes"`
-	LeastExamples    int     `json:"least_examples"`
-}
-
-type cameraState struct {
-	Name string `json:"name"`
-	feed.Status
-	Record    bool              `json:"record"`
-	OwnBundle bool              `json:"own_bundle"`
-	Zones     []zone            `json:"zones"`
-	Masks     []observe.Polygon `json:"masks"`
-}
-
-type zone struct {
-	Name    string          `json:"name"`
-	Polygon observe.Polygon `json:"polygon"`
+	recognizer.State
+	UploadMegabytes float64 `json:"upload_megabytes"`
 }
 
 type picture struct {
@@ -55,28 +32,7 @@ type picture struct {
 	*feed.Picture
 }
 
-func (p *Page) state() state {
-	s := state{
-		Problems: p.allProblems(), Cameras: []cameraState{}, Training: p.training.now(), Bundles: p.history.Summary(),
-		EventsRevision: p.journal.Revision(), ExamplesRevision: p.examples.Revision(),
-		UploadMegabytes: p.options.UploadMegabytes, LeastExamples: teach.LeastExamples,
-	}
-	for _, c := range p.sortedSources() {
-		// Each zone has all of the camera's masks.
-		next := cameraState{c.Name, c.feed.Status(), c.Record, !c.follows, []zone{}, append([]observe.Polygon{}, c.Zones[0].Masks...)}
-		for _, z := range c.Zones {
-			if len(z.Outline) > 0 {
-				next.Zones = append(next.Zones, zone{z.Name, z.Outline})
-			}
-		}
-		s.Cameras = append(s.Cameras, next)
-	}
-	return s
-}
-
-func (p *Page) getState(w http.ResponseWriter, _ *http.Request) error {
-	return reply(w, http.StatusOK, p.state())
-}
+func (p *Page) state() state { return state{p.service.State(), p.uploadMegabytes} }
 
 // getLive sends the state and the pictures of any number of cameras on one
 // connection, since a browser opens only six. It sends only the latest of each.
@@ -85,9 +41,13 @@ func (p *Page) getLive(w http.ResponseWriter, r *http.Request) error {
 	request := preview.Request{Rate: min(cameraRate, viewerRate/float64(len(query["camera"]))), Trails: query.Has("trails")}
 	watches := map[string]*feed.Watch{}
 	for _, name := range query["camera"] {
-		if c, found := (*p.sources.Load())[name]; found && watches[name] == nil {
-			watches[name] = c.feed.Watch(request)
-			defer watches[name].Close()
+		if watches[name] != nil {
+			continue
+		}
+		// A camera may have been removed since the page last heard of it.
+		if watch, err := p.service.Watch(name, request); err == nil {
+			watches[name] = watch
+			defer watch.Close()
 		}
 	}
 	w.Header().Set("Content-Type", "text/event-stream")

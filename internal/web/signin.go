@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"path/filepath"
 
@@ -22,32 +23,32 @@ func (p *Page) Link(serverURL string) string {
 }
 
 // newGuard takes the configured token, or else the one in the state folder, or else a new one.
-func (p *Page) newGuard() *access.Guard {
-	if p.options.Token != "" {
-		return access.New(p.options.Token, access.Configured)
+func (p *Page) newGuard(ctx context.Context, configured, stateDir string) *access.Guard {
+	if configured != "" {
+		return access.New(configured, access.Configured)
 	}
-	path := filepath.Join(p.options.Dir, tokenFile)
+	path := filepath.Join(stateDir, tokenFile)
 	var err error
 	if p.madeToken, err = access.LoadToken(path); err != nil {
 		if !statefile.Missing(err) {
-			p.options.Log.Warn("the web page gets a new token, so earlier links do not sign in", "error", err)
+			p.log.Warn("the web page gets a new token, so earlier links do not sign in", "error", err)
 		}
 		p.madeToken = access.NewToken()
-		p.saveToken(path)
+		p.saveToken(ctx, path)
 	}
 	return access.New(p.madeToken, access.Made)
 }
 
 // saveToken goes on trying in the background if the disk refuses.
-func (p *Page) saveToken(path string) {
+func (p *Page) saveToken(ctx context.Context, path string) {
 	err := access.SaveToken(path, p.madeToken)
 	if err == nil {
 		return
 	}
-	p.options.Log.Warn("the web page's token works, but cannot be saved yet", "error", err)
-	p.running.Go(func() {
-		for pause := new(wait.Backoff); err != nil && p.life.Err() == nil; err = access.SaveToken(path, p.madeToken) {
-			pause.Wait(p.life)
+	p.log.Warn("the web page's token works, but cannot be saved yet", "error", err)
+	p.saving.Go(func() {
+		for pause := new(wait.Backoff); err != nil && ctx.Err() == nil; err = access.SaveToken(path, p.madeToken) {
+			pause.Wait(ctx)
 		}
 	})
 }

@@ -7,24 +7,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/cli/printer"
 	"github.com/kinetrace/kinetrace/internal/config"
-	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/internal/recognizer/plan"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/fleet"
 )
 
-// listed is how many cameras a line names.
-const listed = 8
-
 // Target is the fleet that a command line names.
-type Target struct{ recognizer.Request }
+type Target struct{ plan.Request }
 
 // NewTarget adds the flags that name a fleet to a command and those under it.
 func NewTarget(command *cobra.Command) *Target {
@@ -48,7 +45,7 @@ func (t *Target) dial(ctx context.Context) (*fleet.Admin, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fleet.Dial(ctx, recognizer.FleetOptions(c.Service))
+	return fleet.Dial(ctx, plan.FleetOptions(c.Service))
 }
 
 // Publish gives the fleet a bundle.
@@ -90,7 +87,7 @@ func (t *Target) Apply(ctx context.Context, w io.Writer, newKey bool) error {
 	if err := c.ReadFleetKey(); err != nil {
 		return err
 	}
-	admin, err := fleet.Dial(ctx, recognizer.FleetOptions(c.Service))
+	admin, err := fleet.Dial(ctx, plan.FleetOptions(c.Service))
 	if err != nil {
 		return err
 	}
@@ -119,7 +116,7 @@ func (t *Target) Apply(ctx context.Context, w io.Writer, newKey bool) error {
 
 // cameras reads those of a config. With no bundle at its top, they are checked against the fleet's.
 func cameras(ctx context.Context, admin *fleet.Admin, c *config.Recognizer) (wanted fleet.Cameras, err error) {
-	load := recognizer.Bundles{}.Loader(func(string) {})
+	load := plan.Bundles{}.Loader(func(string) {})
 	var common *bundle.Bundle
 	if c.Bundle != "" {
 		common, err = load(c.Bundle)
@@ -146,11 +143,8 @@ func cameras(ctx context.Context, admin *fleet.Admin, c *config.Recognizer) (wan
 }
 
 func list(w io.Writer, what string, names []string) {
-	if len(names) > listed {
-		names = append(names[:listed:listed], fmt.Sprintf("and %d more", len(names)-listed))
-	}
 	if len(names) > 0 {
-		fmt.Fprintf(w, "%s: %s.\n", what, printer.Plain(strings.Join(names, ", ")))
+		fmt.Fprintf(w, "%s: %s.\n", what, printer.Plain(dataset.Few(names)))
 	}
 }
 

@@ -13,7 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
+	"github.com/kinetrace/kinetrace/internal/recognizer/plan"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/camera"
@@ -37,31 +38,31 @@ func (r *report) add(what, found string, err error) {
 }
 
 // Run writes its findings to w, and returns an error if any is bad.
-func Run(ctx context.Context, q recognizer.Request, w io.Writer) error {
-	plan, err := q.Plan(func(string) {})
+func Run(ctx context.Context, q plan.Request, w io.Writer) error {
+	p, err := q.Plan(func(string) {})
 	if err != nil {
 		return err
 	}
 	r := &report{w: w}
-	if plan.Fleet.Name == "" {
-		r.add("config", fmt.Sprintf("%d live cameras and %d files", len(plan.Live), len(plan.Files)), nil)
+	if p.Fleet.Name == "" {
+		r.add("config", fmt.Sprintf("%d live cameras and %d files", len(p.Live), len(p.Files)), nil)
 	} else {
-		found, err := member(ctx, plan)
-		r.add("fleet "+plan.Fleet.Name, found, err)
+		found, err := member(ctx, p)
+		r.add("fleet "+p.Fleet.Name, found, err)
 	}
-	r.bundles(plan)
-	found, err := server(ctx, plan)
+	r.bundles(p)
+	found, err := server(ctx, p)
 	r.add("NATS", found, err)
-	for _, file := range plan.Files {
+	for _, file := range p.Files {
 		found, err := decode(file)
 		r.add("file "+file.Name, found, err)
 	}
-	if plan.OnCameras() {
-		found, err := stateFolder(plan)
+	if p.OnCameras() {
+		found, err := stateFolder(p)
 		r.add("state folder", found, err)
 	}
-	if len(plan.Live) > 0 {
-		if err := r.cameras(ctx, plan.Live); err != nil {
+	if len(p.Live) > 0 {
+		if err := r.cameras(ctx, p.Live); err != nil {
 			return err
 		}
 	}
@@ -72,23 +73,23 @@ func Run(ctx context.Context, q recognizer.Request, w io.Writer) error {
 }
 
 // bundles lists those that a run would use. One that was activated on the web page replaces the common one.
-func (r *report) bundles(plan *recognizer.Plan) {
+func (r *report) bundles(p *plan.Plan) {
 	var active *bundle.Bundle
-	if len(plan.Live) > 0 {
+	if len(p.Live) > 0 {
 		var err error
-		if active, err = plan.Activate(); err != nil {
+		if active, err = activate(p); err != nil {
 			r.add("bundles of the web page", "", err)
 		}
 	}
 	describe := func(b *bundle.Bundle) string {
 		return fmt.Sprintf("id %s, labels %s", b.ID, strings.Join(b.Labels, ", "))
 	}
-	named := maps.Clone(plan.Bundles)
-	if plan.Starter {
-		named["starter"] = plan.Common
+	named := maps.Clone(p.Bundles)
+	if p.Starter {
+		named["starter"] = p.Common
 	}
 	for _, name := range slices.Sorted(maps.Keys(named)) {
-		if b := named[name]; active != nil && b == plan.Common {
+		if b := named[name]; active != nil && b == p.Common {
 			r.add("bundle", describe(active)+"; it was activated on the web page, and runs in place of "+name, nil)
 		} else {
 			r.add("bundle "+name, describe(b), nil)
@@ -96,20 +97,48 @@ func (r *report) bundles(plan *recognizer.Plan) {
 	}
 }
 
+// activate gives the plan's cameras the bundle that was activated on the web page,
+// as a run does, and returns it, or nil if there is none. It writes nothing. An
+// error names stored files that a run would pass over.
+func activate(p *plan.Plan) (*bundle.Bundle, error) {
+	base, err := p.Base()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := p.StateFolder()
+	if err != nil {
+		return nil, err
+	}
+	active, err := bundles.Peek(dir, base)
+	if active.ID == base.ID {
+		return nil, err
+	}
+	for i := range p.Live {
+		if p.Live[i].Bundle.ID == base.ID {
+			p.Live[i].Bundle = active
+		}
+	}
+	return active, err
+}
+
 // server checks NATS and, for a run on cameras, the outbox.
-func server(ctx context.Context, plan *recognizer.Plan) (found string, err error) {
-	o := plan.NATS
-	if plan.OnCameras() {
-		if o.StateDir, err = plan.StateFolder(); err != nil {
+func server(ctx context.Context, p *plan.Plan) (found string, err error) {
+	o := p.NATS
+	if p.OnCameras() {
+		if o.StateDir, err = p.StateFolder(); err != nil {
 			return "", err
 		}
 	}
-	return bus.Check(ctx, o)
+	var names []string
+	for _, c := range slices.Concat(p.Live, p.Files) {
+		names = append(names, c.Name)
+	}
+	return bus.Check(ctx, o, names...)
 }
 
 // member loads what a node would, without joining.
-func member(ctx context.Context, plan *recognizer.Plan) (string, error) {
-	admin, err := fleet.Dial(ctx, recognizer.FleetOptions(plan.Service))
+func member(ctx context.Context, p *plan.Plan) (string, error) {
+	admin, err := fleet.Dial(ctx, plan.FleetOptions(p.Service))
 	if err != nil {
 		return "", err
 	}
@@ -118,7 +147,7 @@ func member(ctx context.Context, plan *recognizer.Plan) (string, error) {
 	if errors.Is(err, fleet.ErrNoFleet) {
 		return "there is none yet, so a run founds it", nil
 	}
-	return fmt.Sprintf("node %s can load its %d cameras and their bundles", plan.Fleet.Node, cameras), err
+	return fmt.Sprintf("node %s can load its %d cameras and their bundles", p.Fleet.Node, cameras), err
 }
 
 func decode(file camera.Camera) (string, error) {
@@ -140,8 +169,8 @@ func decode(file camera.Camera) (string, error) {
 }
 
 // stateFolder tries to write in the folder or, if a run has yet to make it, above it.
-func stateFolder(plan *recognizer.Plan) (string, error) {
-	folder, err := plan.StateFolder()
+func stateFolder(p *plan.Plan) (string, error) {
+	folder, err := p.StateFolder()
 	if err != nil {
 		return "", err
 	}

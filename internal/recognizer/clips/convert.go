@@ -16,7 +16,7 @@ import (
 )
 
 // Job is the conversion, for the program to serve.
-var Job = job.Kind[order, []Clip]{Name: "video", Do: convert}
+var Job = job.Kind[order, []File]{Name: "video", Do: convert}
 
 var (
 	errNotVideo = errors.New("the file is not a video that can be read; try an MP4, MOV, WebM, MKV or AVI file")
@@ -41,7 +41,7 @@ type cutter struct {
 	ended  bool
 }
 
-func convert(_ context.Context, o order, _ job.Progress) ([]Clip, error) {
+func convert(_ context.Context, o order, _ job.Progress) ([]File, error) {
 	video, err := capture.OpenUpload(o.Source)
 	if err != nil {
 		return nil, errNotVideo
@@ -58,7 +58,7 @@ func convert(_ context.Context, o order, _ job.Progress) ([]Clip, error) {
 			c.Rate /= 2
 		}
 	}
-	var clips []Clip
+	var clips []File
 	for i, r := range o.Ranges {
 		made, err := c.cut(r, filepath.Join(o.Folder, strconv.Itoa(i)+".mp4"))
 		if err != nil {
@@ -83,7 +83,7 @@ func (c *cutter) next() (err error) {
 	return err
 }
 
-func (c *cutter) cut(r Range, path string) (made Clip, err error) {
+func (c *cutter) cut(r Range, path string) (made File, err error) {
 	writer, err := capture.NewWriter(path, c.Rate)
 	if err != nil {
 		return made, err

@@ -2,26 +2,25 @@
 package demo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"image"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
 
 	"github.com/kinetrace/kinetrace/internal/cli"
+	"github.com/kinetrace/kinetrace/internal/cli/logs"
 	"github.com/kinetrace/kinetrace/internal/config"
-	"github.com/kinetrace/kinetrace/internal/recognizer/monitor"
+	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
+	"github.com/kinetrace/kinetrace/internal/recognizer/run"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/train"
-	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/model/bundle"
-	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/subscribe"
@@ -30,13 +29,13 @@ import (
 
 const (
 	clipsEach = 24
-	// The show has another seed than the lessons, so other people and another place.
-	lessonSeed, showSeed = 1, 2
+	// The show has another seed than the training clips, so other people and another place.
+	trainingSeed, showSeed = 1, 2
 )
 
 var (
 	actions = []scene.Action{scene.Walking, scene.Running, scene.Waving}
-	// The show is larger than the lessons, to be looked at.
+	// The show is larger than the training clips, to be looked at.
 	size, showSize = image.Pt(160, 120), image.Pt(320, 240)
 )
 
@@ -69,37 +68,20 @@ func Run(ctx context.Context, w io.Writer, o Options) error {
 	for _, row := range show.Truth() {
 		fmt.Fprintf(w, "%6.1f s to %4.1f s  %s\n", row.Start, row.End, row.Label)
 	}
-	source := camera.Source{Name: "demo", Kind: camera.File, Address: path}
-	page, err := web.Open(web.Options{Dir: filepath.Join(dir, "state"), Log: slog.Default(), Base: b})
-	if err != nil {
-		return err
-	}
-	defer page.Close()
-	c := camera.New(source, b)
+	c := camera.New(camera.Source{Name: "demo", Kind: camera.File, Address: path}, b)
 	c.Record = o.Realtime
-	c = page.Adopt([]camera.Camera{c})[0]
-	server, err := monitor.Listen(config.HTTP{}, slog.Default())
-	if err != nil {
-		return err
-	}
-	defer server.Close()
-	server.Serve(page.Handler())
-	fmt.Fprintf(w, "\nWatch it, and teach it, at %s while the demo runs. What you teach there ends with it.\n", page.Link(server.URL()))
-	if o.Repeat {
-		fmt.Fprintln(w, "The scene repeats until you press Ctrl-C.")
-	}
-	return play(ctx, w, c, page, o)
+	return play(ctx, w, c, filepath.Join(dir, "state"), o)
 }
 
 // Teach trains a bundle on so many rendered clips each of walking, running and waving.
 func Teach(ctx context.Context, clipsEach int, progress featurecache.Progress) (*bundle.Bundle, error) {
-	dir, err := os.MkdirTemp("", "kinetrace-lessons-")
+	dir, err := os.MkdirTemp("", "kinetrace-clips-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
 	clips, settings := filepath.Join(dir, "clips"), train.Default()
-	if err := scene.WriteSet(clips, actions, clipsEach, lessonSeed, size); err != nil {
+	if err := scene.WriteSet(clips, actions, clipsEach, trainingSeed, size); err != nil {
 		return nil, err
 	}
 	set, err := dataset.Load(clips)
@@ -117,26 +99,34 @@ func Teach(ctx context.Context, clipsEach int, progress featurecache.Progress) (
 	return trained.Bundle, nil
 }
 
-func play(ctx context.Context, w io.Writer, c camera.Camera, page *web.Page, o Options) error {
-	nats, err := bus.Open(ctx, bus.Options{})
+// play starts a recognizer on one file, and prints what a subscriber receives.
+func play(ctx context.Context, w io.Writer, c camera.Camera, stateDir string, o Options) (err error) {
+	// The subscriber outlives a Ctrl-C, to show the end of an open event.
+	watching, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	announced := false // whether any message was published, and so a last one will be
+	service, err := run.Start(ctx, run.Setup{HTTP: &config.HTTP{}, Options: recognizer.Options{
+		StateDir: stateDir, Base: bundles.Base{Bundle: c.Bundle}, Log: logs.New(os.Stderr, logs.Options{Level: "warn"}),
+		Published: func(*message.Message) { announced = true }, Failed: func(_ *message.Message, err error) { stop(err) },
+	}})
 	if err != nil {
 		return err
 	}
-	defer nats.Close()
-	fmt.Fprintf(w, "\nWhat a subscriber to %s receives ('recognizer watch' shows it too):\n", nats.URL())
-
-	// The subscriber outlives a Ctrl-C, to show the end of an open event.
-	watching, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
+	defer func() { err = errors.Join(err, service.Close()) }()
+	fmt.Fprintf(w, "\nWatch it, and teach it, at %s while the demo runs. What you teach there ends with it.\n", service.Link)
+	if o.Repeat {
+		fmt.Fprintln(w, "The scene repeats until you press Ctrl-C.")
+	}
+	fmt.Fprintf(w, "\nWhat a subscriber to %s receives ('recognizer watch' shows it too):\n", service.NATS())
 	ready, watched := wait.NewBell(), make(chan error, 1)
 	options := subscribe.Options{Ready: ready.Ring}
-	options.URL = nats.URL()
+	options.URL = service.NATS()
 	go func() {
 		watched <- subscribe.Watch(watching, options, func(r subscribe.Received) error {
 			if r.Type == message.Start || r.Type == message.End {
 				fmt.Fprintf(w, "%6.1f s  %-28s %-5s  confidence %.2f\n", r.Offset, r.Subject, r.Type, r.Confidence)
 			} else if r.State == message.Ended {
-				stop()
+				stop(nil)
 			}
 			return nil
 		})
@@ -146,19 +136,12 @@ func play(ctx context.Context, w io.Writer, c camera.Camera, page *web.Page, o O
 	case err := <-watched:
 		return err
 	}
-	var failed error
-	ended := false
-	for again := true; again && err == nil && failed == nil; {
-		again = false
-		_, err = camera.PlayFile(ctx, c, o.Realtime, func(m *message.Message) {
-			if again = m.State == message.Ended && o.Repeat && ctx.Err() == nil; !again {
-				ended, failed = m.State == message.Ended, cmp.Or(failed, nats.Publish(m))
-				page.Observe(m)
-			}
-		})
+	if err = service.PlayFiles(ctx, []camera.Camera{c}, recognizer.PlayOptions{Realtime: o.Realtime, Repeat: o.Repeat}); !announced {
+		stop(nil)
 	}
-	if err = errors.Join(err, failed); err != nil || !ended {
-		stop()
+	err = errors.Join(err, <-watched)
+	if cause := context.Cause(watching); !errors.Is(cause, context.Canceled) {
+		err = errors.Join(err, cause)
 	}
-	return errors.Join(err, <-watched)
+	return err
 }

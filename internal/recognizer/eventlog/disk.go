@@ -25,37 +25,37 @@ const (
 	flushInterval = 2 * time.Second
 )
 
-// Open reads the events in a folder that is the journal's alone. It logs what it cannot read, and goes on.
-func Open(dir string, r config.Retention, scratch clips.Scratch, log *slog.Logger) *Journal {
+// Open reads the events in a folder that is the event log's alone. It logs what it cannot read, and goes on.
+func Open(dir string, r config.Retention, scratch clips.Scratch, log *slog.Logger) *Log {
 	r.MaxAge, r.MaxMegabytes = cmp.Or(r.MaxAge, defaultAge), cmp.Or(r.MaxMegabytes, defaultMegabytes)
-	j := &Journal{dir: dir, retention: r, scratch: scratch, log: log, wake: wait.NewBell(), encodable: wait.NewBell()}
-	j.load()
-	j.flush()
+	l := &Log{dir: dir, retention: r, scratch: scratch, logger: log, wake: wait.NewBell(), encodable: wait.NewBell()}
+	l.load()
+	l.flush()
 	ctx, stop := context.WithCancel(context.Background())
-	j.stop = stop
-	j.running.Go(func() { j.keep(ctx) })
-	j.running.Go(func() { j.encodeAll(ctx) })
-	return j
+	l.stop = stop
+	l.running.Go(func() { l.keep(ctx) })
+	l.running.Go(func() { l.encodeAll(ctx) })
+	return l
 }
 
 // Close saves the events and their images. The next [Open] makes the clips that are not ready.
-func (j *Journal) Close() {
-	j.stop()
-	j.mu.Lock()
-	for _, e := range j.events {
+func (l *Log) Close() {
+	l.stop()
+	l.mu.Lock()
+	for _, e := range l.events {
 		e.stopRecording()
 	}
-	j.mu.Unlock()
-	j.running.Wait()
-	j.flush()
+	l.mu.Unlock()
+	l.running.Wait()
+	l.flush()
 }
 
-func (j *Journal) path(name, extension string) string {
-	return filepath.Join(j.dir, message.Token(name)+extension)
+func (l *Log) path(name, extension string) string {
+	return filepath.Join(l.dir, message.Token(name)+extension)
 }
 
-func (j *Journal) remove(name, extension string) {
-	_ = os.Remove(j.path(name, extension)) // it may never have been saved, and a later start tries again
+func (l *Log) remove(name, extension string) {
+	_ = os.Remove(l.path(name, extension)) // it may never have been saved, and a later start tries again
 }
 
 func sizeOf(path string) int64 {
@@ -65,10 +65,10 @@ func sizeOf(path string) int64 {
 	return 0
 }
 
-func (j *Journal) keep(ctx context.Context) {
-	for ticks := time.Tick(flushInterval); ; j.flush() {
+func (l *Log) keep(ctx context.Context) {
+	for ticks := time.Tick(flushInterval); ; l.flush() {
 		select {
-		case <-j.wake:
+		case <-l.wake:
 		case <-ticks:
 		case <-ctx.Done():
 			return
@@ -77,40 +77,40 @@ func (j *Journal) keep(ctx context.Context) {
 }
 
 // flush brings the folder up to date, as far as the disk allows.
-func (j *Journal) flush() {
-	j.flushing.Lock()
-	defer j.flushing.Unlock()
-	unsaved, expired, unused := j.settle(time.Now())
+func (l *Log) flush() {
+	l.flushing.Lock()
+	defer l.flushing.Unlock()
+	unsaved, expired, unused := l.settle(time.Now())
 	for _, name := range unused {
-		j.remove(name, videoExtension)
+		l.remove(name, videoExtension)
 	}
 	for _, e := range expired {
-		j.remove(e.ID, posterExtension)
-		j.remove(e.ID, eventExtension)
+		l.remove(e.ID, posterExtension)
+		l.remove(e.ID, eventExtension)
 	}
 	var err error
 	for _, e := range unsaved {
-		if err = j.saveEvent(e); err != nil {
+		if err = l.saveEvent(e); err != nil {
 			break
 		}
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if err != nil && j.fault == nil {
-		j.log.Warn("cannot save events for the web page; they wait in memory", "error", err)
-	} else if err == nil && j.fault != nil {
-		j.log.Info("the web page's events are saved again")
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err != nil && l.fault == nil {
+		l.logger.Warn("cannot save events for the web page; they wait in memory", "error", err)
+	} else if err == nil && l.fault != nil {
+		l.logger.Info("the web page's events are saved again")
 	}
-	j.fault = err
+	l.fault = err
 }
 
 // settle applies the retention. It returns the events to write and to remove, and the videos that no event has any more.
-func (j *Journal) settle(now time.Time) (unsaved, expired []*Event, unused []string) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	expired = j.expire(now)
+func (l *Log) settle(now time.Time) (unsaved, expired []*Event, unused []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	expired = l.expire(now)
 	used := map[string]bool{"": true}
-	for _, e := range j.events {
+	for _, e := range l.events {
 		// An event's messages may be far apart. The interval leaves time for the last images to come.
 		if _, to := e.span(); now.Sub(to) > flushInterval {
 			e.stopRecording()
@@ -127,17 +127,17 @@ func (j *Journal) settle(now time.Time) (unsaved, expired []*Event, unused []str
 	return unsaved, expired, slices.Compact(unused)
 }
 
-func (j *Journal) saveEvent(e *Event) error {
-	j.mu.Lock()
+func (l *Log) saveEvent(e *Event) error {
+	l.mu.Lock()
 	data, err := json.Marshal(e)
 	e.dirty = false
-	j.mu.Unlock()
+	l.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	if err = statefile.Write(j.path(e.ID, eventExtension), bytes.NewReader(data)); err != nil {
-		j.mu.Lock()
-		defer j.mu.Unlock()
+	if err = statefile.Write(l.path(e.ID, eventExtension), bytes.NewReader(data)); err != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
 		e.dirty = true
 	}
 	return err

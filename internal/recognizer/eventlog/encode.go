@@ -45,41 +45,41 @@ func (p *part) take(number int, image *preview.Image) bool {
 }
 
 // encodeAll encodes the spools one at a time, oldest first.
-func (j *Journal) encodeAll(ctx context.Context) {
+func (l *Log) encodeAll(ctx context.Context) {
 	for ctx.Err() == nil {
-		v, parts := j.nextVideo()
+		v, parts := l.nextVideo()
 		if v == nil {
 			select {
-			case <-j.encodable:
+			case <-l.encodable:
 			case <-ctx.Done():
 			}
 			continue
 		}
-		err := j.encode(ctx, v, parts)
+		err := l.encode(ctx, v, parts)
 		switch {
 		case err == nil:
 		case ctx.Err() != nil:
 			return // the next start does it
-		case errors.Is(err, clips.ErrNoImages) || j.putOff(v, err) > patience:
-			j.log.Warn("the clips of some events are lost", "camera", v.camera, "events", len(parts), "error", err)
+		case errors.Is(err, clips.ErrNoImages) || l.putOff(v, err) > patience:
+			l.logger.Warn("the clips of some events are lost", "camera", v.camera, "events", len(parts), "error", err)
 		default:
 			wait.Sleep(ctx, retryInterval)
 			continue
 		}
-		j.finish(v)
+		l.finish(v)
 	}
 }
 
 // nextVideo returns nil if no spool is complete.
-func (j *Journal) nextVideo() (v *video, parts []part) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	i := slices.IndexFunc(j.unfinished, func(v *video) bool { return v.spooled })
+func (l *Log) nextVideo() (v *video, parts []part) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	i := slices.IndexFunc(l.unfinished, func(v *video) bool { return v.spooled })
 	if i < 0 {
 		return nil, nil
 	}
-	v = j.unfinished[i]
-	for _, e := range j.events {
+	v = l.unfinished[i]
+	for _, e := range l.events {
 		if from, to := e.span(); e.Video == v.name {
 			parts = append(parts, part{id: e.ID, from: from, to: to, posed: from.Add(clips.LeastSeconds * time.Second)})
 		}
@@ -88,26 +88,26 @@ func (j *Journal) nextVideo() (v *video, parts []part) {
 }
 
 // putOff moves a video that failed behind the others, and returns how long it has been failing.
-func (j *Journal) putOff(v *video, err error) time.Duration {
-	j.noteFault(v, err)
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.forget(v)
-	if j.unfinished = append(j.unfinished, v); v.failing.IsZero() {
+func (l *Log) putOff(v *video, err error) time.Duration {
+	l.noteFault(v, err)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.forget(v)
+	if l.unfinished = append(l.unfinished, v); v.failing.IsZero() {
 		v.failing = time.Now()
 	}
 	return time.Since(v.failing)
 }
 
-func (j *Journal) forget(v *video) {
-	j.unfinished = slices.DeleteFunc(j.unfinished, func(other *video) bool { return other == v })
+func (l *Log) forget(v *video) {
+	l.unfinished = slices.DeleteFunc(l.unfinished, func(other *video) bool { return other == v })
 }
 
 // encode makes a video's MP4 file of the images that its events need, and each event's snapshot.
-func (j *Journal) encode(ctx context.Context, v *video, parts []part) error {
-	spool, path := j.path(v.name, spoolExtension), j.path(v.name, videoExtension)
+func (l *Log) encode(ctx context.Context, v *video, parts []part) error {
+	spool, path := l.path(v.name, spoolExtension), l.path(v.name, videoExtension)
 	var unread error
-	made, times, err := j.scratch.FromImages(ctx, func(yield func(*preview.Image) bool) {
+	made, times, err := l.scratch.FromImages(ctx, func(yield func(*preview.Image) bool) {
 		number := 0
 		for image, err := range clips.Unspool(spool) {
 			unread = err
@@ -128,10 +128,10 @@ func (j *Journal) encode(ctx context.Context, v *video, parts []part) error {
 		return unread
 	}
 	if err == nil {
-		err = j.save(made.Path, path, parts)
+		err = l.save(made.Path, path, parts)
 	}
 	if damaged && (err == nil || errors.Is(err, clips.ErrNoImages)) {
-		statefile.Discard(j.log, spool, "the pictures after the damage", unread)
+		statefile.Discard(l.logger, spool, "the pictures after the damage", unread)
 	}
 	if err != nil {
 		return err
@@ -139,10 +139,10 @@ func (j *Journal) encode(ctx context.Context, v *video, parts []part) error {
 	times, size := append(times, made.Seconds), sizeOf(path)
 	for _, p := range parts {
 		if p.poster == nil {
-			j.log.Warn("an event gets no clip, since no picture of it could be kept", "camera", v.camera)
+			l.logger.Warn("an event gets no clip, since no picture of it could be kept", "camera", v.camera)
 			continue
 		}
-		j.update(p.id, func(e *Event) {
+		l.update(p.id, func(e *Event) {
 			e.Clip, e.videoBytes, e.posterBytes = Ready, size, int64(len(p.poster))
 			e.ClipStart, e.ClipEnd = math.Floor(1000*times[p.first])/1000, math.Floor(1000*times[p.last+1])/1000
 		})
@@ -151,30 +151,30 @@ func (j *Journal) encode(ctx context.Context, v *video, parts []part) error {
 }
 
 // save gives a video and its parts' snapshots their names.
-func (j *Journal) save(made, path string, parts []part) error {
+func (l *Log) save(made, path string, parts []part) error {
 	for _, p := range parts {
 		if p.poster == nil {
 			continue
 		}
-		if err := statefile.Write(j.path(p.id, posterExtension), bytes.NewReader(p.poster)); err != nil {
+		if err := statefile.Write(l.path(p.id, posterExtension), bytes.NewReader(p.poster)); err != nil {
 			return err
 		}
 	}
-	defer statefile.SyncFolder(j.dir)
+	defer statefile.SyncFolder(l.dir)
 	return os.Rename(made, path)
 }
 
 // finish fails a video's events that got no clip, and removes its spool.
-func (j *Journal) finish(v *video) {
-	j.mu.Lock()
-	for _, e := range j.events {
+func (l *Log) finish(v *video) {
+	l.mu.Lock()
+	for _, e := range l.events {
 		if e.Video == v.name && e.Clip == Pending {
 			e.Clip = Failed
-			j.changed(e)
+			l.changed(e)
 		}
 	}
-	j.forget(v)
-	j.mu.Unlock()
-	j.flush() // until the records are saved, a restart needs the spool
-	j.remove(v.name, spoolExtension)
+	l.forget(v)
+	l.mu.Unlock()
+	l.flush() // until the records are saved, a restart needs the spool
+	l.remove(v.name, spoolExtension)
 }

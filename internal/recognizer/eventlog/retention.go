@@ -16,14 +16,14 @@ const (
 func (e *Event) settled() bool { return e.Reason != "" && e.Clip != Pending }
 
 // expire removes the events that are past the retention, and returns them.
-func (j *Journal) expire(now time.Time) (expired []*Event) {
+func (l *Log) expire(now time.Time) (expired []*Event) {
 	drop := func(unwanted func(*Event) bool) {
-		j.events = slices.DeleteFunc(j.events, func(e *Event) bool {
+		l.events = slices.DeleteFunc(l.events, func(e *Event) bool {
 			if !unwanted(e) {
 				return false
 			}
 			expired = append(expired, e)
-			j.revision++
+			l.revision++
 			return true
 		})
 	}
@@ -33,20 +33,20 @@ func (j *Journal) expire(now time.Time) (expired []*Event) {
 			cameras[e.Camera]++
 		}
 		for camera, count := range cameras {
-			j.log.Info("the web page's oldest events of a camera make room for new ones", "camera", camera, "events", count, "limit", limit)
+			l.logger.Info("the web page's oldest events of a camera make room for new ones", "camera", camera, "events", count, "limit", limit)
 		}
 		drop(func(e *Event) bool { return excess[e] })
 	}
-	drop(func(e *Event) bool { return e.settled() && now.Sub(e.Since) > j.retention.MaxAge })
-	evict("their number", excess(j.events, MaxEvents, func(*Event) int64 { return 1 }))
+	drop(func(e *Event) bool { return e.settled() && now.Sub(e.Since) > l.retention.MaxAge })
+	evict("their number", excess(l.events, MaxEvents, func(*Event) int64 { return 1 }))
 	// A video is freed with the newest of its events, so it counts for that one.
 	newest := map[string]*Event{}
-	for _, e := range j.events {
+	for _, e := range l.events {
 		if e.videoBytes > 0 {
 			newest[e.Video] = e
 		}
 	}
-	evict("max_megabytes", excess(j.events, j.retention.MaxMegabytes*1e6, func(e *Event) int64 {
+	evict("max_megabytes", excess(l.events, l.retention.MaxMegabytes*1e6, func(e *Event) int64 {
 		if newest[e.Video] == e {
 			return e.posterBytes + e.videoBytes
 		}

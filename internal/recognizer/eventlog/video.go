@@ -26,7 +26,7 @@ type video struct {
 	// name is the id of its first event.
 	name, camera string
 
-	// The journal's lock guards the rest.
+	// The event log's lock guards the rest.
 	began time.Time
 	queue *feed.Queue // nil once no event needs more images
 	open  int         // the events that do
@@ -48,28 +48,28 @@ func (e *Event) span() (from, to time.Time) {
 }
 
 // record has the images of a new event spooled, with those of others if it can.
-func (j *Journal) record(e *Event, f *feed.Feed, now time.Time) {
-	i := slices.IndexFunc(j.unfinished, func(v *video) bool { return v.camera == e.Camera && v.queue != nil && now.Sub(v.began) < sharing })
+func (l *Log) record(e *Event, f *feed.Feed, now time.Time) {
+	i := slices.IndexFunc(l.unfinished, func(v *video) bool { return v.camera == e.Camera && v.queue != nil && now.Sub(v.began) < sharing })
 	if i < 0 {
-		if j.backlogged(e.Camera) {
+		if l.backlogged(e.Camera) {
 			e.Clip = Failed
-			j.log.Warn("an event gets no clip, since the disk or the encoder is too far behind", "camera", e.Camera)
+			l.logger.Warn("an event gets no clip, since the disk or the encoder is too far behind", "camera", e.Camera)
 			return
 		}
 		// The queue has all that the feed remembers, since an event that is decided later may have begun earlier.
 		queue := f.Queue(time.Time{})
 		v := &video{name: e.ID, camera: e.Camera, began: now, queue: queue}
-		i, j.unfinished = len(j.unfinished), append(j.unfinished, v)
-		j.running.Go(func() { j.spool(v, queue) })
+		i, l.unfinished = len(l.unfinished), append(l.unfinished, v)
+		l.running.Go(func() { l.spool(v, queue) })
 	}
-	e.recording = j.unfinished[i]
+	e.recording = l.unfinished[i]
 	e.recording.open++
 	e.Video, e.Clip = e.recording.name, Pending
 }
 
-func (j *Journal) backlogged(camera string) bool {
+func (l *Log) backlogged(camera string) bool {
 	spooling, bytes := 0, int64(0)
-	for _, v := range j.unfinished {
+	for _, v := range l.unfinished {
 		if v.camera != camera {
 			continue
 		}
@@ -92,26 +92,26 @@ func (e *Event) stopRecording() {
 }
 
 // spool writes a queue to disk until it is stopped.
-func (j *Journal) spool(v *video, queue *feed.Queue) {
-	s := clips.Spool{Path: j.path(v.name, spoolExtension)}
+func (l *Log) spool(v *video, queue *feed.Queue) {
+	s := clips.Spool{Path: l.path(v.name, spoolExtension)}
 	for image := range queue.Images() {
-		j.noteFault(v, s.Append(image))
+		l.noteFault(v, s.Append(image))
 	}
 	if err := s.Close(); err != nil {
-		j.noteFault(v, err)
+		l.noteFault(v, err)
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	v.spooled, v.bytes = true, s.Bytes
-	j.encodable.Ring()
+	l.encodable.Ring()
 }
 
 // noteFault keeps the outcome of a try to write a video, and logs the first of a row of failures.
-func (j *Journal) noteFault(v *video, err error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
+func (l *Log) noteFault(v *video, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	if err != nil && v.fault == nil {
-		j.log.Warn("cannot save an event's clip for now", "camera", v.camera, "error", err)
+		l.logger.Warn("cannot save an event's clip for now", "camera", v.camera, "error", err)
 	}
 	v.fault = err
 }

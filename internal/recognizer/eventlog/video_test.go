@@ -35,9 +35,9 @@ func TestMain(m *testing.M) {
 // The rig's camera gives this many images a second, and they get brighter by this much a second.
 const imageRate, greysPerSecond = 5, 5
 
-// rig is a journal with one recording camera, whose pictures tell their time.
+// rig is a event log with one recording camera, whose pictures tell their time.
 type rig struct {
-	*Journal
+	*Log
 	t     *testing.T
 	root  string
 	feed  feed.Feed
@@ -53,7 +53,7 @@ func newRig(t *testing.T) *rig {
 }
 
 func (r *rig) open() {
-	r.Journal = Open(filepath.Join(r.root, "timeline"), config.Retention{}, clips.NewScratch(filepath.Join(r.root, "scratch")), slog.New(slog.NewTextHandler(r.t.Output(), nil)))
+	r.Log = Open(filepath.Join(r.root, "timeline"), config.Retention{}, clips.NewScratch(filepath.Join(r.root, "scratch")), slog.New(slog.NewTextHandler(r.t.Output(), nil)))
 }
 
 func (r *rig) at(seconds float64) time.Time {
@@ -88,8 +88,7 @@ func (r *rig) clip(id string) (e Event) {
 func (r *rig) shows(id string, from, to float64) {
 	r.t.Helper()
 	e := r.clip(id)
-	path, _ := r.Files(e)
-	video, err := capture.OpenFile(path)
+	video, err := capture.OpenFile(r.Media(e).Video)
 	natstest.Must(r.t, err)
 	defer video.Close()
 	var times []float64

@@ -40,12 +40,14 @@ func (s Subject) collect(to chan<- prometheus.Metric) {
 	all.add("damaged_event_messages_total", "Event messages that were found damaged on disk, and set aside.", float64(stats.SetAside))
 	all.add("nats_connected", "1 while NATS is connected.", flag(stats.Connected))
 	all.add("nats_storing", "1 while events reach a JetStream stream.", flag(stats.Storing))
-	all.add("outbox_full", "1 while new events are refused.", flag(stats.Refusing))
+	all.add("outbox_full", "1 while new events are refused, or wait only in memory.", flag(stats.Refusing))
 	all.add("outbox_messages", "Event messages that wait for NATS.", float64(stats.OutboxDepth))
 	all.add("outbox_bytes", "The size of those messages.", float64(stats.OutboxBytes))
-	all.add("refused_event_messages_total", "Event messages lost to a full outbox or disk.", float64(stats.RefusedEvents))
+	all.add("refused_event_messages_total", "Event messages that a full outbox has refused or dropped.", float64(stats.RefusedEvents))
 	all.add("dropped_windows_total", "Windows that NATS could not take.", float64(stats.DroppedWindows))
-	all.add("unprinted_lines_total", "Lines that standard output did not take.", float64(s.Unprinted()))
+	if s.Unprinted != nil {
+		all.add("unprinted_lines_total", "Lines that standard output did not take.", float64(s.Unprinted()))
+	}
 	if s.Fleet != nil {
 		node := s.Fleet()
 		all.add("fleet_joined", "1 while the node may hold leases.", flag(node.Joined))

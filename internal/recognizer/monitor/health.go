@@ -10,9 +10,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// Problems lists, in plain sentences, all that keeps an action from reaching a
-// subscriber, but for the faults of single cameras.
-func (s Subject) Problems() []string {
+func (s Subject) problems() []string {
 	problems := s.nodeProblems()
 	if cause := s.Bus().Undelivered; cause != "" {
 		problems = append(problems, "events are not being delivered: "+cause)
@@ -26,7 +24,10 @@ func (s Subject) Problems() []string {
 			problems = append(problems, "the node cannot follow its fleet: "+node.Problem.Error())
 		}
 	}
-	return append(problems, s.Storage()...)
+	if s.Storage != nil {
+		problems = append(problems, s.Storage()...)
+	}
+	return problems
 }
 
 // nodeProblems lists why this process could serve no camera, whatever their state.
@@ -36,7 +37,7 @@ func (s Subject) nodeProblems() (problems []string) {
 		problems = append(problems, "NATS is not connected")
 	}
 	if stats.Refusing {
-		problems = append(problems, "the outbox or its disk is full")
+		problems = append(problems, "the outbox is full, or cannot be written to its disk")
 	}
 	if s.Fleet != nil {
 		if err := s.Fleet().OutOfTouch; err != nil {
@@ -48,7 +49,7 @@ func (s Subject) nodeProblems() (problems []string) {
 
 // allProblems adds each camera that is not being analysed.
 func (s Subject) allProblems() []string {
-	problems := s.Problems()
+	problems := s.problems()
 	for _, c := range s.Cameras() {
 		if !c.Analysed() {
 			problems = append(problems, fmt.Sprintf("camera %q is %s", c.Name, Condition(c)))

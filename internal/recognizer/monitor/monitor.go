@@ -1,3 +1,4 @@
+// Package monitor keeps a recognizer's metrics and health, and serves them over HTTP.
 package monitor
 
 import (
@@ -19,7 +20,7 @@ import (
 type Subject struct {
 	Cameras func() []camera.Snapshot
 	Bus     func() bus.Stats
-	// Fleet is nil for a recognizer that runs alone.
+	// The rest may be nil. Fleet is for a node of one.
 	Fleet func() fleet.Stats
 	// Storage lists why events or clips cannot be saved for the web page.
 	Storage func() []string
@@ -56,6 +57,10 @@ func New(subject Subject) *Monitor {
 	m.current.Set(1)
 	return m
 }
+
+// Problems lists, in plain sentences, all that keeps an action from reaching a
+// subscriber, but for the faults of single cameras.
+func (m *Monitor) Problems() []string { return m.subject.problems() }
 
 // Published counts a message.
 func (m *Monitor) Published(sent *message.Message) {

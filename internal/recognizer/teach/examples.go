@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/internal/recognizer/clips"
+	"github.com/kinetrace/kinetrace/internal/recognizer/refusal"
 	"github.com/kinetrace/kinetrace/internal/recognizer/statefile"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -31,10 +32,7 @@ const (
 )
 
 // ErrNotFound is the error for an id that no example has.
-var ErrNotFound = errors.New("there is no such example")
-
-// Refusal is the error for a change that the folder cannot take.
-type Refusal struct{ error }
+var ErrNotFound = refusal.NotFound.Errorf("there is no such example")
 
 // Example is one row of the manifest.
 type Example struct {
@@ -130,9 +128,21 @@ func (f *Folder) Label(typed string) (string, error) {
 	return admit(set, typed)
 }
 
-// Add saves all of some examples, or none, and returns their ids.
-func (f *Folder) Add(additions ...Addition) (ids []string, err error) {
-	var fresh []clips.Clip
+// Add saves all of some examples, or none, and returns them as they were saved. There must be at least one.
+func (f *Folder) Add(additions ...Addition) ([]Example, error) {
+	ids, err := f.add(additions...)
+	if err != nil {
+		return nil, err
+	}
+	all, err := f.List()
+	if all = slices.DeleteFunc(all, func(e Example) bool { return !slices.Contains(ids, e.ID) }); err == nil && len(all) == 0 {
+		err = ErrNotFound // someone has just deleted them
+	}
+	return all, err
+}
+
+func (f *Folder) add(additions ...Addition) (ids []string, err error) {
+	var fresh []clips.File
 	err = f.edit(func(set *dataset.Set) error {
 		for _, a := range additions {
 			label, err := admit(set, a.Label)
@@ -149,10 +159,10 @@ func (f *Folder) Add(additions ...Addition) (ids []string, err error) {
 				continue
 			}
 			if len(set.Videos) >= MaxExamples {
-				return Refusal{fmt.Errorf("there are %d examples, which is the limit; delete some", MaxExamples)}
+				return refusal.Invalid.Errorf("there are %d examples, which is the limit; delete some", MaxExamples)
 			}
 			to := filepath.Join(f.dir, name)
-			set.Videos, fresh = append(set.Videos, dataset.Video{Name: name, Group: name, Rows: []dataset.Row{row}}), append(fresh, clips.Clip{Path: to})
+			set.Videos, fresh = append(set.Videos, dataset.Video{Name: name, Group: name, Rows: []dataset.Row{row}}), append(fresh, clips.File{Path: to})
 			if err := errors.Join(copyFile(a.Path, to), copyFile(clips.Poster(a.Path), clips.Poster(to))); err != nil {
 				return fmt.Errorf("cannot save the example: %w", err)
 			}
@@ -186,7 +196,7 @@ func (f *Folder) Delete(id string) error {
 		return nil
 	})
 	if err == nil && unused != "" {
-		clips.Clip{Path: unused}.Remove()
+		clips.File{Path: unused}.Remove()
 	}
 	return err
 }
@@ -206,7 +216,7 @@ func admit(set *dataset.Set, typed string) (string, error) {
 		set.Labels = append(set.Labels, label)
 		return label, message.CheckName(label)
 	}
-	return "", Refusal{err}
+	return "", refusal.Invalid.Errorf("%w", err)
 }
 
 func idOf(name string, row dataset.Row) string {

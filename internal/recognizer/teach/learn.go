@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kinetrace/kinetrace/internal/recognizer/job"
+	"github.com/kinetrace/kinetrace/internal/recognizer/refusal"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/evaluate"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
@@ -21,10 +22,10 @@ import (
 const LeastExamples = 3
 
 // Job is the training, for the program to run and to serve.
-var Job = job.Kind[Order, Outcome]{Name: "training", Niceness: 10, Do: learn}
+var Job = job.Kind[order, Outcome]{Name: "training", Niceness: 10, Do: learn}
 
-// Order says what to learn from, and what to compare with.
-type Order struct {
+// order says what to learn from, and what to compare with.
+type order struct {
 	Data  string
 	Cache featurecache.Cache
 	// Current is the file of the bundle in use, and Seen names the videos that
@@ -69,25 +70,25 @@ type Score struct {
 	Events  score.Events `json:"events"`
 }
 
-// Check says what to add before examples with these labels, one each, can be trained on.
-func Check(labels []string) error {
+// CheckEnough says what to add before these examples can be trained on.
+func CheckEnough(examples []Example) error {
 	counts := map[string]int{}
-	for _, label := range labels {
-		counts[label]++
+	for _, e := range examples {
+		counts[e.Label]++
 	}
 	delete(counts, dataset.Background)
 	if len(counts) == 0 {
-		return fmt.Errorf("there is nothing to learn yet: add %d examples of an action", LeastExamples)
+		return refusal.Conflict.Errorf("there is nothing to learn yet: add %d examples of an action", LeastExamples)
 	}
-	for _, label := range labels {
-		if n := counts[label]; n > 0 && n < LeastExamples {
-			return fmt.Errorf("%q has %d of the %d examples that an action needs: add more, or delete them", label, n, LeastExamples)
+	for _, e := range examples {
+		if n := counts[e.Label]; n > 0 && n < LeastExamples {
+			return refusal.Conflict.Errorf("%q has %d of the %d examples that an action needs: add more, or delete them", e.Label, n, LeastExamples)
 		}
 	}
 	return nil
 }
 
-func learn(ctx context.Context, o Order, progress job.Progress) (out Outcome, err error) {
+func learn(ctx context.Context, o order, progress job.Progress) (out Outcome, err error) {
 	stage := func(name string, from, to float64) featurecache.Progress {
 		progress(name, from)
 		return func(share float64) { progress(name, from+share*(to-from)) }

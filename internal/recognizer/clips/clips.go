@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/kinetrace/kinetrace/internal/recognizer/refusal"
 	"github.com/kinetrace/kinetrace/internal/recognizer/statefile"
 	"github.com/kinetrace/kinetrace/stream/camera/preview"
 )
@@ -22,17 +23,17 @@ const LeastSeconds = 1
 // The errors for too few images.
 var (
 	ErrNoImages = errors.New("there is no picture to make a clip of")
-	ErrTooShort = errors.New("the camera gave under a second of pictures")
+	ErrTooShort = refusal.Conflict.Errorf("the camera gave under a second of pictures")
 )
 
-// Clip is an MP4 file.
-type Clip struct {
+// File is a clip in an MP4 file.
+type File struct {
 	Path    string
 	Seconds float64
 }
 
 // CheckLength returns [ErrTooShort] for a clip that can teach nothing.
-func (c Clip) CheckLength() error {
+func (c File) CheckLength() error {
 	const roundingSeconds = 0.01
 	if c.Seconds < LeastSeconds-roundingSeconds {
 		return ErrTooShort
@@ -43,8 +44,14 @@ func (c Clip) CheckLength() error {
 // Poster returns the path of the JPEG picture that goes with a clip's file.
 func Poster(path string) string { return path[:len(path)-len(filepath.Ext(path))] + ".jpg" }
 
+// Media is the paths of a video, and of the JPEG picture that stands for it.
+type Media struct{ Video, Poster string }
+
+// MediaOf returns those of a clip whose poster is beside it.
+func MediaOf(path string) Media { return Media{path, Poster(path)} }
+
 // Remove deletes the clip and its poster, if they are still there.
-func (c Clip) Remove() {
+func (c File) Remove() {
 	if c.Path == "" {
 		return
 	}
@@ -73,28 +80,28 @@ func (s Scratch) Name(extension string) (string, error) {
 }
 
 // Cut makes a clip of each range of a video. The ranges are in order, and apart.
-func (s Scratch) Cut(ctx context.Context, video string, ranges []Range) ([]Clip, error) {
+func (s Scratch) Cut(ctx context.Context, video string, ranges []Range) ([]File, error) {
 	return s.convert(ctx, order{Source: video, Ranges: ranges})
 }
 
 // FromImages makes a clip that keeps the images' timing, and returns each image's time in it.
-func (s Scratch) FromImages(ctx context.Context, images iter.Seq[*preview.Image]) (_ Clip, times []float64, err error) {
+func (s Scratch) FromImages(ctx context.Context, images iter.Seq[*preview.Image]) (_ File, times []float64, err error) {
 	var o order
 	if o.Source, err = s.Name(".mjpeg"); err != nil {
-		return Clip{}, nil, err
+		return File{}, nil, err
 	}
 	defer os.Remove(o.Source)
 	offsets, err := writeMJPEG(o.Source, images)
 	if err != nil {
-		return Clip{}, nil, err
+		return File{}, nil, err
 	} else if len(offsets) == 0 {
-		return Clip{}, nil, ErrNoImages
+		return File{}, nil, ErrNoImages
 	}
 	o.Times, o.Rate = timing(offsets)
 	o.Ranges = []Range{{0, o.Times[len(o.Times)-1] + 1}}
 	clips, err := s.convert(ctx, o)
 	if err != nil {
-		return Clip{}, nil, err
+		return File{}, nil, err
 	}
 	return clips[0], o.Times, nil
 }
@@ -135,7 +142,7 @@ func timing(offsets []float64) (times []float64, rate float64) {
 	return times, 1 / usual
 }
 
-func (s Scratch) convert(ctx context.Context, o order) (_ []Clip, err error) {
+func (s Scratch) convert(ctx context.Context, o order) (_ []File, err error) {
 	// A folder of its own takes with it what a killed child left.
 	if o.Folder, err = s.Name(""); err != nil {
 		return nil, err

@@ -18,12 +18,13 @@ import (
 	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/internal/recognizer/clips"
 	"github.com/kinetrace/kinetrace/internal/recognizer/feed"
+	"github.com/kinetrace/kinetrace/internal/recognizer/refusal"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
 // ErrNotFound is the error for an event that is not, or no longer, kept.
-var ErrNotFound = errors.New("there is no such event; it may have expired")
+var ErrNotFound = refusal.NotFound.Errorf("there is no such event; it may have expired")
 
 // ClipState says whether an event has a clip. It is empty if its camera does not record.
 type ClipState string
@@ -68,12 +69,12 @@ func (e *Event) ended() bool { return e.Reason != "" && e.Reason != message.Reco
 // Filter picks events. An empty field picks all.
 type Filter struct{ Camera, Label string }
 
-// Journal is safe for concurrent use.
-type Journal struct {
+// Log is the event log. It is safe for concurrent use.
+type Log struct {
 	dir       string
 	retention config.Retention
 	scratch   clips.Scratch
-	log       *slog.Logger
+	logger    *slog.Logger
 	// wake has the events saved, and encodable says that a spool is complete.
 	wake, encodable wait.Bell
 	stop            context.CancelFunc
@@ -88,21 +89,21 @@ type Journal struct {
 }
 
 // Observe takes a message of a camera with this feed, which may be nil. It does not wait.
-func (j *Journal) Observe(m *message.Message, f *feed.Feed) {
+func (l *Log) Observe(m *message.Message, f *feed.Feed) {
 	if !m.Type.IsEvent() {
 		return
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.revision++
-	e := j.find(m.ID)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.revision++
+	e := l.find(m.ID)
 	if e == nil {
 		e = &Event{ID: m.ID, Camera: m.Camera, Zone: m.Zone, Label: m.Label, Bundle: m.Bundle, Since: m.SinceTime, Box: m.Box}
 		if m.Type == message.Start && f != nil && f.Recording() {
-			j.record(e, f, m.Time)
+			l.record(e, f, m.Time)
 		}
-		j.events = append(j.events, e)
-		j.changed(e)
+		l.events = append(l.events, e)
+		l.changed(e)
 	}
 	e.Confidence, e.Seconds = m.Confidence, m.Offset-m.Since
 	if box := union(e.Box, m.Box); e.recording != nil && box != e.Box {
@@ -113,7 +114,7 @@ func (j *Journal) Observe(m *message.Message, f *feed.Feed) {
 	}
 	if m.Type == message.End {
 		e.Reason = m.Reason
-		j.changed(e)
+		l.changed(e)
 	}
 }
 
@@ -128,8 +129,8 @@ func union(a, b message.Box) message.Box {
 	return message.Box{x, y, w, h}
 }
 
-func (j *Journal) find(id string) *Event {
-	for _, e := range slices.Backward(j.events) {
+func (l *Log) find(id string) *Event {
+	for _, e := range slices.Backward(l.events) {
 		if e.ID == id {
 			return e
 		}
@@ -138,22 +139,22 @@ func (j *Journal) find(id string) *Event {
 }
 
 // changed has the event saved.
-func (j *Journal) changed(e *Event) {
+func (l *Log) changed(e *Event) {
 	e.dirty = true
-	j.revision++
-	j.wake.Ring()
+	l.revision++
+	l.wake.Ring()
 }
 
 // Problems says, in sentences, what cannot be saved.
-func (j *Journal) Problems() (all []string) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.fault != nil {
-		all = append(all, "the web page cannot save events: "+reason(j.fault))
+func (l *Log) Problems() (all []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.fault != nil {
+		all = append(all, "the web page cannot save events: "+reason(l.fault))
 	}
-	if i := slices.IndexFunc(j.unfinished, func(v *video) bool { return v.fault != nil }); i >= 0 {
-		all = append(all, "the web page cannot save clips: "+reason(j.unfinished[i].fault))
-	} else if slices.ContainsFunc(j.unfinished, func(v *video) bool { return j.backlogged(v.camera) }) {
+	if i := slices.IndexFunc(l.unfinished, func(v *video) bool { return v.fault != nil }); i >= 0 {
+		all = append(all, "the web page cannot save clips: "+reason(l.unfinished[i].fault))
+	} else if slices.ContainsFunc(l.unfinished, func(v *video) bool { return l.backlogged(v.camera) }) {
 		all = append(all, "the web page cannot save clips: the disk or the encoder is too far behind")
 	}
 	return all
@@ -168,18 +169,18 @@ func reason(err error) string {
 }
 
 // Revision counts the changes.
-func (j *Journal) Revision() int64 {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.revision
+func (l *Log) Revision() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.revision
 }
 
 // List returns the newest events that a filter picks, newest first, and the labels of all events.
-func (j *Journal) List(f Filter, limit int) (events []Event, labels []string) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
+func (l *Log) List(f Filter, limit int) (events []Event, labels []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	events, labels = []Event{}, []string{}
-	for _, e := range slices.Backward(j.events) {
+	for _, e := range slices.Backward(l.events) {
 		if len(events) < limit && cmp.Or(f.Camera, e.Camera) == e.Camera && cmp.Or(f.Label, e.Label) == e.Label {
 			events = append(events, *e)
 		}
@@ -191,31 +192,31 @@ func (j *Journal) List(f Filter, limit int) (events []Event, labels []string) {
 }
 
 // Find returns an event.
-func (j *Journal) Find(id string) (Event, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if e := j.find(id); e != nil {
+func (l *Log) Find(id string) (Event, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if e := l.find(id); e != nil {
 		return *e, nil
 	}
 	return Event{}, ErrNotFound
 }
 
-// Files returns the paths of the video and the snapshot of an event whose clip is ready.
-func (j *Journal) Files(e Event) (video, poster string) {
-	return j.path(e.Video, videoExtension), j.path(e.ID, posterExtension)
+// Media returns the paths of the video and the snapshot of an event whose clip is ready.
+func (l *Log) Media(e Event) clips.Media {
+	return clips.Media{Video: l.path(e.Video, videoExtension), Poster: l.path(e.ID, posterExtension)}
 }
 
 // Correct notes what an event really was.
-func (j *Journal) Correct(id, label string) {
-	j.update(id, func(e *Event) { e.Corrected = label })
+func (l *Log) Correct(id, label string) {
+	l.update(id, func(e *Event) { e.Corrected = label })
 }
 
 // update changes an event, if it is still kept.
-func (j *Journal) update(id string, change func(*Event)) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if e := j.find(id); e != nil {
+func (l *Log) update(id string, change func(*Event)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if e := l.find(id); e != nil {
 		change(e)
-		j.changed(e)
+		l.changed(e)
 	}
 }

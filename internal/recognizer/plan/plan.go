@@ -1,7 +1,6 @@
-// Package recognizer is the body of "recognizer run". It turns flags and a config
-// into a [Plan], runs the plan's files and cameras, and follows changes of the
-// config and the bundles.
-package recognizer
+// Package plan reads what a command line and a config ask of a recognizer, with all
+// the bundles and secrets that they name, and checks it. It starts nothing.
+package plan
 
 import (
 	"cmp"
@@ -14,10 +13,14 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/config"
+	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
 	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
 )
+
+// TokenVariable is the environment variable that gives the web page its token where no config does.
+const TokenVariable = "KINETRACE_WEB_TOKEN"
 
 // Request is what the command line says. What it sets overrides the config.
 type Request struct {
@@ -72,7 +75,7 @@ func (q Request) ReadConfig(touch func(path string)) (*config.Recognizer, error)
 	}
 	c.Bundle, c.StateDir = cmp.Or(q.Bundle, c.Bundle), cmp.Or(q.StateDir, c.StateDir)
 	c.NATS.URL, c.HTTP.Listen = cmp.Or(q.NATS, c.NATS.URL), cmp.Or(q.HTTP, c.HTTP.Listen)
-	c.Web.Token = cmp.Or(c.Web.Token, os.Getenv(tokenVariable))
+	c.Web.Token = cmp.Or(c.Web.Token, os.Getenv(TokenVariable))
 	c.Fleet.Name, c.Fleet.Node, c.Fleet.Capacity = cmp.Or(q.Fleet, c.Fleet.Name), cmp.Or(q.Node, c.Fleet.Node), cmp.Or(q.Capacity, c.Fleet.Capacity)
 	if err := errors.Join(c.NATS.Check(), c.HTTP.Check(), c.Web.Check(), c.Fleet.Check()); err != nil {
 		return nil, cli.Usagef("%w", err) // the config's own were sound
@@ -155,6 +158,20 @@ func (p *Plan) assign(cameras []camera.Camera) (err error) {
 
 // OnCameras reports whether the run goes on until it is stopped.
 func (p *Plan) OnCameras() bool { return len(p.Live) > 0 || p.Fleet.Name != "" }
+
+// Base returns the bundle that an activation on the web page replaces.
+func (p *Plan) Base() (base bundles.Base, err error) {
+	if base.Bundle = p.Common; p.Common == nil {
+		base.Bundle, err = starter.Bundle()
+	}
+	switch {
+	case p.Fleet.Name != "":
+		base.Origin = bundles.Fleet
+	case p.Common == nil || p.Starter:
+		base.Origin = bundles.BuiltIn
+	}
+	return base, err
+}
 
 // StateFolder returns the folder in which a run on cameras keeps its state.
 func (p *Plan) StateFolder() (string, error) {

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kinetrace/kinetrace/internal/recognizer/refusal"
 	"github.com/kinetrace/kinetrace/internal/recognizer/statefile"
 	"github.com/kinetrace/kinetrace/internal/recognizer/teach"
 	"github.com/kinetrace/kinetrace/model/bundle"
@@ -24,14 +25,14 @@ const (
 	// Kept is the number of newest bundles that are kept, and of activations that can be undone.
 	Kept = 20
 	// The index and the bundles are in this folder of the state folder.
-	folder, index   = "bundles", "history.json"
-	bundleExtension = ".bundle"
+	folder, indexFile = "bundles", "history.json"
+	bundleExtension   = ".bundle"
 )
 
 // The errors for a request that cannot be met.
 var (
-	ErrNotFound = errors.New("there is no such bundle")
-	ErrAtBase   = errors.New("no bundle has been activated, so there is nothing to roll back")
+	ErrNotFound = refusal.NotFound.Errorf("there is no such bundle")
+	ErrAtBase   = refusal.Conflict.Errorf("no bundle has been activated, so there is nothing to roll back")
 )
 
 // Record describes a trained bundle.
@@ -45,8 +46,8 @@ type Record struct {
 	Videos []string `json:"videos,omitempty"`
 }
 
-// ledger is the content of the index.
-type ledger struct {
+// index is the content of the index file.
+type index struct {
 	// Over is the id of the base on which the stack was begun, or "" for the built-in one.
 	Over string `json:"over"`
 	// Stack has the active bundle last. It comes before the records, to outlast a cut.
@@ -55,7 +56,7 @@ type ledger struct {
 	Records []Record `json:"records"`
 }
 
-// Summary is the history at one moment.
+// Summary is the store at one moment.
 type Summary struct {
 	// Active and Base are bundles' ids, and Previous is the one that a roll-back would activate.
 	Active     string   `json:"active"`
@@ -66,16 +67,22 @@ type Summary struct {
 	Trained    []Record `json:"trained"`
 }
 
-// History is safe for concurrent use.
-type History struct {
+// Store is the trained bundles in a state folder, and their activations. It is safe for concurrent use.
+type Store struct {
 	dir string
 	log *slog.Logger
 
 	mu           sync.Mutex
-	ledger       ledger
+	index        index
 	base, active *bundle.Bundle
 	badIndex     bool   // whether the index on disk could not be read
-	over         string // what the ledger calls the base
+	over         string // what the index calls the base
+}
+
+// Base is the bundle that a run was given, which activations replace.
+type Base struct {
+	*bundle.Bundle
+	Origin Origin
 }
 
 // Origin says where a base comes from.
@@ -85,93 +92,93 @@ type Origin int
 const (
 	Named   Origin = iota // the command line or the config
 	BuiltIn               // the starter bundle
-	Fleet                 // the fleet's orders
+	Fleet                 // the fleet
 )
 
 // Rebase sets the base. Activations count only over the base that they were made
 // on, so naming another bundle or joining a fleet overrides them. An upgrade of
 // the built-in one does not.
-func (h *History) Rebase(base *bundle.Bundle, origin Origin) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if err := h.rebase(base, origin); err != nil {
-		h.log.Error("the activated bundle cannot be used, so the one before it is", "error", err)
+func (s *Store) Rebase(base Base) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.rebase(base); err != nil {
+		s.log.Error("the activated bundle cannot be used, so the one before it is", "error", err)
 	}
 }
 
 // rebase returns the errors of the activated bundles that it passes over.
-func (h *History) rebase(base *bundle.Bundle, origin Origin) (unusable error) {
-	h.base, h.active, h.over = base, base, [...]string{Named: base.ID, BuiltIn: "", Fleet: "fleet"}[origin]
-	for _, id := range slices.Backward(h.stack()) {
-		b, err := h.read(id)
+func (s *Store) rebase(base Base) (unusable error) {
+	s.base, s.active, s.over = base.Bundle, base.Bundle, [...]string{Named: base.ID, BuiltIn: "", Fleet: "fleet"}[base.Origin]
+	for _, id := range slices.Backward(s.stack()) {
+		b, err := s.read(id)
 		if err == nil {
-			h.active = b
+			s.active = b
 			break
 		}
 		unusable = errors.Join(unusable, err)
-		h.ledger.Stack = h.ledger.Stack[:len(h.ledger.Stack)-1]
+		s.index.Stack = s.index.Stack[:len(s.index.Stack)-1]
 	}
 	return unusable
 }
 
-func (h *History) stack() []string {
-	if h.ledger.Over != h.over {
+func (s *Store) stack() []string {
+	if s.index.Over != s.over {
 		return nil
 	}
-	return slices.Clone(h.ledger.Stack)
+	return slices.Clone(s.index.Stack)
 }
 
 // Active returns the bundle in use, and the videos that it is known to have been trained on.
-func (h *History) Active() (*bundle.Bundle, []string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if i := h.find(h.active.ID); i >= 0 {
-		return h.active, h.ledger.Records[i].Videos
+func (s *Store) Active() (*bundle.Bundle, []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := s.find(s.active.ID); i >= 0 {
+		return s.active, s.index.Records[i].Videos
 	}
-	return h.active, nil
+	return s.active, nil
 }
 
 // Summary leaves out the records' videos.
-func (h *History) Summary() Summary {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	s := Summary{Active: h.active.ID, Base: h.base.ID, BaseLabels: h.base.Labels, BuiltIn: h.over == "", Trained: []Record{}}
-	if below := append([]string{h.base.ID}, h.stack()...); len(below) > 1 {
-		s.Previous = below[len(below)-2]
+func (s *Store) Summary() Summary {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	summary := Summary{Active: s.active.ID, Base: s.base.ID, BaseLabels: s.base.Labels, BuiltIn: s.over == "", Trained: []Record{}}
+	if below := append([]string{s.base.ID}, s.stack()...); len(below) > 1 {
+		summary.Previous = below[len(below)-2]
 	}
-	for _, r := range h.ledger.Records {
+	for _, r := range s.index.Records {
 		r.Videos = nil
-		s.Trained = append(s.Trained, r)
+		summary.Trained = append(summary.Trained, r)
 	}
-	return s
+	return summary
 }
 
 // Add keeps a new bundle, without activating it, and returns its id.
-func (h *History) Add(o teach.Outcome) (string, error) {
+func (s *Store) Add(o teach.Outcome) (string, error) {
 	b, err := bundle.Decode(o.Bundle)
 	if err != nil {
 		return "", err
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	file, report := h.files(b.ID)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	file, report := s.files(b.ID)
 	if err := errors.Join(statefile.Write(file, bytes.NewReader(o.Bundle)), statefile.Write(report, bytes.NewReader(o.Report))); err != nil {
 		return "", err
 	}
-	next := h.ledger
+	next := s.index
 	next.Records = []Record{{b.ID, time.Now(), b.Labels, o.Comparison, o.Notes, o.Videos}}
 	var dropped []string
-	for _, r := range h.ledger.Records {
+	for _, r := range s.index.Records {
 		switch {
 		case r.ID == b.ID:
 		case len(next.Records) < Kept || slices.Contains(next.Stack, r.ID):
 			next.Records = append(next.Records, r)
 		default:
-			file, report := h.files(r.ID)
+			file, report := s.files(r.ID)
 			dropped = append(dropped, file, report)
 		}
 	}
-	if err := h.save(next); err != nil {
+	if err := s.save(next); err != nil {
 		return "", err
 	}
 	for _, path := range dropped {
@@ -181,81 +188,81 @@ func (h *History) Add(o teach.Outcome) (string, error) {
 }
 
 // Activate makes a trained bundle, or the base, the active one.
-func (h *History) Activate(id string) error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if id == h.active.ID {
+func (s *Store) Activate(id string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if id == s.active.ID {
 		return nil
 	}
-	stack := append(h.stack(), id)
-	return h.restack(stack[max(0, len(stack)-Kept):])
+	stack := append(s.stack(), id)
+	return s.restack(stack[max(0, len(stack)-Kept):])
 }
 
 // RollBack undoes the last activation.
-func (h *History) RollBack() error {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	stack := h.stack()
+func (s *Store) RollBack() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stack := s.stack()
 	if len(stack) == 0 {
 		return ErrAtBase
 	}
-	return h.restack(stack[:len(stack)-1])
+	return s.restack(stack[:len(stack)-1])
 }
 
 // Files returns the paths of a trained bundle and its report.
-func (h *History) Files(id string) (file, report string, err error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.find(id) < 0 {
+func (s *Store) Files(id string) (file, report string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.find(id) < 0 {
 		return "", "", ErrNotFound
 	}
-	file, report = h.files(id)
+	file, report = s.files(id)
 	return file, report, nil
 }
 
-func (h *History) restack(stack []string) (err error) {
-	active := h.base
+func (s *Store) restack(stack []string) (err error) {
+	active := s.base
 	if len(stack) > 0 {
-		if active, err = h.read(stack[len(stack)-1]); err != nil {
+		if active, err = s.read(stack[len(stack)-1]); err != nil {
 			return err
 		}
 	}
-	if err := h.save(ledger{h.over, stack, h.ledger.Records}); err != nil {
+	if err := s.save(index{s.over, stack, s.index.Records}); err != nil {
 		return err
 	}
-	h.active = active
+	s.active = active
 	return nil
 }
 
-func (h *History) read(id string) (*bundle.Bundle, error) {
-	if id == h.base.ID {
-		return h.base, nil
-	} else if h.find(id) < 0 {
+func (s *Store) read(id string) (*bundle.Bundle, error) {
+	if id == s.base.ID {
+		return s.base, nil
+	} else if s.find(id) < 0 {
 		return nil, ErrNotFound
 	}
-	file, _ := h.files(id)
+	file, _ := s.files(id)
 	return bundle.Load(file)
 }
 
-func (h *History) find(id string) int {
-	return slices.IndexFunc(h.ledger.Records, func(r Record) bool { return r.ID == id })
+func (s *Store) find(id string) int {
+	return slices.IndexFunc(s.index.Records, func(r Record) bool { return r.ID == id })
 }
 
-func (h *History) files(id string) (file, report string) {
-	return filepath.Join(h.dir, id+bundleExtension), filepath.Join(h.dir, id+".html")
+func (s *Store) files(id string) (file, report string) {
+	return filepath.Join(s.dir, id+bundleExtension), filepath.Join(s.dir, id+".html")
 }
 
-func (h *History) save(next ledger) error {
+func (s *Store) save(next index) error {
 	data, err := json.MarshalIndent(next, "", "\t")
 	if err != nil {
 		return err
 	}
 	write := statefile.Write
-	if h.badIndex {
+	if s.badIndex {
 		write = statefile.Replace
 	}
-	if err = write(filepath.Join(h.dir, index), bytes.NewReader(data)); err == nil {
-		h.ledger, h.badIndex = next, false
+	if err = write(filepath.Join(s.dir, indexFile), bytes.NewReader(data)); err == nil {
+		s.index, s.badIndex = next, false
 	}
 	return err
 }

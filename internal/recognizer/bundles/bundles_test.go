@@ -16,16 +16,16 @@ import (
 func activate(t *testing.T, dir string) (base *bundle.Bundle, ids []string) {
 	base, err := starter.Bundle()
 	natstest.Must(t, err)
-	h := Open(dir, slog.New(slog.DiscardHandler))
-	h.Rebase(base, BuiltIn)
+	s := Open(dir, slog.New(slog.DiscardHandler))
+	s.Rebase(Base{base, BuiltIn})
 	paths, err := filepath.Glob("../../starter/testdata/format1-*.bundle")
 	natstest.Must(t, err)
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		natstest.Must(t, err)
-		id, err := h.Add(teach.Outcome{Bundle: data, Report: []byte("<!doctype html></html>")})
+		id, err := s.Add(teach.Outcome{Bundle: data, Report: []byte("<!doctype html></html>")})
 		natstest.Must(t, err)
-		natstest.Must(t, h.Activate(id))
+		natstest.Must(t, s.Activate(id))
 		ids = append(ids, id)
 	}
 	return base, ids
@@ -36,20 +36,20 @@ func TestPeekTellsWhatARunWouldActivate(t *testing.T) {
 	base, ids := activate(t, dir)
 	last := ids[len(ids)-1]
 	for origin, want := range map[Origin]string{BuiltIn: last, Named: base.ID, Fleet: base.ID} {
-		if b, err := Peek(dir, base, origin); err != nil || b.ID != want {
+		if b, err := Peek(dir, Base{base, origin}); err != nil || b.ID != want {
 			t.Errorf("origin %d gives %s and %v, want %s", origin, b.ID, err, want)
 		}
 	}
 	damaged := filepath.Join(dir, folder, last+".bundle")
 	natstest.Must(t, os.Truncate(damaged, 100))
-	if b, err := Peek(dir, base, BuiltIn); err == nil || b.ID != ids[len(ids)-2] {
+	if b, err := Peek(dir, Base{base, BuiltIn}); err == nil || b.ID != ids[len(ids)-2] {
 		t.Errorf("with the active bundle damaged, it gives %s and %v", b.ID, err)
 	}
 	_, err := os.Stat(damaged)
 	natstest.Must(t, err)
 
 	missing := filepath.Join(dir, "missing")
-	if b, err := Peek(missing, base, BuiltIn); err != nil || b != base {
+	if b, err := Peek(missing, Base{base, BuiltIn}); err != nil || b != base {
 		t.Errorf("without a state folder, it gives %s and %v", b.ID, err)
 	}
 	if _, err := os.Stat(missing); err == nil {
@@ -60,14 +60,14 @@ func TestPeekTellsWhatARunWouldActivate(t *testing.T) {
 func TestACutIndexKeepsTheActivationsAndTheBundles(t *testing.T) {
 	dir := t.TempDir()
 	base, ids := activate(t, dir)
-	natstest.Must(t, os.Truncate(filepath.Join(dir, folder, index), 200))
-	if b, err := Peek(dir, base, BuiltIn); err == nil || b.ID != ids[len(ids)-1] {
+	natstest.Must(t, os.Truncate(filepath.Join(dir, folder, indexFile), 200))
+	if b, err := Peek(dir, Base{base, BuiltIn}); err == nil || b.ID != ids[len(ids)-1] {
 		t.Errorf("Peek gives %s and %v", b.ID, err)
 	}
 	for range 2 { // the second time reads what the first has mended
-		h := Open(dir, slog.New(slog.DiscardHandler))
-		h.Rebase(base, BuiltIn)
-		if s := h.Summary(); s.Active != ids[len(ids)-1] || s.Previous != ids[len(ids)-2] || len(s.Trained) != len(ids) {
+		s := Open(dir, slog.New(slog.DiscardHandler))
+		s.Rebase(Base{base, BuiltIn})
+		if s := s.Summary(); s.Active != ids[len(ids)-1] || s.Previous != ids[len(ids)-2] || len(s.Trained) != len(ids) {
 			t.Errorf("of %q, the history has %+v", ids, s)
 		}
 	}

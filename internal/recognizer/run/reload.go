@@ -1,4 +1,4 @@
-package recognizer
+package run
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/kinetrace/kinetrace/internal/recognizer/plan"
 	"github.com/kinetrace/kinetrace/stream/camera"
 )
 
@@ -57,7 +58,7 @@ func (in inputs) folders() []string {
 }
 
 // follow reloads when an input changes, and on SIGHUP, until ctx ends.
-func (r *run) follow(ctx context.Context, first *Plan, loaded inputs) {
+func (r *run) follow(ctx context.Context, loaded inputs) {
 	w, err := newWatcher()
 	if err != nil {
 		r.log.Warn("cannot watch for changes: send SIGHUP to reload", "error", err)
@@ -72,7 +73,7 @@ func (r *run) follow(ctx context.Context, first *Plan, loaded inputs) {
 		case <-w.events:
 		case <-w.errors: // events were lost
 		case <-r.hangups:
-			loaded = r.reload(first)
+			loaded = r.reload()
 		case <-look:
 			w.watch(loaded.folders())
 			now := loaded.again()
@@ -81,7 +82,7 @@ func (r *run) follow(ctx context.Context, first *Plan, loaded inputs) {
 				continue
 			}
 			if now.equal(seen) {
-				loaded = r.reload(first)
+				loaded = r.reload()
 			}
 			seen, look = now, nil
 		}
@@ -92,26 +93,34 @@ func (r *run) follow(ctx context.Context, first *Plan, loaded inputs) {
 }
 
 // reload applies the files if they are good, and returns what it read.
-func (r *run) reload(first *Plan) inputs {
+func (r *run) reload() inputs {
 	read := inputs{}
-	plan, err := r.Plan(read.touch)
-	if err == nil && len(plan.Live) == 0 {
+	next, err := r.Plan(read.touch)
+	if err == nil && len(next.Live) == 0 {
 		err = errors.New("it has no live camera") // as a file has that is being rewritten
 	}
 	if err == nil {
-		err = r.apply(plan)
+		err = r.apply(next)
 	}
-	r.monitor.Reloaded(err)
+	r.service.Monitor().Reloaded(err)
 	if err != nil {
 		r.log.Error("the new config or bundle is bad, so the old one keeps running", "error", err)
 		return read
 	}
-	r.log.Info("reloaded", "cameras", len(plan.Live))
+	r.log.Info("reloaded", "cameras", len(next.Live))
 	sameSource := func(a, b camera.Camera) bool { return a.Source == b.Source }
-	if plan.Service != first.Service || !slices.EqualFunc(plan.Files, first.Files, sameSource) {
+	if next.Service != r.first.Service || !slices.EqualFunc(next.Files, r.first.Files, sameSource) {
 		r.log.Warn("changes to nats, fleet, http, web, log, state_dir and video files take effect at the next start")
 	}
 	return read
+}
+
+func (r *run) apply(next *plan.Plan) error {
+	base, err := next.Base()
+	if err != nil {
+		return err
+	}
+	return r.service.Apply(next.Live, base)
 }
 
 // watcher tells of changes in some folders. Its zero value tells of none.

@@ -1,5 +1,4 @@
-// Package monitor serves a recognizer's metrics and health over HTTP.
-package monitor
+package web
 
 import (
 	"cmp"
