@@ -22,7 +22,7 @@ func main() {
 	os.Exit(cli.Run(root))
 }
 
-// formatFlags adds --format and --json. The function gives their outcome.
+// formatFlags adds --format and --json. The function that it returns gives the chosen format.
 func formatFlags(command *cobra.Command) func() printer.Format {
 	format := printer.Text
 	command.Flags().Var(&format, "format", "text for people, json for every message, csv for a row an event")

@@ -192,7 +192,7 @@ func TestReconnectsAndReloadsLeakNothing(t *testing.T) {
 				version++
 				before := r.metric("kinetrace_reloads_total")
 				s.write(config(version)...)
-				natstest.Await(t, "the reload", func() bool { time.Sleep(50 * time.Millisecond); return r.metric("kinetrace_reloads_total") > before })
+				natstest.Await(t, "the reload", func() bool { return r.metric("kinetrace_reloads_total") > before })
 			}
 			awaitOnline(cut)
 		}

@@ -40,7 +40,7 @@ type labelEntry struct {
 // LoadBundle returns the bundle in a file.
 type LoadBundle func(path string) (*bundle.Bundle, error)
 
-// locate gives an error the line of a key of one camera.
+// locate adds to an error the file's line of one of a camera's keys.
 type locate func(err error, keys ...string) error
 
 // HasCameras reports whether the config lists its cameras, even if as none.

@@ -8,7 +8,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/fleet"
 )
 
-// Recognizer is the recognizer's config. Its paths no longer depend on its folder.
+// Recognizer is the recognizer's config. Its relative paths have been resolved against the config's folder.
 type Recognizer struct {
 	Service
 	// Bundle is the path of the bundle for cameras that name none, or "".

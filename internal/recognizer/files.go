@@ -79,7 +79,7 @@ func (s *Service) playFile(ctx context.Context, file camera.Camera, o PlayOption
 	if played.Damage != "" {
 		err = errors.Join(err, fmt.Errorf("%s was played as far as it could be, so its result is incomplete: %s", file.Address, played.Damage))
 	}
-	if err != nil && (s.events != nil || o.Realtime) { // the run's end may be far off
+	if err != nil && (s.events != nil || o.Realtime) { // log it now, since the run may go on for long
 		s.log.Error("cannot play the whole file", "camera", file.Name, "error", err)
 	}
 	return !played.Interrupted, err

@@ -81,7 +81,7 @@ func (p *Page) getLive(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// encode gives nothing for a value with a number that JSON lacks, and a browser skips that.
+// encode returns nothing for a value that holds a NaN or an infinity. A browser skips an empty event.
 func encode[Body state | picture](body Body) []byte {
 	data, _ := json.Marshal(body)
 	return data

@@ -53,7 +53,7 @@ func (a *announcer) report(r *frame.Result, base float64, captured time.Time) {
 	}
 }
 
-// setState reports whether the state or its detail is news.
+// setState reports whether the state or its detail has changed.
 func (a *announcer) setState(state message.State, detail string) bool {
 	if state == a.now.State && detail == a.now.Detail {
 		return false

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// Heartbeat is the time between the statuses of a camera whose state holds.
+	// Heartbeat is the time between the statuses of a camera whose state does not change.
 	Heartbeat = 5 * time.Second
 	// DefaultTimeout lets a camera that was silent be back within 10 s of its return.
 	DefaultTimeout = 5 * time.Second
@@ -76,7 +76,7 @@ func (c *Camera) input() worker.Input {
 	return in
 }
 
-// decidesLike reports whether two cameras make the same of the same pictures.
+// decidesLike reports whether two cameras would give the same events for the same video.
 func (c *Camera) decidesLike(other *Camera) bool {
 	return c.Bundle.ID == other.Bundle.ID && reflect.DeepEqual(c.Zones, other.Zones) && reflect.DeepEqual(c.Labels, other.Labels)
 }

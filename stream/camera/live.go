@@ -12,7 +12,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// live is one running camera. Its goroutine owns all but the channels and shared.
+// live is one running camera. Only its own goroutine touches its fields, apart from the channels and shared.
 type live struct {
 	changes chan Camera
 	stops   chan message.Reason
@@ -134,7 +134,8 @@ func (l *live) takePictures(r *worker.Report) {
 	} else {
 		l.enter(message.Online, l.blindness.Detail)
 	}
-	// A connection begins with a burst of what came while it was opened.
+	// A connection begins with a burst of the frames that arrived while it was being opened, so its first
+	// second does not count.
 	if l.counted.IsZero() || r.Offset < 1 {
 		l.countedFrames, l.counted = l.now.Frames, began
 	}
@@ -166,7 +167,7 @@ func (l *live) currentOffset() float64 {
 	return l.offset + time.Since(l.seen).Seconds()
 }
 
-// enter publishes and logs a state, if it is news.
+// enter publishes and logs a state, if that or its detail has changed.
 func (l *live) enter(state message.State, detail string) {
 	if !l.setState(state, detail) {
 		return

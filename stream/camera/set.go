@@ -48,8 +48,8 @@ func CheckLive(cameras []Camera) error {
 	return nil
 }
 
-// Apply makes these the running cameras, which are told apart by name. One that
-// is as it was is not disturbed. One that has changed or gone ends its events as
+// Apply makes these the running cameras, which are told apart by name. An unchanged camera is not
+// disturbed. One that has changed or gone ends its events as
 // reconfigured, and it keeps its connection unless its source has changed. Apply
 // returns once those that have gone have stopped. After an error nothing has changed.
 func (s *Set) Apply(desired []Camera) error {

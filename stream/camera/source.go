@@ -112,7 +112,7 @@ func ParseSources(args []string) ([]Source, error) {
 // live source camera1, camera2 and so on, by its place among the live ones.
 // A name that is taken gets -2, -3 and so on, and those sources are returned.
 func Name(cameras []Camera) (renamed []Source, err error) {
-	taken := map[string]int{} // to the last number put after it
+	taken := map[string]int{} // for each name, the last number that was appended to it
 	for _, s := range cameras {
 		if s.Name != "" && taken[s.Name] > 0 {
 			return nil, fmt.Errorf("two sources are named %q", s.Name)

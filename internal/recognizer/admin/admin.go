@@ -1,4 +1,4 @@
-// Package admin is the body of the commands that steer a fleet: "recognizer fleet"
+// Package admin implements the commands that manage a fleet: "recognizer fleet"
 // and "trainer publish".
 package admin
 
@@ -57,7 +57,7 @@ func (t *Target) Publish(ctx context.Context, w io.Writer, path string) error {
 	return t.swap(ctx, w, func(a *fleet.Admin) (fleet.Update, error) { return a.Publish(ctx, b) })
 }
 
-// RollBack returns the fleet to its bundle before.
+// RollBack returns the fleet to its previous bundle.
 func (t *Target) RollBack(ctx context.Context, w io.Writer) error {
 	return t.swap(ctx, w, func(a *fleet.Admin) (fleet.Update, error) { return a.RollBack(ctx) })
 }
@@ -114,7 +114,8 @@ func (t *Target) Apply(ctx context.Context, w io.Writer, newKey bool) error {
 	return confirm(ctx, w, admin, done.Update)
 }
 
-// cameras reads those of a config. With no bundle at its top, they are checked against the fleet's.
+// cameras reads a config's cameras. If the config names no common bundle, their labels are checked against
+// the fleet's bundle.
 func cameras(ctx context.Context, admin *fleet.Admin, c *config.Recognizer) (wanted fleet.Cameras, err error) {
 	load := plan.Bundles{}.Loader(func(string) {})
 	var common *bundle.Bundle
@@ -128,7 +129,7 @@ func cameras(ctx context.Context, admin *fleet.Admin, c *config.Recognizer) (wan
 		return wanted, err
 	}
 	if common != nil {
-		common = new(*common) // which tells it from the same file, named by a camera
+		common = new(*common) // a copy, to tell it from the same file when a camera names that as its own
 	}
 	if wanted.Each, err = c.Cameras(common, load); err != nil {
 		return wanted, err

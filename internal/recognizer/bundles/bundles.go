@@ -50,7 +50,7 @@ type Record struct {
 type index struct {
 	// Over is the id of the base on which the stack was begun, or "" for the built-in one.
 	Over string `json:"over"`
-	// Stack has the active bundle last. It comes before the records, to outlast a cut.
+	// Stack has the active bundle last. It is stored before the records, so that it can still be read from a truncated file.
 	Stack []string `json:"stack"`
 	// Records are newest first.
 	Records []Record `json:"records"`
@@ -76,7 +76,7 @@ type Store struct {
 	index        index
 	base, active *bundle.Bundle
 	badIndex     bool   // whether the index on disk could not be read
-	over         string // what the index calls the base
+	over         string // the value of index.Over that stands for the present base
 }
 
 // Base is the bundle that a run was given, which activations replace.
@@ -95,9 +95,8 @@ const (
 	Fleet                 // the fleet
 )
 
-// Rebase sets the base. Activations count only over the base that they were made
-// on, so naming another bundle or joining a fleet overrides them. An upgrade of
-// the built-in one does not.
+// Rebase sets the base. An activation applies only while the base is the one under which it was made. So
+// naming another bundle or joining a fleet overrides it, and a new release of the starter bundle does not.
 func (s *Store) Rebase(base Base) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -106,7 +105,7 @@ func (s *Store) Rebase(base Base) {
 	}
 }
 
-// rebase returns the errors of the activated bundles that it passes over.
+// rebase skips activated bundles that cannot be loaded, and returns their errors.
 func (s *Store) rebase(base Base) (unusable error) {
 	s.base, s.active, s.over = base.Bundle, base.Bundle, [...]string{Named: base.ID, BuiltIn: "", Fleet: "fleet"}[base.Origin]
 	for _, id := range slices.Backward(s.stack()) {
@@ -138,7 +137,7 @@ func (s *Store) Active() (*bundle.Bundle, []string) {
 	return s.active, nil
 }
 
-// Summary leaves out the records' videos.
+// Summary returns the store's present state, without each record's list of videos.
 func (s *Store) Summary() Summary {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -13,7 +13,7 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 )
 
-// Open reads the history in a state folder. It sets damaged files aside, and logs
+// Open reads the trained bundles and their activations in a state folder. It sets damaged files aside, and logs
 // what was lost with them. [Store.Rebase] must come next.
 func Open(stateDir string, log *slog.Logger) *Store {
 	s := &Store{dir: filepath.Join(stateDir, folder), log: log}
@@ -55,7 +55,7 @@ func (s *Store) loadIndex() (err error) {
 		err = nil
 	}
 	s.badIndex = err != nil
-	entries, _ := os.ReadDir(s.dir) // without them, the index is all that is known
+	entries, _ := os.ReadDir(s.dir) // if the folder cannot be listed, the index alone is used
 	for _, entry := range entries {
 		id, isBundle := strings.CutSuffix(entry.Name(), bundleExtension)
 		info, err := entry.Info()
@@ -71,7 +71,7 @@ func (s *Store) loadIndex() (err error) {
 }
 
 // check sets aside a bundle's file and its report if they are damaged, and reports
-// whether the bundle is still there. One that cannot be read, or is of a newer release, is.
+// whether the bundle is still there. A bundle that cannot be read for another reason, or is from a newer release, stays.
 func (s *Store) check(id string) bool {
 	file, report := s.files(id)
 	html, err := statefile.Read(report)

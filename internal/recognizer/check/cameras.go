@@ -117,7 +117,7 @@ func busyPictures() []vision.Picture {
 }
 
 // busyCost is the share of a core that a camera's analysis of those pictures
-// takes. The quicker of two passes is the less disturbed.
+// takes. It times two passes and keeps the quicker, which other programs have disturbed less.
 func busyCost(c camera.Camera, pictures []vision.Picture) (cores float64) {
 	for range 2 {
 		analyzer, began := stream.NewAnalyzer(c.Bundle, c.Zones), time.Now()

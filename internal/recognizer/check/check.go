@@ -1,4 +1,4 @@
-// Package check is the body of "recognizer check". It tries everything that a
+// Package check implements "recognizer check". It tries everything that a
 // run needs, and publishes nothing.
 package check
 
@@ -136,7 +136,7 @@ func server(ctx context.Context, p *plan.Plan) (found string, err error) {
 	return bus.Check(ctx, o, names...)
 }
 
-// member loads what a node would, without joining.
+// member loads the fleet's cameras and bundles as a node would, without joining the fleet.
 func member(ctx context.Context, p *plan.Plan) (string, error) {
 	admin, err := fleet.Dial(ctx, plan.FleetOptions(p.Service))
 	if err != nil {

@@ -91,7 +91,7 @@ func (c *cutter) cut(r Range, path string) (made File, err error) {
 	defer func() { err = errors.Join(err, writer.Close()) }()
 	var poster []byte
 	var first float64
-	// The poster is of the first second's end, by when an action is under way.
+	// The poster shows the end of the first second, by when the action is under way.
 	for posed := false; !c.ended && c.time < r.End; {
 		if c.time >= r.Start && (poster == nil || c.time-first > made.Seconds-0.7/c.Rate) {
 			if err := c.write(writer); err != nil {

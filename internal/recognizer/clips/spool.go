@@ -16,7 +16,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/camera/preview"
 )
 
-// syncInterval is how much of a spool a power cut can take.
+// syncInterval is how often a spool is synced, and so the most of it that a power cut can lose.
 const syncInterval = time.Second
 
 // Spool is a file of images that wait to be encoded: a sequence of CBOR arrays, so
@@ -81,8 +81,8 @@ func (s *Spool) Close() error {
 	return errors.Join(s.file.Sync(), s.file.Close())
 }
 
-// Unspool reads a spool's images, and skips a damaged picture. It takes a last image that
-// is cut for the end. An error ends the sequence, and is one of [statefile.Open]'s kinds.
+// Unspool reads a spool's images, and skips a damaged picture. A truncated last image counts as the end.
+// An error ends the sequence, and is of the kinds that [statefile.Open] returns.
 func Unspool(path string) iter.Seq2[*preview.Image, error] {
 	return func(yield func(*preview.Image, error) bool) {
 		f, _, err := statefile.Open(path)

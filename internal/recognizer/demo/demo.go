@@ -29,13 +29,13 @@ import (
 
 const (
 	clipsEach = 24
-	// The show has another seed than the training clips, so other people and another place.
+	// The played scene has another seed than the training clips, so it shows other people in another place.
 	trainingSeed, showSeed = 1, 2
 )
 
 var (
 	actions = []scene.Action{scene.Walking, scene.Running, scene.Waving}
-	// The show is larger than the training clips, to be looked at.
+	// The played scene is larger than the training clips, since people look at it.
 	size, showSize = image.Pt(160, 120), image.Pt(320, 240)
 )
 
@@ -104,7 +104,7 @@ func play(ctx context.Context, w io.Writer, c camera.Camera, stateDir string, o 
 	// The subscriber outlives a Ctrl-C, to show the end of an open event.
 	watching, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
-	announced := false // whether any message was published, and so a last one will be
+	announced := false // whether any message was published, in which case a last status will follow
 	service, err := run.Start(ctx, run.Setup{HTTP: &config.HTTP{}, Options: recognizer.Options{
 		StateDir: stateDir, Base: bundles.Base{Bundle: c.Bundle}, Log: logs.New(os.Stderr, logs.Options{Level: "warn"}),
 		Published: func(*message.Message) { announced = true }, Failed: func(_ *message.Message, err error) { stop(err) },

@@ -111,7 +111,8 @@ func (l *Log) settle(now time.Time) (unsaved, expired []*Event, unused []string)
 	expired = l.expire(now)
 	used := map[string]bool{"": true}
 	for _, e := range l.events {
-		// An event's messages may be far apart. The interval leaves time for the last images to come.
+		// Stop recording a full clip without waiting for the event's next message. The interval leaves time for
+		// its last images to arrive.
 		if _, to := e.span(); now.Sub(to) > flushInterval {
 			e.stopRecording()
 		}

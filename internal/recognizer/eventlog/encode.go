@@ -25,9 +25,9 @@ type part struct {
 	from, to time.Time
 	// first and last number its images among the video's.
 	first, last int
-	// poster is nil if it has no image. It is taken up to posed, by when the action is under way.
-	poster []byte
-	posed  time.Time
+	// poster is the last image up to posterTime, by when the action is under way. It is nil if the part has no image.
+	poster     []byte
+	posterTime time.Time
 }
 
 // take notes the video's next image, and reports whether it is within the part.
@@ -38,7 +38,7 @@ func (p *part) take(number int, image *preview.Image) bool {
 	if p.poster == nil {
 		p.first = number
 	}
-	if p.last = number; p.poster == nil || !image.Captured.After(p.posed) {
+	if p.last = number; p.poster == nil || !image.Captured.After(p.posterTime) {
 		p.poster = image.JPEG
 	}
 	return true
@@ -81,7 +81,7 @@ func (l *Log) nextVideo() (v *video, parts []part) {
 	v = l.unfinished[i]
 	for _, e := range l.events {
 		if from, to := e.span(); e.Video == v.name {
-			parts = append(parts, part{id: e.ID, from: from, to: to, posed: from.Add(clips.LeastSeconds * time.Second)})
+			parts = append(parts, part{id: e.ID, from: from, to: to, posterTime: from.Add(clips.LeastSeconds * time.Second)})
 		}
 	}
 	return v, parts
@@ -150,7 +150,7 @@ func (l *Log) encode(ctx context.Context, v *video, parts []part) error {
 	return nil
 }
 
-// save gives a video and its parts' snapshots their names.
+// save writes the parts' snapshots, and moves the encoded video to its final path.
 func (l *Log) save(made, path string, parts []part) error {
 	for _, p := range parts {
 		if p.poster == nil {
@@ -164,7 +164,7 @@ func (l *Log) save(made, path string, parts []part) error {
 	return os.Rename(made, path)
 }
 
-// finish fails a video's events that got no clip, and removes its spool.
+// finish marks as failed those of a video's events that got no clip, and removes its spool.
 func (l *Log) finish(v *video) {
 	l.mu.Lock()
 	for _, e := range l.events {

@@ -60,7 +60,7 @@ type Event struct {
 
 	recording               *video // while it needs more images
 	videoBytes, posterBytes int64
-	dirty                   bool // whether its file is behind
+	dirty                   bool // whether it has changed since its file was written
 }
 
 // ended reports whether the event's length is final. After a crash, it went on for longer than its record says.
@@ -75,7 +75,7 @@ type Log struct {
 	retention config.Retention
 	scratch   clips.Scratch
 	logger    *slog.Logger
-	// wake has the events saved, and encodable says that a spool is complete.
+	// wake is rung when an event needs saving, and encodable when a spool is complete.
 	wake, encodable wait.Bell
 	stop            context.CancelFunc
 	running         sync.WaitGroup
@@ -118,7 +118,7 @@ func (l *Log) Observe(m *message.Message, f *feed.Feed) {
 	}
 }
 
-// union rounds outwards to thousandths, and stays within the picture.
+// union returns the box around two boxes, rounded outwards to thousandths and clipped to the picture.
 func union(a, b message.Box) message.Box {
 	span := func(i int) (start, length float64) {
 		from, to := math.Floor(1000*max(0, min(a[i], b[i]))), math.Ceil(1000*min(1, max(a[i]+a[i+2], b[i]+b[i+2])))
@@ -138,7 +138,7 @@ func (l *Log) find(id string) *Event {
 	return nil
 }
 
-// changed has the event saved.
+// changed marks an event for saving.
 func (l *Log) changed(e *Event) {
 	e.dirty = true
 	l.revision++
@@ -160,7 +160,7 @@ func (l *Log) Problems() (all []string) {
 	return all
 }
 
-// reason leaves out the file of a system's error, so that a lasting fault keeps one wording.
+// reason describes an error without its file's name, so that a lasting fault is always worded the same.
 func reason(err error) string {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return errno.Error() + ", in the state folder"

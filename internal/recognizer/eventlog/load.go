@@ -37,7 +37,7 @@ func (l *Log) load() {
 			l.unfinished = append(l.unfinished, &video{name: e.Video, camera: e.Camera, spooled: true, bytes: sizeOf(spool)})
 		}
 	}
-	// A file that no event names may belong to one that cannot be read, so it stays for as long as that would.
+	// A file that no event refers to may belong to an event whose record cannot be read. So it is kept for max_age too.
 	for _, entry := range entries {
 		path := filepath.Join(l.dir, entry.Name())
 		info, err := entry.Info()

@@ -12,11 +12,11 @@ const (
 	// A clip begins this long before its event, and its length is between these. The
 	// shortest is a little over a window, so that it can become an example.
 	preRoll, shortestClip, longestClip = 500 * time.Millisecond, 1500 * time.Millisecond, 10 * time.Second
-	// sharing is how long a video takes in further events. A longer time means
+	// sharing is for how long after a video's start further events may join it. A longer time means
 	// fewer pictures encoded twice, and a longer wait for the first event's clip.
 	sharing = 20 * time.Second
-	// A camera begins no video while this many of its spools are being written, which
-	// bounds the memory that a stalled disk takes, or while its spools have this size.
+	// A camera starts no new video while it has this many spools being written, or this many bytes waiting to
+	// be encoded. The first limit bounds the memory that is used when the disk stalls.
 	mostSpooling, mostSpooledBytes = 8, 500e6
 )
 
@@ -106,7 +106,7 @@ func (l *Log) spool(v *video, queue *feed.Queue) {
 	l.encodable.Ring()
 }
 
-// noteFault keeps the outcome of a try to write a video, and logs the first of a row of failures.
+// noteFault keeps the outcome of a try to write a video, and logs only the first of consecutive failures.
 func (l *Log) noteFault(v *video, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// boxLife is how long a box outlasts its window: a few slices.
+	// boxLife is how long an actor's box is still shown after its last window.
 	boxLife = 600 * time.Millisecond
 	// memory is how far back a recording camera keeps images. An event is
 	// decided a second or two after it began.
@@ -60,7 +60,7 @@ type Feed struct {
 	recording bool
 	watches   map[*Watch]bool
 	queues    []*Queue
-	images    []*preview.Image // the latest, or all within memory
+	images    []*preview.Image // only the latest or, while recording, those of the last few seconds
 	boxes     map[subject]Box
 }
 
@@ -87,7 +87,7 @@ func (f *Feed) Status() Status {
 	return s
 }
 
-// Request returns what satisfies every watch and queue.
+// Request returns the images that the camera must make to satisfy every watch and queue.
 func (f *Feed) Request() (r preview.Request) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -11,7 +11,8 @@ import (
 // queueImages is how many images wait for a queue's reader: the feed's memory, and 10 s more.
 const queueImages = int((memory + 10*time.Second) / time.Second * preview.FullRate)
 
-// Queue is a queue of all of a camera's images from some time on. Those that find it full are lost.
+// Queue holds all of a camera's images from some time on, until they are read. Images that arrive while it
+// is full are lost.
 type Queue struct {
 	feed   *Feed
 	from   time.Time
@@ -43,12 +44,12 @@ func (t *Queue) take(image *preview.Image) {
 // Images gives the images in order, and is closed by Stop.
 func (t *Queue) Images() <-chan *preview.Image { return t.images }
 
-// Collect returns the next images once they have a length, or the camera has reconnected.
+// Collect returns the next images once they span a length of time, or the camera has reconnected.
 func (t *Queue) Collect(ctx context.Context, length time.Duration) (images []*preview.Image, err error) {
 	for {
 		select {
 		case image := <-t.images:
-			// The length is that of the video, which a busy machine may get late or in a burst.
+			// The length is measured in the video's own time, since a busy machine may get images late or in a burst.
 			if image == nil || len(images) > 0 && (image.Offset-images[0].Offset >= length.Seconds() || image.Offset < images[0].Offset) {
 				return images, nil
 			}

@@ -16,11 +16,11 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// Subject is the parts of a recognizer that are asked at each request.
+// Subject has the functions through which the monitor reads a recognizer's state, at each request.
 type Subject struct {
 	Cameras func() []camera.Snapshot
 	Bus     func() bus.Stats
-	// The rest may be nil. Fleet is for a node of one.
+	// The rest may be nil. Fleet is set on a node of a fleet.
 	Fleet func() fleet.Stats
 	// Storage lists why events or clips cannot be saved for the web page.
 	Storage func() []string

@@ -51,10 +51,10 @@ type Plan struct {
 	Renamed []camera.Source
 }
 
-// Bundles holds those that were read, by path.
+// Bundles holds the bundles that have been read, by path.
 type Bundles map[string]*bundle.Bundle
 
-// Loader reads each bundle once, after telling touch of it.
+// Loader returns a function that reads each bundle only once, and calls touch with its path first.
 func (read Bundles) Loader(touch func(path string)) config.LoadBundle {
 	return func(path string) (b *bundle.Bundle, err error) {
 		if b = read[path]; b == nil {
@@ -78,7 +78,7 @@ func (q Request) ReadConfig(touch func(path string)) (*config.Recognizer, error)
 	c.Web.Token = cmp.Or(c.Web.Token, os.Getenv(TokenVariable))
 	c.Fleet.Name, c.Fleet.Node, c.Fleet.Capacity = cmp.Or(q.Fleet, c.Fleet.Name), cmp.Or(q.Node, c.Fleet.Node), cmp.Or(q.Capacity, c.Fleet.Capacity)
 	if err := errors.Join(c.NATS.Check(), c.HTTP.Check(), c.Web.Check(), c.Fleet.Check()); err != nil {
-		return nil, cli.Usagef("%w", err) // the config's own were sound
+		return nil, cli.Usagef("%w", err) // the config's own values have passed, so a flag is at fault
 	}
 	return c, nil
 }
@@ -146,7 +146,7 @@ func flagError(err error, key string) error {
 	return cli.Usagef("--%s: %w", strings.ReplaceAll(key, "_", "-"), err)
 }
 
-// assign names the cameras, and parts the files from the live ones.
+// assign names the cameras, and separates the files from the live ones.
 func (p *Plan) assign(cameras []camera.Camera) (err error) {
 	if p.Renamed, err = camera.Name(cameras); err != nil {
 		return cli.Usagef("%w", err)

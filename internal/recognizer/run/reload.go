@@ -44,8 +44,8 @@ func (in inputs) equal(other inputs) bool {
 	})
 }
 
-// folders are watched, and not the files, because editors replace a file and
-// Kubernetes turns a link.
+// folders returns the folders to watch. Watching the files themselves would miss changes, since editors
+// replace a file and Kubernetes repoints a symbolic link.
 func (in inputs) folders() []string {
 	var folders []string
 	for path := range in {
@@ -97,7 +97,7 @@ func (r *run) reload() inputs {
 	read := inputs{}
 	next, err := r.Plan(read.touch)
 	if err == nil && len(next.Live) == 0 {
-		err = errors.New("it has no live camera") // as a file has that is being rewritten
+		err = errors.New("it has no live camera") // a file that is being rewritten can be empty for a moment
 	}
 	if err == nil {
 		err = r.apply(next)
@@ -123,7 +123,7 @@ func (r *run) apply(next *plan.Plan) error {
 	return r.service.Apply(next.Live, base)
 }
 
-// watcher tells of changes in some folders. Its zero value tells of none.
+// watcher reports changes in some folders. Its zero value reports none.
 type watcher struct {
 	notifier *fsnotify.Watcher
 	events   <-chan fsnotify.Event

@@ -1,4 +1,4 @@
-// Package run is the body of "recognizer run". It starts the service that a plan
+// Package run implements "recognizer run". It starts the service that a plan
 // describes, serves it over HTTP, prints its messages, and reloads its config.
 package run
 

@@ -143,7 +143,7 @@ func write(path string, content io.Reader, setAside bool) error {
 	return nil
 }
 
-// named puts a file's own path in an error, in place of its temporary one.
+// named returns an error that names the file's final path, and not its temporary one.
 func named(path string, err error) error {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		err = errno

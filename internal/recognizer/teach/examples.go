@@ -201,7 +201,7 @@ func (f *Folder) Delete(id string) error {
 	return err
 }
 
-// admit checks a label, and notes it in the set.
+// admit checks a typed label, and adds it to the set's labels.
 func admit(set *dataset.Set, typed string) (string, error) {
 	label, err := dataset.Label(typed, set.Labels)
 	switch {
@@ -229,7 +229,8 @@ func digest(text string) string {
 }
 
 func (f *Folder) load() (*dataset.Set, error) {
-	// Only what the start finds is mended. A mistake made by hand after that is reported, for its maker to correct.
+	// Damage is repaired only at the start. A mistake that a user makes later in editing the manifest is
+	// reported, so that the user can correct it.
 	if !f.mended {
 		if err := f.mend(); err != nil {
 			return nil, err

@@ -136,7 +136,8 @@ func learn(ctx context.Context, o order, progress job.Progress) (out Outcome, er
 	return out, err
 }
 
-// load reads the examples, and has the trainer's messages call them as the page does.
+// load reads the examples. It renames their places, so that the trainer's errors name an example as the
+// page does, and not by its file.
 func load(data string) (*dataset.Set, error) {
 	set, err := dataset.Load(data)
 	if err != nil {

@@ -60,8 +60,8 @@ func New(token string, kind Kind) *Guard {
 	return g
 }
 
-// Screen refuses a request that another site made, or that must not reach a page
-// with a made token. It applies to everything, the sign-in form included.
+// Screen refuses a request that another site made and, if the page made its own token, one from another
+// machine. It applies to everything, the sign-in form included.
 func (g *Guard) Screen(r *http.Request) error {
 	// A link to the page may be followed from anywhere.
 	site := r.Header.Get("Sec-Fetch-Site")

@@ -38,7 +38,7 @@ type connection struct {
 
 	seed    maphash.Seed
 	hash    uint64
-	changed time.Time // when the hash last did
+	changed time.Time // when the hash last changed
 }
 
 // connect runs one connection, and returns why it ended.
@@ -113,8 +113,8 @@ func (c *connection) measure(p *vision.Picture, analyse func()) {
 	c.charge(&r.Work.Analysis)
 }
 
-// compare notes how long the picture has been the same. A sensor's noise is
-// everywhere, so a few rows tell as much as all.
+// compare notes for how long the picture has been identical. It hashes only a few rows, since a working
+// sensor's noise changes every row.
 func (c *connection) compare(p *vision.Picture, now time.Time) {
 	const rows = 32
 	var h maphash.Hash

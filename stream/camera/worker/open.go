@@ -34,7 +34,7 @@ func (c *server) open() (in input, err error) {
 		return in, err
 	}
 	in.watchdog = c.watch(in.relay, began)
-	// It is the watchdog that ends a wait, since OpenCV's time-out would do so in mid-packet.
+	// OpenCV's time-out is set beyond the watchdog's, since it would interrupt FFmpeg in the middle of a packet.
 	if in.Video, err = capture.OpenURL(in.relay.URL, in.relay.Options, 2*(o.Timeout+capture.KeyFrameWait)); err != nil {
 		err = in.relay.Unopened(err)
 		in.close()
@@ -66,7 +66,7 @@ func (in input) close() {
 // reports while the first one is awaited.
 type watchdog struct {
 	began time.Time
-	// fed is how long after began the last picture came, or 0 before the first.
+	// fed is the time from began to the latest picture, or 0 before the first.
 	fed          atomic.Int64
 	ending, done chan struct{}
 }
@@ -82,8 +82,8 @@ func (c *server) watch(r *relay.Relay, began time.Time) *watchdog {
 			case fed == 0 && !r.Answered():
 				r.Fail(relay.NoAnswer(timeout))
 				return
-			// Some servers send nothing before a key frame. One that has shown
-			// otherwise is better served by a new connection.
+			// Some servers send nothing at all before a key frame, so silence is waited out. But if this camera's last
+			// connection gave a picture at once, silence means a fault, and a new connection is quicker.
 			case fed > 0 || now >= timeout+capture.KeyFrameWait || r.Silent() && c.prompt.Load():
 				r.Fail(errStalled)
 				return

@@ -1,5 +1,5 @@
 // Package worker runs a live camera's capture and analysis in a child process,
-// which contains a decoder's hangs, crashes, leaks and output.
+// so that a decoder's hangs, crashes, leaks and output affect nothing else.
 //
 // A [Worker] is the parent's side: it starts this same program with [Command],
 // which must call [Serve], and starts it again if it hangs or dies. The child

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// sockets are those on which FFmpeg receives a stream. Pictures that a reader is
-// too slow for queue up in them, and nothing in OpenCV tells of that. Timestamps
-// cannot either: a slow reader and a camera with a wrong clock look the same.
+// sockets are those on which FFmpeg receives a stream. When the decoder is too slow, data queues up in
+// them, which OpenCV does not report. Timestamps cannot show it either, since a slow reader and a camera
+// with a wrong clock look the same.
 // A child has one stream, so its sockets are those that opening it added, the
 // relay's among them.
 type sockets []unix.PollFd

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// jumpSeconds is how much further than the clock a timestamp must step to be
-	// the start of another clock, and not a gap.
+	// jumpSeconds tells a reset of the camera's clock from lost frames: a timestamp that advances this much
+	// more than the wall clock is a reset.
 	jumpSeconds = 1.5
 	// Timestamps are wrong once they have run too fast, or too slowly, by more
 	// than rateTolerance in each of rateSpans spans of at least a second.
@@ -61,7 +61,8 @@ func (t *timeline) place(stamp float64, now time.Time, queued bool) (offset floa
 	return t.offset, time.Duration(t.lag * float64(time.Second))
 }
 
-// judgeRate compares timestamps with the clock, at a picture that did not queue.
+// judgeRate compares the timestamps' rate with the wall clock's. It is called only for a picture that did
+// not wait in a queue.
 func (t *timeline) judgeRate(stamp, arrival float64) {
 	span := arrival - t.spanArrival
 	if span < 1 {

@@ -23,9 +23,9 @@ const (
 	// attemptSlack is what an attempt to connect may take beyond its time-out:
 	// the back-off before it, and a busy machine.
 	attemptSlack = 5 * time.Second
-	// readSlack lets a child notice a stall by itself, which costs no new start.
+	// readSlack gives a child time to notice a stall by itself, which saves restarting it.
 	readSlack = 2 * time.Second
-	// steadyRun is how long a child must live for the next to start at once.
+	// steadyRun is how long a child must have lived for its successor to start without a back-off.
 	steadyRun = 5 * time.Second
 )
 
@@ -54,7 +54,7 @@ type Worker struct {
 	preview  atomic.Pointer[preview.Request]
 	changed  wait.Bell
 	retry    wait.Bell
-	refusals refusals // keep's own
+	refusals refusals // used only by the goroutine in keep
 	reports  chan Report
 	stop     context.CancelFunc
 	running  sync.WaitGroup
@@ -115,7 +115,7 @@ func (w *Worker) keep(ctx context.Context) {
 // awaitRetry reports a refused login, and waits until it may be tried again.
 func (w *Worker) awaitRetry(ctx context.Context, r Report) {
 	select {
-	case <-w.retry: // this try has served for it
+	case <-w.retry: // the try that has just failed counts as the one that was asked for
 	default:
 	}
 	next, soonest := w.refusals.note(time.Now())
@@ -201,8 +201,8 @@ func failure(err error) Report {
 	return Report{Kind: Lost, Detail: err.Error()}
 }
 
-// sendOrders gives a child its input, and then each change. A child that
-// cannot be told exits once its orders are closed.
+// sendOrders gives a child its input, and then each change. If an order cannot be sent, it closes the
+// pipe, and the child exits.
 func (w *Worker) sendOrders(ctx context.Context, p *process, first order) {
 	defer p.Dismiss()
 	var sent *Analysis
