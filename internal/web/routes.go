@@ -31,6 +31,7 @@ func (p *Page) Handler() http.Handler {
 	files, _ := fs.Sub(static, "static") // the name is valid
 	mux.Handle("GET /{$}", http.FileServerFS(files))
 	mux.Handle("GET /{file}", http.FileServerFS(files))
+	mux.Handle("GET /preact/{file}", http.FileServerFS(files))
 	return handler(func(w http.ResponseWriter, r *http.Request) error {
 		h := w.Header()
 		h.Set("Content-Security-Policy", policy)

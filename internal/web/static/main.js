@@ -1,77 +1,78 @@
-// Shows the view that the address names, once the recognizer has answered.
-import { call, connectIn, live, state } from './api.js';
-import { field, fill, h, list, problem, sentence } from './dom.js';
-import { teach } from './teach.js';
-import { train } from './train.js';
-import { watch } from './watch.js';
-import { zones } from './zones.js';
+// The frame of the page: the header, the banners, and the view that the address names.
+import { Fragment, h, render } from './preact/preact.mjs';
+import { useEffect, useLayoutEffect, useRef, useState } from './preact/hooks.mjs';
+import { sentence } from './format.js';
+import { ConnectionContext } from './hooks.js';
+import { onConnectionChange } from './live.js';
+import { SignIn, useSession } from './signin.js';
+import { Teach } from './teach.js';
+import { ToastProvider } from './toast.js';
+import { Train } from './train.js';
+import { Watch } from './watch.js';
+import { Zones } from './zones.js';
+/** @import { Connection } from './live.js' */
+/** @import { Bundles } from './types.js' */
 
-const views = new Map(Object.entries({ watch, teach, train, zones }));
-const main = document.querySelector('main');
-const lost = document.getElementById('lost');
-const showProblems = list(document.getElementById('problems'), text => text, text => h('li', {}, sentence(text)));
-let showing; // ends the view
-const failure = problem(); // of signing in
+// The first view is the default.
+const views = [
+  { hash: '#watch', name: 'Watch', component: Watch },
+  { hash: '#teach', name: 'Teach', component: Teach },
+  { hash: '#train', name: 'Train', component: Train },
+  { hash: '#zones', name: 'Zones', component: Zones },
+];
+const viewInAddress = () => views.find(view => view.hash === location.hash) ?? views[0];
 
-function route() {
-  const name = views.has(location.hash.slice(1)) ? location.hash.slice(1) : 'watch';
-  showing?.abort();
-  showing = new AbortController();
-  for (const link of document.querySelectorAll('nav a')) {
-    link.ariaCurrent = link.hash === '#' + name ? 'page' : null;
-    if (link.ariaCurrent) document.title = link.textContent + ' · Kinetrace';
-  }
-  fill(main, h('h1', {}, document.title), views.get(name)(showing.signal));
+function App() {
+  const connection = useConnection();
+  const session = useSession();
+  const { view, navigations } = useRoute();
+  const main = useRef(/** @type {HTMLElement | null} */ (null));
+  const { state, lost, signedOut } = connection;
+  const title = state ? view.name + ' · Kinetrace' : 'Kinetrace';
+
+  useEffect(() => {
+    document.title = title;
+  }, [title]);
+  // After a navigation, the keyboard and screen readers start at the new view. The sign-in form keeps its focus.
+  useLayoutEffect(() => {
+    if (navigations > 0 && !main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
+  }, [navigations]);
+
+  return h(ConnectionContext.Provider, { value: connection },
+    h(Header, { current: state && view.hash, bundles: state?.bundles }),
+    h('p', { id: 'lost', class: 'notice bad', role: 'alert', hidden: !lost },
+      'The recognizer does not answer, so what you see is out of date. Check that it is running; this page reconnects by itself.'),
+    h('ul', { id: 'problems', class: 'notice bad', role: 'alert', 'aria-label': 'Problems' },
+      !signedOut && [...new Set(state?.problems)].map(text => h('li', { key: text }, sentence(text)))),
+    h('main', { ref: main, tabIndex: -1 },
+      signedOut ? h(SignIn, { session }) : state && h(Fragment, null, h('h1', null, title), h(view.component, { key: navigations }))));
 }
 
-async function signInWith(token) {
-  try {
-    await call('POST', 'session', { token });
-  } finally {
-    connectIn(0);
-  }
+/** Returns the view that the address names, and how often the address has changed. */
+function useRoute() {
+  const [route, setRoute] = useState({ view: viewInAddress(), navigations: 0 });
+  useLayoutEffect(() => {
+    const onChange = () => setRoute(last => ({ view: viewInAddress(), navigations: last.navigations + 1 }));
+    addEventListener('hashchange', onChange);
+    return () => removeEventListener('hashchange', onChange);
+  }, []);
+  return route;
 }
 
-/** Signs in if the address has a token, and takes that out of the address and the tab's history. */
-function followLink() {
-  const token = new URLSearchParams(location.hash.slice(1)).get('token');
-  if (token === null) return false;
-  history.replaceState(null, '', location.pathname);
-  failure.during(() => signInWith(token))();
-  return true;
+function useConnection() {
+  const [connection, setConnection] = useState(/** @type {Connection} */ ({ outages: 0 }));
+  useLayoutEffect(() => onConnectionChange(change => setConnection(last => ({ ...last, ...change }))), []);
+  return connection;
 }
 
-function signIn() {
-  if (main.querySelector('.sign-in')) return;
-  showing?.abort();
-  showing = undefined;
-  lost.hidden = true;
-  showProblems([]);
-  document.querySelector('dialog')?.close();
-  const token = h('input', { type: 'password', name: 'token', required: true, autocomplete: 'current-password' });
-  const onsubmit = failure.during(() => signInWith(token.value));
-  fill(main, h('form.card.stack.sign-in', { onsubmit },
-    h('h2', {}, 'Sign in'),
-    h('p.quiet', {}, 'Open the link that the recognizer printed, or enter the token from the file ', h('code', {}, 'web-token'),
-      ' in its state folder. If its config sets ', h('code', {}, 'web.token'), ', enter that.'),
-    field('Token', token), failure, h('button.primary', {}, 'Sign in')));
-  token.focus();
+/** @param {{current?: string, bundles?: Bundles}} props */
+function Header({ current, bundles }) {
+  return h('header', null,
+    h('span', { class: 'brand' }, h('img', { src: 'icon.svg', alt: '', width: 26, height: 26 }), 'Kinetrace'),
+    h('nav', { 'aria-label': 'Views' },
+      views.map(({ hash, name }) => h('a', { key: hash, href: hash, 'aria-current': hash === current ? 'page' : undefined }, name))),
+    h('span', { id: 'active', class: 'quiet' },
+      bundles && (bundles.active === bundles.base && bundles.base_built_in ? 'Starter bundle' : 'Bundle ' + bundles.active)));
 }
 
-live.addEventListener('state', () => {
-  lost.hidden = true;
-  showProblems(state.problems);
-  const { active, base, base_built_in } = state.bundles;
-  document.getElementById('active').textContent = active === base && base_built_in ? 'Starter bundle' : 'Bundle ' + active;
-  if (!showing) route();
-});
-live.addEventListener('lost', () => (lost.hidden = false));
-live.addEventListener('locked', signIn);
-addEventListener('hashchange', () => {
-  followLink();
-  if (!showing) return;
-  document.querySelector('dialog')?.close();
-  route();
-  main.focus({ preventScroll: true });
-});
-if (!followLink()) connectIn(0);
+render(h(ToastProvider, null, h(App, null)), document.body);

@@ -1,8 +1,63 @@
 // A camera's live picture, with its boxes, labels and trajectories.
-import { live, onState, want } from './api.js';
-import { colour, fill, h, offer, percent, place, sentence } from './dom.js';
+import { h } from './preact/preact.mjs';
+import { useEffect, useRef, useState } from './preact/hooks.mjs';
+import { Field, Select } from './controls.js';
+import { boxStyle, classes, labelStyle, percent, sentence } from './format.js';
+import { useRecognizer } from './hooks.js';
+import { subscribeToPictures } from './live.js';
+/** @import { ComponentChildren } from './preact/preact.mjs' */
+/** @import { Camera, Detection, Picture } from './types.js' */
 
-const waiting = {
+/**
+ * Shows a camera's pictures. The children are laid over the picture. Give it the camera's name as its key.
+ * @param {{name: string, camera?: Camera, showBoxes?: boolean, children?: ComponentChildren}} props
+ */
+export function Screen({ name, camera, showBoxes, children }) {
+  const screen = useRef(/** @type {HTMLElement | null} */ (null));
+  const canvas = useRef(/** @type {HTMLCanvasElement | null} */ (null));
+  const [drawn, setDrawn] = useState(/** @type {{aspect: number, boxes: Detection[]} | undefined} */ (undefined));
+  const online = camera?.state === 'online';
+
+  useEffect(() => {
+    const target = canvas.current;
+    if (!screen.current || !target) return;
+    let decoding = false;
+    return subscribeWhileInView(screen.current, name, async picture => {
+      if (decoding) return; // A slow browser skips pictures, and does not fall behind.
+      decoding = true;
+      try {
+        await draw(target, picture);
+        setDrawn({ aspect: target.width / target.height, boxes: picture.boxes });
+      } finally {
+        decoding = false;
+      }
+    });
+  }, [name]);
+  // Boxes from before an outage must not come back after it.
+  useEffect(() => setDrawn(last => last && { ...last, boxes: [] }), [online]);
+
+  return h('div', { ref: screen, class: 'screen', style: { '--aspect': drawn?.aspect } },
+    h('div', { class: 'picture' },
+      h('canvas', { ref: canvas, role: 'img', 'aria-label': 'Live picture of ' + name, width: 16, height: 9 }),
+      showBoxes && online && h('div', null, drawn?.boxes.map(detection => h(LabelledBox, detection))),
+      children),
+    !(online && drawn) && h(NoPicture, { camera }));
+}
+
+/** @typedef {{name: string, choose: (name: string) => void, camera?: Camera, names: string[]}} CameraChoice */
+
+/** Keeps the choice of one camera. It starts with the first. @returns {CameraChoice} */
+export function useCameraChoice() {
+  const { cameras } = useRecognizer();
+  const [name, choose] = useState(cameras[0]?.name ?? '');
+  return { name, choose, camera: cameras.find(camera => camera.name === name), names: cameras.map(camera => camera.name) };
+}
+
+/** @param {{choice: CameraChoice}} props */
+export const CameraField = ({ choice }) =>
+  h(Field, { caption: 'Camera' }, h(Select, { name: 'camera', options: choice.names, value: choice.name, onChange: choice.choose }));
+
+const noPictureTitles = {
   connecting: 'Connecting…',
   online: 'Waiting for a picture…',
   frozen: 'The picture is frozen',
@@ -10,87 +65,51 @@ const waiting = {
   ended: 'The video has ended',
 };
 
-/** Makes a screen. Its `picture` is the element that has the picture's own shape. */
-export function screen(signal, name, boxes = true) {
-  const canvas = h('canvas', { role: 'img', 'aria-label': 'Live picture of ' + name, width: 16, height: 9 });
-  const overlay = h('div.overlay');
-  const picture = h('div.picture', {}, canvas, overlay);
-  const veil = h('div.veil');
-  const element = Object.assign(h('div.screen', {}, picture, veil), { picture });
-  let camera, drawn = false, decoding = false;
+/** Covers the picture, and says why there is no live one. @param {{camera?: Camera}} props */
+function NoPicture({ camera }) {
+  const state = camera?.state ?? 'ended';
+  return h('div', { class: 'no-picture' },
+    h('strong', null, noPictureTitles[state]),
+    camera?.detail && h('span', null, sentence(camera.detail)),
+    (state === 'offline' || state === 'frozen') && h('span', null, 'Check its power, address and password. The recognizer keeps trying to reconnect.'));
+}
 
-  const explain = () => {
-    const state = camera?.state ?? 'ended';
-    veil.hidden = state === 'online' && drawn;
-    if (veil.hidden) return;
-    const retrying = state === 'offline' || state === 'frozen';
-    fill(overlay);
-    fill(veil, h('strong', {}, waiting[state]), camera?.detail && h('span', {}, sentence(camera.detail)),
-      retrying && h('span', {}, 'Check its power, address and password. It is tried again by itself.'));
-  };
-  onState(signal, state => {
-    camera = state.cameras.find(c => c.name === name);
-    explain();
-  });
+/** Near the top or right edge, the label moves so that it stays inside the picture. @param {Detection} props */
+function LabelledBox({ label, confidence, box }) {
+  const [x, y] = box;
+  return h('div', { class: classes('box', y < 0.1 && 'high', x > 0.7 && 'right'), style: { ...boxStyle(box), ...labelStyle(label) } },
+    h('span', null, h('bdi', null, label), label !== 'unknown' && ' ' + percent(confidence)));
+}
 
-  live.addEventListener('picture', async ({ detail }) => {
-    // A picture that comes while the last is being decoded is skipped.
-    if (detail.camera !== name || decoding) return;
-    decoding = true;
-    try {
-      await draw(canvas, detail);
-      element.style.setProperty('--aspect', canvas.width / canvas.height);
-      if (boxes) fill(overlay, detail.boxes.map(box));
-      drawn = true;
-      explain();
-    } finally {
-      decoding = false;
-    }
-  }, { signal });
-
-  const observer = new IntersectionObserver(entries => want(element, name, entries.at(-1).isIntersecting), { rootMargin: '200px' });
+/**
+ * Asks for a camera's pictures only while an element is in or near the window, until the returned function is called.
+ * @param {Element} element @param {string} camera @param {(picture: Picture) => void} onPicture
+ */
+function subscribeWhileInView(element, camera, onPicture) {
+  /** @type {(() => void) | undefined} */
+  let unsubscribe;
+  const observer = new IntersectionObserver(entries => {
+    unsubscribe?.();
+    unsubscribe = entries.at(-1)?.isIntersecting ? subscribeToPictures(camera, onPicture) : undefined;
+  }, { rootMargin: '200px' });
   observer.observe(element);
-  signal.addEventListener('abort', () => {
+  return () => {
     observer.disconnect();
-    want(element, name, false);
-  });
-  return element;
-}
-
-/** Makes a select of cameras, and calls `choose` with a name and a signal that ends with that choice. */
-export function cameraPicker(signal, choose) {
-  let chosen, choice;
-  const update = () => {
-    if (select.value === chosen) return;
-    choice?.abort();
-    choice = new AbortController();
-    choose(chosen = select.value, AbortSignal.any([signal, choice.signal]));
+    unsubscribe?.();
   };
-  const select = h('select', { name: 'camera', onchange: update });
-  onState(signal, state => {
-    offer(select, state.cameras.map(c => c.name));
-    update();
-  });
-  return select;
 }
 
-function box({ label, confidence, box }) {
-  const tag = h('span', {}, h('bdi', {}, label), label !== 'unknown' && ' ' + percent(confidence));
-  const element = colour(place(h('div.box', {}, tag), box), label);
-  element.classList.toggle('high', box[1] < 0.1);
-  element.classList.toggle('right', box[0] > 0.7);
-  return element;
-}
-
+/** @param {HTMLCanvasElement} canvas @param {Picture} picture */
 async function draw(canvas, { jpeg, trails }) {
+  const context = canvas.getContext('2d');
+  if (!context) return;
   const text = atob(jpeg);
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   const image = await createImageBitmap(new Blob([bytes], { type: 'image/jpeg' }));
-  // A small picture is enlarged, so that trajectories are thin lines on it.
+  // A small picture is enlarged first, so that the trajectories drawn on it stay thin.
   const scale = trails ? Math.max(1, Math.round(640 / image.width)) : 1;
   const width = (canvas.width = image.width * scale), height = (canvas.height = image.height * scale);
-  const context = canvas.getContext('2d');
   context.drawImage(image, 0, 0, width, height);
   image.close();
   const lines = new Path2D(), ends = new Path2D();

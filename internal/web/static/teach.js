@@ -1,53 +1,80 @@
-// Recording examples from a camera.
-import { call } from './api.js';
-import { button, field, fill, h, heading, labelInput, problem, toast } from './dom.js';
-import { gallery } from './gallery.js';
-import { cameraPicker, screen } from './screen.js';
-import { uploader } from './upload.js';
+// The Teach view: recording examples from a camera, beside the uploader and above the gallery.
+import { h } from './preact/preact.mjs';
+import { useEffect, useRef, useState } from './preact/hooks.mjs';
+import { recordExample } from './api.js';
+import { Button, Field, LabelInput, NumberInput } from './controls.js';
+import { Gallery } from './gallery.js';
+import { useAction, useUnmountSignal } from './hooks.js';
+import { ErrorNotice, Heading } from './layout.js';
+import { CameraField, Screen, useCameraChoice } from './screen.js';
+import { useToast } from './toast.js';
+import { Uploader } from './upload.js';
+/** @import { CameraChoice } from './screen.js' */
+/** @import { RecordingRequest } from './types.js' */
 
-const seconds = (name, value, min) => h('input', { name, value, min, max: 30, type: 'number', required: true });
+// The API's limit for the countdown and for the length.
+const longestSeconds = 30;
 
-export function teach(signal) {
-  const view = h('div'), cue = h('div.cue', { role: 'status' }), failure = problem();
-  const camera = cameraPicker(signal, (name, chosen) => fill(view, screen(chosen, name, false)));
-  const label = labelInput({ placeholder: 'such as waving' });
-  const countdown = seconds('countdown', 3, 0), length = seconds('seconds', 3, 1);
-  let recording;
-  const cancel = Object.assign(button('Cancel', () => recording.abort()), { hidden: true });
+export function Teach() {
+  const choice = useCameraChoice();
+  const [recording, setRecording] = useState(/** @type {{request: RecordingRequest, cancel: () => void} | undefined} */ (undefined));
+  const preview = useRef(/** @type {HTMLElement | null} */ (null));
+  const unmounted = useUnmountSignal();
+  const toast = useToast();
 
-  const onsubmit = failure.during(async () => {
-    const request = { camera: camera.value, label: label.value, countdown: countdown.valueAsNumber, seconds: length.valueAsNumber };
-    const began = performance.now();
-    const timer = setInterval(() => showCue(cue, request, (performance.now() - began) / 1000), 100);
-    recording = new AbortController();
-    cancel.hidden = false;
-    view.scrollIntoView({ block: 'nearest' });
+  /** @param {RecordingRequest} request */
+  const record = async request => {
+    const controller = new AbortController();
+    setRecording({ request, cancel: () => controller.abort() });
+    preview.current?.scrollIntoView({ block: 'nearest' });
     try {
-      const example = await call('POST', 'examples', request, AbortSignal.any([signal, recording.signal]));
+      const example = await recordExample(request, AbortSignal.any([unmounted, controller.signal]));
       toast(`Saved an example of “${example.label}”.`);
     } finally {
-      clearInterval(timer);
-      cancel.hidden = true;
-      fill(cue);
+      setRecording(undefined);
     }
-  });
+  };
 
-  return h('div.stack.wide', {},
-    h('div.split', {},
-      h('section', {}, heading('Teach an action'), h('div.camera', {}, view, cue)),
-      h('div.stack.aside', {},
-        h('form.card.stack.record', { onsubmit },
-          h('h3', {}, 'Record from a camera'),
-          field('Camera', camera), field('Label', label),
-          h('div.row', {}, field('Countdown (s)', countdown), field('Length (s)', length)),
-          h('div.row', {}, h('button.primary', {}, 'Record an example'), cancel), failure,
-          h('p.quiet', {}, 'Keep doing the action until the recording ends, and vary your place and pace. Record motion that must raise no event as ', h('code', {}, 'background'), '.')),
-        uploader(signal))),
-    gallery(signal));
+  return h('div', { class: 'stack wide' },
+    h('div', { class: 'split' },
+      h('section', null,
+        h(Heading, { title: 'Teach an action' }),
+        h('div', { class: 'camera' },
+          h('div', { ref: preview }, h(Screen, { key: choice.name, name: choice.name, camera: choice.camera })),
+          h('div', { class: 'cue', role: 'status' }, recording && h(Cue, recording.request)))),
+      h('div', { class: 'stack aside' }, h(RecordForm, { choice, onRecord: record, onCancel: recording?.cancel }), h(Uploader, null))),
+    h(Gallery, null));
 }
 
-function showCue(cue, { countdown, seconds }, passed) {
-  const [phase, text] = passed < countdown ? ['count', String(Math.ceil(countdown - passed))]
-    : passed < countdown + seconds ? ['recording', `Recording · ${Math.ceil(countdown + seconds - passed)} s`] : ['saving', 'Saving…'];
-  if (cue.textContent !== text) fill(cue, h('span.' + phase, {}, text));
+/** @param {{choice: CameraChoice, onRecord: (request: RecordingRequest) => Promise<void>, onCancel?: () => void}} props */
+function RecordForm({ choice, onRecord, onCancel }) {
+  const [label, setLabel] = useState('');
+  const [countdown, setCountdown] = useState('3');
+  const [seconds, setSeconds] = useState('3');
+  const action = useAction();
+  const onSubmit = action.handle(() => onRecord({ camera: choice.name, label, countdown: Number(countdown), seconds: Number(seconds) }));
+  return h('form', { class: 'card stack', onSubmit },
+    h('h3', null, 'Record from a camera'),
+    h(CameraField, { choice }),
+    h(Field, { caption: 'Label' }, h(LabelInput, { placeholder: 'such as waving', value: label, onChange: setLabel })),
+    h('div', { class: 'row' },
+      h(Field, { caption: 'Countdown (s)' }, h(NumberInput, { name: 'countdown', min: 0, max: longestSeconds, value: countdown, onChange: setCountdown })),
+      h(Field, { caption: 'Length (s)' }, h(NumberInput, { name: 'seconds', min: 1, max: longestSeconds, value: seconds, onChange: setSeconds }))),
+    h('div', { class: 'row' }, h('button', { class: 'primary' }, 'Record an example'), onCancel && h(Button, { onClick: onCancel }, 'Cancel')),
+    h(ErrorNotice, { error: action.error }),
+    h('p', { class: 'quiet' }, 'Keep doing the action until the recording ends, and vary your position and speed. Record motion that should raise no event under the label ',
+      h('code', null, 'background'), '.'));
+}
+
+/** Shows the countdown and then the time left to record, counted from when it is first rendered. @param {RecordingRequest} props */
+function Cue({ countdown, seconds }) {
+  const [passed, setPassed] = useState(0);
+  useEffect(() => {
+    const began = performance.now();
+    const timer = setInterval(() => setPassed((performance.now() - began) / 1000), 100);
+    return () => clearInterval(timer);
+  }, []);
+  if (passed < countdown) return h('span', { class: 'count' }, Math.ceil(countdown - passed));
+  if (passed < countdown + seconds) return h('span', { class: 'recording' }, `Recording · ${Math.ceil(countdown + seconds - passed)} s`);
+  return h('span', { class: 'saving' }, 'Saving…');
 }

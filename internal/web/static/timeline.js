@@ -1,67 +1,105 @@
 // The list of events, and the dialog that plays and corrects one.
-import { call, follow, onState } from './api.js';
-import { button, chip, dialog, empty, field, fill, h, heading, labelInput, list, offer, percent, player, problem, toast, when } from './dom.js';
-import { suggestLabels } from './gallery.js';
+import { Fragment, h } from './preact/preact.mjs';
+import { useCallback, useMemo, useState } from './preact/hooks.mjs';
+import { correctEvent, getEvents, urlOf } from './api.js';
+import { Button, Field, LabelInput, LabelSuggestions, Select } from './controls.js';
+import { Dialog, useDialog } from './dialog.js';
+import { percent } from './format.js';
+import { useAction, useExamples, useList, useRecognizer } from './hooks.js';
+import { Chip, Empty, ErrorNotice, FocusList, Heading, Time } from './layout.js';
+import { Player } from './player.js';
+import { useToast } from './toast.js';
+/** @import { DialogState } from './dialog.js' */
+/** @import { ActionEvent } from './types.js' */
 
 const pageLength = 50;
 
-export function timeline(signal) {
-  const onchange = () => refresh();
-  const camera = h('select', { name: 'camera', 'aria-label': 'Camera', onchange });
-  const label = h('select', { name: 'label', 'aria-label': 'Label', onchange });
-  const rows = h('ol.events'), none = h('div'), failure = problem();
-  const showRows = list(rows, JSON.stringify, row);
-  let limit = pageLength;
-  const more = button('Show older events', () => {
-    limit += pageLength;
-    refresh();
-  });
-  more.hidden = true;
-  onState(signal, state => offer(camera, state.cameras.map(c => c.name), 'All cameras'));
-  offer(label, [], 'All labels');
-  const path = () => 'events?' + new URLSearchParams({ camera: camera.value, label: label.value, limit });
-  const refresh = follow(signal, 'events_revision', path, ({ events, labels }) => {
-    offer(label, labels, 'All labels');
-    showRows(events);
-    more.hidden = events.length < limit;
-    fill(none, events.length === 0 && (camera.value || label.value
-      ? empty('No event matches', 'Choose another camera or label.')
-      : empty('No events yet', 'Do an action that the bundle knows in front of a camera, or ', h('a', { href: '#teach' }, 'teach it a new one'), '.')));
-  }, failure);
-  return h('section.stack.timeline', {}, heading('Events', camera, label), failure, rows, none, more);
+export function Timeline() {
+  const { cameras, events_revision } = useRecognizer();
+  const [camera, setCamera] = useState('');
+  const [label, setLabel] = useState('');
+  const [limit, setLimit] = useState(pageLength);
+  // The list keeps the filter that it was fetched with, since the controls change before the answer arrives.
+  const load = useCallback(async () => ({ ...await getEvents(camera, label, limit), limit, filtered: Boolean(camera || label) }), [camera, label, limit]);
+  const { list, error } = useList(load, events_revision);
+  /** @type {DialogState<ActionEvent>} */
+  const { item: opened, open, close } = useDialog();
+  // The state changes far more often than the list, which may be long.
+  const rows = useMemo(() => list?.events.map(event => h(EventRow, { key: event.id, event, onOpen: open })), [list, open]);
+
+  return h('section', { class: 'stack timeline' },
+    h(Heading, { title: 'Events' },
+      h(Select, { name: 'camera', 'aria-label': 'Camera', all: 'All cameras', options: cameras.map(c => c.name), value: camera, onChange: setCamera }),
+      h(Select, { name: 'label', 'aria-label': 'Label', all: 'All labels', options: list?.labels ?? [], value: label, onChange: setLabel })),
+    h(ErrorNotice, { error }),
+    h(FocusList, { tag: 'ol', class: 'events' }, rows),
+    list?.events.length === 0 && h(NoEvents, { filtered: list.filtered }),
+    list && list.events.length >= list.limit && h(Button, { onClick: () => setLimit(limit + pageLength) }, 'Show older events'),
+    opened && h(EventDialog, { key: opened.id, event: opened, onClose: close }));
 }
 
-const address = event => 'events/' + encodeURIComponent(event.id);
-const where = event => h('bdi', {}, event.camera + (event.zone ? ' › ' + event.zone : ''));
+/** @param {{filtered: boolean}} props */
+const NoEvents = ({ filtered }) => filtered
+  ? h(Empty, { title: 'No event matches' }, 'Choose another camera or label.')
+  : h(Empty, { title: 'No events yet' }, 'Do an action that the bundle knows in front of a camera, or ', h('a', { href: '#teach' }, 'teach it a new one'), '.');
 
-function row(event) {
-  return h('li', {}, h('button.event', { type: 'button', onclick: () => review(event), 'data-clip': event.clip ?? '' },
-    event.clip && h('span.thumb', {}, event.clip === 'ready' && h('img', { src: `api/${address(event)}/snapshot`, alt: '', loading: 'lazy' })),
-    h('span.what', {},
-      h('span.row', {}, chip(event.label), event.corrected && ['→', chip(event.corrected)], !event.reason && h('span.state.online', {}, 'now')),
-      h('span.quiet', {}, where(event), ` · ${event.seconds.toFixed(1)} s · ${percent(event.confidence)}`)),
-    h('span.quiet', {}, when(event.since))));
+/** @param {{event: ActionEvent}} props */
+const Place = ({ event }) => h('bdi', null, event.camera + (event.zone ? ' › ' + event.zone : ''));
+
+/** @param {{event: ActionEvent, onOpen: (event: ActionEvent) => void}} props */
+function EventRow({ event, onOpen }) {
+  return h('li', null,
+    h('button', { type: 'button', class: 'event', 'data-clip': event.clip ?? '', onClick: () => onOpen(event) },
+      event.clip && h('span', { class: 'thumb' },
+        event.clip === 'ready' && h('img', { loading: 'lazy', src: urlOf('events', event.id) + '/snapshot', alt: '' })),
+      h('span', { class: 'what' },
+        h('span', { class: 'row' },
+          h(Chip, { label: event.label }),
+          event.corrected && h(Fragment, null, '→', h(Chip, { label: event.corrected })),
+          !event.reason && h('span', { class: 'state online' }, 'now')),
+        h('span', { class: 'quiet' }, h(Place, { event }), ` · ${event.seconds.toFixed(1)} s · ${percent(event.confidence)}`)),
+      h('span', { class: 'quiet' }, h(Time, { time: event.since }))));
 }
 
-const withoutClip = {
-  pending: () => empty('The clip is not ready yet', 'It is saved soon after this event and those that overlap it end. Open the event again then.'),
-  failed: () => empty('The clip could not be saved', 'The machine was overloaded, the disk was full, or the file was damaged. The recognizer’s log says which.'),
-  off: () => empty('No clip was recorded', 'To play and correct events, set ', h('code', {}, 'record: true'), ' for this camera in the config, or run with ', h('code', {}, '--record'), '.'),
-};
+/** @param {{event: ActionEvent, onClose: () => void}} props */
+function EventDialog({ event, onClose }) {
+  return h(Dialog, { title: h(Chip, { label: event.label }), onClose },
+    h('p', { class: 'quiet' }, h(Place, { event }), ' · ', h(Time, { time: event.since }),
+      ` · ${event.seconds.toFixed(1)} s · ${percent(event.confidence)} confident · bundle ${event.bundle}`),
+    event.clip === 'ready' ? h(Correction, { event, onDone: onClose }) : h(NoClip, { clip: event.clip }));
+}
 
-function review(event) {
-  const facts = h('p.quiet', {}, where(event), ' · ', when(event.since), ` · ${event.seconds.toFixed(1)} s · ${percent(event.confidence)} confident · bundle ${event.bundle}`);
-  if (event.clip !== 'ready') return dialog(chip(event.label), facts, withoutClip[event.clip ?? 'off']());
-  const label = labelInput({ value: event.corrected ?? '' }), failure = problem();
-  const correct = async truth => {
-    const example = await call('POST', address(event) + '/correction', { label: truth });
+/** @param {{clip?: 'pending' | 'failed'}} props */
+function NoClip({ clip }) {
+  switch (clip) {
+    case 'pending':
+      return h(Empty, { title: 'The clip is not ready yet' }, 'It is saved soon after this event and all that overlap it have ended. Then open the event again.');
+    case 'failed':
+      return h(Empty, { title: 'The clip could not be saved' }, 'The machine was overloaded, the disk was full, or the file was damaged. The recognizer’s log says which.');
+    default:
+      return h(Empty, { title: 'No clip was recorded' },
+        'To play and correct events, set ', h('code', null, 'record: true'), ' for this camera in the config, or run with ', h('code', null, '--record'), '.');
+  }
+}
+
+/** Plays an event's clip, and saves it as an example of another label. @param {{event: ActionEvent, onDone: () => void}} props */
+function Correction({ event, onDone }) {
+  const [label, setLabel] = useState(event.corrected ?? '');
+  const examples = useExamples();
+  const action = useAction();
+  const toast = useToast();
+  /** @param {string} rightLabel */
+  const saveAs = rightLabel => action.handle(async () => {
+    const example = await correctEvent(event.id, rightLabel);
     toast(`Saved as an example of “${example.label}”. Train to learn from it.`);
-    opened.close();
-  };
-  call('GET', 'examples').then(({ examples }) => suggestLabels(examples), error => failure.show(error.message));
-  const opened = dialog(chip(event.label), facts, player('api/' + address(event), event),
-    h('form.row.bottom', { onsubmit: failure.during(() => correct(label.value)) },
-      field('Wrong: this was…', label), h('button.primary', {}, 'Save as an example'),
-      button('No action at all', failure.during(() => correct('background')))),
-    failure);
+    onDone();
+  });
+  return h(Fragment, null,
+    h(Player, { url: urlOf('events', event.id), label: event.label, box: event.box, start: event.clip_start, end: event.clip_end }),
+    h('form', { class: 'row bottom', onSubmit: saveAs(label) },
+      h(Field, { caption: 'Wrong label? This was…' }, h(LabelInput, { value: label, onChange: setLabel })),
+      h('button', { class: 'primary' }, 'Save as an example'),
+      h(Button, { onClick: saveAs('background') }, 'No action at all')),
+    h(ErrorNotice, { error: action.error || examples.error }),
+    h(LabelSuggestions, { examples: examples.list?.examples }));
 }

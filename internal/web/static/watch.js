@@ -1,42 +1,40 @@
-// The grid of cameras, beside the timeline.
-import { onState, wantTrails } from './api.js';
-import { check, empty, fill, h, heading, list, sentence } from './dom.js';
-import { screen } from './screen.js';
-import { timeline } from './timeline.js';
+// The Watch view: the grid of cameras, beside the list of events.
+import { h } from './preact/preact.mjs';
+import { useEffect, useState } from './preact/hooks.mjs';
+import { Checkbox } from './controls.js';
+import { sentence } from './format.js';
+import { useRecognizer } from './hooks.js';
+import { Empty, Heading } from './layout.js';
+import { requestTrails } from './live.js';
+import { Screen } from './screen.js';
+import { Timeline } from './timeline.js';
+/** @import { Camera } from './types.js' */
 
-export function watch(signal) {
-  const trails = h('input', { name: 'trails', onchange: () => wantTrails(trails.checked) });
-  signal.addEventListener('abort', () => wantTrails(false));
-  const grid = h('div.cameras');
-  const none = empty('No camera is running here', 'Add one under ', h('code', {}, 'cameras'), ' in the config. In a fleet, then run ', h('code', {}, 'recognizer fleet apply'), '.');
-  const tiles = new Map(); // from a name to what ends its tile
-  const show = list(grid, name => name, name => {
-    tiles.set(name, new AbortController());
-    return tile(AbortSignal.any([signal, tiles.get(name).signal]), name);
-  });
-  onState(signal, state => {
-    const names = state.cameras.map(c => c.name);
-    for (const [name, end] of tiles) if (!names.includes(name)) end.abort();
-    show(names);
-    grid.dataset.size = names.length > 9 ? 'many' : names.length > 4 ? 'some' : names.length > 1 ? 'few' : 'one';
-    none.hidden = names.length > 0;
-  });
-  return h('div.split', {}, h('section', {}, heading('Cameras', check('Trajectories', trails)), grid, none), timeline(signal));
+export const Watch = () => h('div', { class: 'split' }, h(Cameras, null), h(Timeline, null));
+
+function Cameras() {
+  const { cameras } = useRecognizer();
+  const [trails, setTrails] = useState(false);
+  useEffect(() => (trails ? requestTrails() : undefined), [trails]);
+  const size = cameras.length > 9 ? 'many' : cameras.length > 4 ? 'some' : cameras.length > 1 ? 'few' : 'one';
+  return h('section', null,
+    h(Heading, { title: 'Cameras' }, h(Checkbox, { name: 'trails', value: trails, onChange: setTrails }, 'Trajectories')),
+    h('div', { class: 'cameras', 'data-size': size }, cameras.map(camera => h(Tile, { key: camera.name, camera }))),
+    cameras.length === 0 && h(Empty, { title: 'No camera is running here' },
+      'Add one under ', h('code', null, 'cameras'), ' in the config. In a fleet, also run ', h('code', null, 'recognizer fleet apply'), '.'));
 }
 
-function tile(signal, name) {
-  const caption = h('figcaption');
-  onState(signal, state => {
-    const c = state.cameras.find(camera => camera.name === name);
-    if (!c) return;
-    const figures = c.state === 'online' && c.fps > 0 && `${c.fps.toFixed(0)} fps · lag ${Math.round(1000 * c.lag)} ms`;
-    const faults = [
-      c.blind && 'Not analysed: ' + (c.detail || c.blind.replaceAll('_', ' ')),
-      c.undelivered && 'Its events are not delivered: ' + c.undelivered,
-    ].filter(Boolean);
-    const look = c.state === 'online' && faults.length > 0 ? 'faulty' : c.state;
-    fill(caption, h('strong', {}, h('bdi', {}, name)), h('span.state.' + look, {}, c.state + (c.blind ? ', but blind' : '')),
-      c.record && h('span.quiet', {}, 'records'), h('span.quiet.last', {}, figures), faults.map(text => h('span.fault', {}, sentence(text))));
-  });
-  return h('figure.camera', {}, screen(signal, name), caption);
+/** @param {{camera: Camera}} props */
+function Tile({ camera }) {
+  const { name, state, fps, lag, blind, detail, undelivered, record } = camera;
+  const condition = state === 'online' && (blind || undelivered) ? 'faulty' : state;
+  return h('figure', { class: 'camera' },
+    h(Screen, { name, camera, showBoxes: true }),
+    h('figcaption', null,
+      h('strong', null, h('bdi', null, name)),
+      h('span', { class: 'state ' + condition }, state + (blind ? ', but blind' : '')),
+      record && h('span', { class: 'quiet' }, 'records'),
+      h('span', { class: 'quiet last' }, state === 'online' && fps > 0 && `${fps.toFixed(0)} fps · lag ${Math.round(1000 * lag)} ms`),
+      blind && h('span', { class: 'fault' }, sentence('Not analysed: ' + (detail || blind.replaceAll('_', ' ')))),
+      undelivered && h('span', { class: 'fault' }, sentence('Its events are not delivered: ' + undelivered))));
 }
