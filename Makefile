@@ -105,13 +105,22 @@ test-arm64:
 	@command -v qemu-aarch64 >/dev/null || { echo "qemu-aarch64 is missing: install qemu-user" >&2; exit 1; }
 	GOARCH=arm64 CGO_ENABLED=0 go test -exec qemu-aarch64 -timeout 30m -skip 'Kill' $(filter-out %/examples,$(WITHOUT_OPENCV))
 
-lint: $(LINT)
-	@scripts/setup.sh build
+# Both also check the web page's JavaScript, with the tools that tools/js pins. Nothing else needs Node.js.
+JS_TOOLS := tools/js/node_modules
+lint: $(LINT) $(JS_TOOLS)/.package-lock.json
+	@scripts/setup.sh build lint
 	$(LINT) run $(PKGS)
+	$(JS_TOOLS)/.bin/eslint --config tools/js/eslint.config.js --max-warnings 0 internal/web/static examples/javascript
 
-vet:
-	@scripts/setup.sh build
+vet: $(JS_TOOLS)/.package-lock.json
+	@scripts/setup.sh build lint
 	go vet $(PKGS)
+	$(JS_TOOLS)/.bin/tsc --project internal/web
+	tools/js/copy-preact.sh --check
+
+$(JS_TOOLS)/.package-lock.json: tools/js/package.json tools/js/package-lock.json
+	@scripts/setup.sh lint
+	cd tools/js && npm ci --include=dev
 
 # The cost of each stage, and of the whole against ffmpeg: `make bench VIDEO=clip.mp4 BUNDLE=my.bundle DATA=clips`.
 bench: setup build

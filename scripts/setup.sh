@@ -3,6 +3,7 @@
 #
 #   scripts/setup.sh build        a C++ compiler, pkg-config and OpenCV 4
 #   scripts/setup.sh build test   also ffmpeg, Chromium and strace, for tests and benchmarks
+#   scripts/setup.sh lint         Node.js and npm, which check the web page's JavaScript
 #   scripts/setup.sh package      dpkg-dev, which finds the packages that a program needs
 set -eu
 
@@ -28,11 +29,15 @@ missing() {
 			[ "$(uname)" != Linux ] || has strace || echo strace
 			has chromium || has chromium-browser || has google-chrome || echo chromium
 			;;
+		lint)
+			has node || echo nodejs
+			has npm || echo npm
+			;;
 		package)
 			has dpkg || fail "a Debian package can be built only on Debian or Ubuntu"
 			has dpkg-shlibdeps || echo dpkg-dev
 			;;
-		*) fail "unknown purpose '$purpose'; give build, test or package" ;;
+		*) fail "unknown purpose '$purpose'; give build, test, lint or package" ;;
 		esac
 	done
 }
@@ -59,7 +64,7 @@ echo "setup: installing $needs" >&2
 if [ "$(uname)" = Darwin ]; then
 	case $needs in *compiler*) fail "there is no C++ compiler; run: xcode-select --install" ;; esac
 	has brew || fail "install Homebrew from https://brew.sh, or install these yourself: $needs"
-	brew install $needs
+	brew install $(echo "$needs" | sed 's/nodejs npm/node/')
 elif has apt-get; then
 	# Only libopencv-dev has opencv4.pc, and gocv includes the headers of every
 	# module, so the packages of single modules do not suffice.
