@@ -31,7 +31,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/subscribe"
 )
 
-// tab is the page in headless Chromium.
+// tab is the page, open in headless Chromium.
 type tab struct {
 	*studio
 	ctx context.Context
@@ -69,15 +69,15 @@ func (b tab) until(condition string) {
 	})
 }
 
-// find is an expression for the first element of a kind that has some text.
+// find returns a JavaScript expression for the first element that matches a selector and contains a text.
 func find(selector, text string) string {
 	return fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => e.textContent.includes(%q))", selector, text)
 }
 
-// press finds a control and clicks it in one step, since a live page may replace it in between.
+// press waits for a control, focuses it and clicks it. That is one script, since the page could replace the control between two.
 func (b tab) press(selector, text string) {
 	b.t.Helper()
-	b.until("(e => e && !e.disabled && !e.ariaBusy && e.checkVisibility() && (e.click(), true))(" + find(selector, text) + ")")
+	b.until("(e => e && !e.disabled && !e.ariaBusy && e.checkVisibility() && (e.focus(), e.click(), true))(" + find(selector, text) + ")")
 }
 
 func (b tab) enter(selector, value string) {
@@ -85,7 +85,7 @@ func (b tab) enter(selector, value string) {
 	b.until(fmt.Sprintf("(e => e && (e.value = %q, e.dispatchEvent(new Event('input'))))(document.querySelector(%q))", value, selector))
 }
 
-func TestWebTheLinkSignsInAndLeavesNoTrace(t *testing.T) {
+func TestWebTheLinkSignsInAndLeavesNoTokenInTheHistory(t *testing.T) {
 	t.Parallel()
 	s := newStudio(t, "").start()
 	b := openTab(t, s, s.url+"/#token=wrong")
@@ -130,6 +130,42 @@ func TestWebASharedVideoPlaysAndTeachesOnlyTheEventsPart(t *testing.T) {
 	b.until(find(".outcome", "scores were lost"))
 }
 
+func TestWebTheKeyboardFocusSurvivesChanges(t *testing.T) {
+	t.Parallel()
+	s := storedStudio(t)
+	b := openTab(t, s, s.start().link())
+	focused := func(name string) {
+		t.Helper()
+		b.until(fmt.Sprintf("document.activeElement.ariaLabel === %q", name))
+	}
+	key := func(name string) {
+		b.text(fmt.Sprintf("document.activeElement.dispatchEvent(new KeyboardEvent('keydown', {key: %q}))", name))
+	}
+
+	b.press("nav a", "Teach")
+	b.until("document.activeElement.tagName === 'MAIN'")
+	const second = `[aria-label="Example 2 of walking"]`
+	b.press(second, "")
+	b.press("dialog button", "Close")
+	focused("Example 2 of walking")
+	b.press(second, "")
+	b.press("dialog button", "Delete")
+	b.press("dialog button", "Delete permanently?")
+	b.until(find(".group", "walking3 examples"))
+	focused("Example 1 of walking")
+
+	b.press("nav a", "Zones")
+	b.press("button", "Add a zone")
+	focused("Corner 1")
+	key("+")
+	focused("Corner 2")
+	key("ArrowUp")
+	b.until(find("pre", "[[0.15, 0.15], [0.325, 0.14], [0.5, 0.15], "))
+	key("Delete")
+	focused("Corner 1")
+	b.until(find("pre", "[[0.15, 0.15], [0.5, 0.15], "))
+}
+
 // faultyService is a recognizer whose state has faults.
 type faultyService struct{ web.Service }
 
@@ -169,7 +205,7 @@ func TestWebFaultyCamerasAreNotGreen(t *testing.T) {
 }
 
 func TestWebInABrowser(t *testing.T) {
-	// A label that would be markup, if anything let it.
+	// The first label would become HTML if the page did not treat it as text.
 	const wave, jump = "<i>hello</i>", "hop"
 	s := newStudio(t, "").start()
 	var options subscribe.Options
@@ -182,16 +218,16 @@ func TestWebInABrowser(t *testing.T) {
 	b.until(find(".empty", "No examples yet"))
 	b.enter("[name=countdown]", "1")
 	b.enter("[name=seconds]", "2")
-	for i, lesson := range []struct{ act, label string }{{"waving", wave}, {"jumping", jump}} {
-		s.actor.act.Store(lesson.act)
-		b.enter("[name=label]", lesson.label)
-		// A machine that is far behind loses the camera, and a user would then record again.
-		s.await("three examples of "+lesson.label, func() bool {
+	for i, action := range []struct{ act, label string }{{"waving", wave}, {"jumping", jump}} {
+		s.actor.act.Store(action.act)
+		b.enter("[name=label]", action.label)
+		// On an overloaded machine the camera may time out. The test then records again, as a user would.
+		s.await("three examples of "+action.label, func() bool {
 			b.press("button", "Record an example")
 			b.until("!document.querySelector('[aria-busy]')")
 			return len(s.get("examples").Examples) == 3*(i+1)
 		})
-		b.until(find(".group", lesson.label+"3 examples"))
+		b.until(find(".group", action.label+"3 examples"))
 	}
 	s.actor.act.Store("still")
 
@@ -224,7 +260,7 @@ func TestWebInABrowser(t *testing.T) {
 	set, err := dataset.Load(s.examplesDir())
 	must(t, err)
 	if !slices.ContainsFunc(set.Videos, func(v dataset.Video) bool { return v.Rows[0].Label == "stretch" && v.Rows[0].Box != nil }) {
-		t.Errorf("the corrected event is no example with a box: %+v", set.Videos)
+		t.Errorf("the corrected event did not become an example with a box: %+v", set.Videos)
 	}
 
 	b.press("nav a", "Train")
