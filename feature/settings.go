@@ -21,11 +21,13 @@ type Settings struct {
 	Seeds int `yaml:"seeds" cbor:"seeds"`
 	// CameraMotion subtracts the camera's own motion from the optical flow.
 	CameraMotion bool `yaml:"camera_motion" cbor:"camera_motion"`
+	// Tuning is not part of the training config.
+	Tuning Tuning `yaml:"-" cbor:"tuning,omitzero"`
 }
 
 // Default returns settings that analyse 160x120 pixels 12.5 times a second.
 func Default() Settings {
-	return Settings{Pixels: 160 * 120, StepFrames: 2, Steps: 6, Seeds: 48, CameraMotion: true}
+	return Settings{Pixels: 160 * 120, StepFrames: 2, Steps: 6, Seeds: 48, CameraMotion: true, Tuning: DefaultTuning()}
 }
 
 // StepSeconds is the time from one analysed frame to the next.

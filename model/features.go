@@ -14,5 +14,6 @@ func CheckFeatures(f feature.Settings) error {
 		bounds.Range("step_frames", f.StepFrames, 1, SliceFrames),
 		bounds.Range("steps", f.Steps, 3, 30),
 		bounds.Range("seeds", f.Seeds, 8, 1024),
+		bounds.Tagged("tuning", f.Tuning),
 	)
 }

@@ -24,11 +24,13 @@ func untaught(t *testing.T, actors bool) *bundle.Bundle {
 	t.Helper()
 	set := modeltest.Words(modeltest.Size{Classes: 2, ClipsPerClass: 2, Folds: 2, Length: 10, Words: []int{3}, Seed: 1})
 	return &bundle.Bundle{
-		Labels: []string{"a", "b"}, Features: feature.Default(), Actors: actors,
+		Labels: []string{"a", "b"}, Features: feature.Default(), Detection: bundle.DefaultDetection(), Actors: actors,
 		Vocabularies: model.Vocabularies{Error: 1, Each: []model.Vocabulary{
 			{Length: 1, Origin: []float32{0}, Basis: []float32{1, 0, 0, 0}, Words: []float32{100, 128, 156}},
 		}},
-		Method: bundle.MethodOf(modeltest.Learn(t, pullback.Default(), set).Classifier),
+		Temperature: 1, Novelty: 1, Events: bundle.EventRule{Threshold: 0.3, Windows: 1, Pause: 2},
+		Training: bundle.Training{Clips: []int{2, 2}, Correct: []int{2, 2}},
+		Method:   bundle.MethodOf(modeltest.Learn(t, pullback.Default(), set).Classifier),
 	}
 }
 
@@ -182,13 +184,18 @@ func TestAWarmAnalyzerAllocatesNothing(t *testing.T) {
 			for range 40 {
 				slice()
 			}
-			// The NATS server that these tests link allocates on a timer, so the least counts.
-			least := math.Inf(1)
-			for range 20 {
-				least = min(least, testing.AllocsPerRun(1, slice))
-			}
-			if least > 0 || classified == 0 {
-				t.Errorf("%g allocations a slice; %d windows were classified", least, classified)
+			// Buffers grow until they have held the busiest slice. The belt and the tracker's
+			// seeding repeat together after this many slices, and AllocsPerRun warms up with
+			// one such period. It then measures a single one, so that no allocation is averaged away.
+			const period = 288
+			classified = 0
+			allocations := testing.AllocsPerRun(1, func() {
+				for range period {
+					slice()
+				}
+			})
+			if allocations > 0 || classified < 2*period {
+				t.Errorf("%g allocations in %d slices; %d windows were classified", allocations, period, classified)
 			}
 		})
 	}

@@ -3,24 +3,15 @@ package vision
 import (
 	"slices"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/kernel"
 )
 
 const (
 	// probesAcross is the side of the grid on which the camera's motion is measured.
 	probesAcross = 16
-	// probeTexture, in squared grey levels a pixel, is the least at which flow
-	// tells of the camera.
-	probeTexture = 2
-	// stillPixels is the flow below which a probe has not moved, and stillShare
-	// the part of the probes that shows, by not moving, that the camera has not.
-	stillPixels, stillShare = 0.04, 0.4
-	// edgeColumns of probes lie at each side of the picture. It shows the same if
-	// half of one side's are still, which is more than a caption covers.
+	// edgeColumns is how many columns of probes make up the left or the right edge.
 	edgeColumns = 2
-	// spreadTiles is how many of 4x4 tiles must show the same motion for it to
-	// be the camera's.
-	spreadTiles = 8
 )
 
 // cameraMotion is the flow that a pan, tilt, roll or zoom gives to the
@@ -41,6 +32,7 @@ func (c cameraMotion) within(r Region) cameraMotion {
 
 // probes measures the camera's motion.
 type probes struct {
+	tuning  feature.CameraTuning
 	u, v    [3]float32 // the fit so far, in pixels
 	probes  []probe
 	ordered []float32
@@ -68,16 +60,18 @@ func (c *probes) layOut(g grid) {
 // texture or of one side is still, or if what moves together covers only a part
 // of the picture, as a person close to the lens does.
 func (c *probes) estimate(l *level) cameraMotion {
+	t := &c.tuning
+	stillSquared := float32(t.StillFlowPixels * t.StillFlowPixels)
 	c.probes = c.probes[:0]
 	var still, stillLeft, stillRight int
 	for row := range probesAcross {
 		y := (2*row + 1) * l.height / (2 * probesAcross)
 		for column := range probesAcross {
 			x := (2*column + 1) * l.width / (2 * probesAcross)
-			if i := l.at(x, y); l.trackable(i, probeTexture) {
+			if i := l.at(x, y); l.trackable(i, t.ProbeTextureSquaredLevels) {
 				p := probe{float32(x - l.width/2), float32(y - l.height/2), l.u[i], l.v[i], uint8(row/4*4 + column/4)}
 				c.probes = append(c.probes, p)
-				if p.u*p.u+p.v*p.v < stillPixels*stillPixels {
+				if p.u*p.u+p.v*p.v < stillSquared {
 					still++
 					if column < edgeColumns {
 						stillLeft++
@@ -88,27 +82,27 @@ func (c *probes) estimate(l *level) cameraMotion {
 			}
 		}
 	}
-	if float32(still) >= stillShare*float32(len(c.probes)) || max(stillLeft, stillRight) >= edgeColumns*probesAcross/2 {
+	if float32(still) >= t.StillShare*float32(len(c.probes)) || float32(max(stillLeft, stillRight)) >= t.EdgeStillShare*edgeColumns*probesAcross {
 		return cameraMotion{}
 	}
 	c.u = [3]float32{c.median(func(p probe) float32 { return p.u })}
 	c.v = [3]float32{c.median(func(p probe) float32 { return p.v })}
 	// The typical miss of the median sets the scale of a robust fit.
-	scale := 2*c.median(c.miss) + stillPixels*stillPixels
-	for range 3 {
+	scale := t.OutlierScaleFactor*c.median(c.miss) + stillSquared
+	for range t.FitRounds {
 		c.refit(scale)
-		scale = scale*0.6 + stillPixels*stillPixels
+		scale = scale*t.OutlierShrinkFactor + stillSquared
 	}
 	var tiles [16]bool
 	covered := 0
 	for _, p := range c.probes {
-		if !tiles[p.tile] && c.miss(p) < 4*scale {
+		if !tiles[p.tile] && c.miss(p) < t.AgreeScaleFactor*scale {
 			tiles[p.tile] = true
 			covered++
 		}
 	}
 	left, right := tiles[0] || tiles[4] || tiles[8] || tiles[12], tiles[3] || tiles[7] || tiles[11] || tiles[15]
-	if covered < spreadTiles || !left || !right {
+	if covered < t.MinTiles || !left || !right {
 		return cameraMotion{}
 	}
 	w, h := float32(l.width), float32(l.height)
@@ -142,8 +136,7 @@ func (c *probes) refit(scale float32) {
 		n, x, y, xx, xy, yy = n+w, x+wx, y+wy, xx+wx*p.x, xy+wx*p.y, yy+wy*p.y
 		u, ux, uy, v, vx, vy = u+w*p.u, ux+wx*p.u, uy+wy*p.u, v+w*p.v, vx+wx*p.v, vy+wy*p.v
 	}
-	// Where the probes lie in a line, this many squared pixels keep the slopes small.
-	const ridge = 10
+	ridge := c.tuning.RidgeSquaredFlowPixels
 	x, y = x/n, y/n
 	xx, xy, yy = xx/n-x*x+ridge, xy/n-x*y, yy/n-y*y+ridge
 	fit := func(f, fx, fy float32) [3]float32 {

@@ -3,20 +3,17 @@ package vision
 import (
 	"slices"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/kernel"
 )
 
-const (
-	// smallestLevelPixels is the shortest side that a level of the pyramid may have.
-	smallestLevelPixels = 6
-	// hold, in squared grey levels a pixel, is the texture below which a pixel
-	// keeps the flow of the coarser level: a little above that of sensor noise.
-	hold = 4
-)
+// smallestLevelPixels is the shortest side that a level of the pyramid may have.
+const smallestLevelPixels = 6
 
 // flow computes dense optical flow by coarse-to-fine Lucas-Kanade, at half the
 // frame's size: its window is wider than two pixels anyway.
 type flow struct {
+	tuning            feature.TrackerTuning
 	full              grid
 	previous, current []float32 // the two frames, smoothed
 	levels            []level   // from half the frame's size down
@@ -114,12 +111,12 @@ func (f *flow) compute(across, down float32) *level {
 		}
 		l.warp(l.warped, l.u, l.v)
 		if i < coarsest {
-			l.preferGround(across*float32(l.width), down*float32(l.height), f.scratch)
+			l.preferGround(across*float32(l.width), down*float32(l.height), f.tuning.BackgroundTieSquaredLevels, f.scratch)
 		}
-		l.refine()
+		l.refine(f.tuning.FlowTextureSquaredLevels)
 		if i > 0 { // a second step costs little here, and catches fast motion
 			l.warp(l.warped, l.u, l.v)
-			l.refine()
+			l.refine(f.tuning.FlowTextureSquaredLevels)
 		}
 	}
 	finest := &f.levels[0]
@@ -147,7 +144,7 @@ func (l *level) warp(dst, u, v []float32) {
 // preferGround gives the background's flow to the places that it fits as well as
 // their own. Coarse levels spread an actor's flow far around it, and refining
 // alone would never take that back.
-func (l *level) preferGround(u, v float32, scratch []float32) {
+func (l *level) preferGround(u, v, tie float32, scratch []float32) {
 	kernel.Scale(l.body(l.groundU), u, l.body(l.inside))
 	kernel.Scale(l.body(l.groundV), v, l.body(l.inside))
 	ground := l.current
@@ -158,8 +155,6 @@ func (l *level) preferGround(u, v float32, scratch []float32) {
 	kernel.Compare(l.body(scratch), l.body(l.previous), l.body(l.warped), l.body(ground))
 	l.extend(scratch)
 	l.average(l.terms, scratch) // the terms are made anew next
-	// On a plain surface both fit alike, to this many squared grey levels.
-	const tie = 1
 	gain := l.body(l.terms)
 	kernel.Choose(l.body(l.u), l.body(l.groundU), gain, -tie)
 	kernel.Choose(l.body(l.v), l.body(l.groundV), gain, -tie)
@@ -167,7 +162,7 @@ func (l *level) preferGround(u, v float32, scratch []float32) {
 }
 
 // refine takes one Gauss-Newton step from the flow by which the frame was warped.
-func (l *level) refine() {
+func (l *level) refine(leastTexture float32) {
 	l.extend(l.warped)
 	first, above := l.at(0, 0), l.at(0, -1)
 	kernel.Constrain(l.products[first:], l.size(), l.previous[above:], l.warped[above:],
@@ -175,7 +170,7 @@ func (l *level) refine() {
 	for k := range kernel.Terms {
 		l.average(l.terms[k*l.size():], l.products[k*l.size():])
 	}
-	kernel.Solve(l.body(l.u), l.body(l.v), l.terms[first:], l.size(), hold)
+	kernel.Solve(l.body(l.u), l.body(l.v), l.terms[first:], l.size(), leastTexture)
 }
 
 // trackable reports whether the picture varies in both directions at an index,

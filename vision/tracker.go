@@ -7,14 +7,6 @@ import (
 	"github.com/kinetrace/kinetrace/kernel"
 )
 
-const (
-	// GapSeconds is the longest time between frames across which points are followed.
-	GapSeconds = 0.55
-	// changedLevels is the change of a pixel that is more than sensor noise, and
-	// changedPixels how many must show it before flow is worth computing.
-	changedLevels, changedPixels = 10, 4
-)
-
 // Tracker follows points through frames. At each step it seeds some on a grid,
 // where there is texture and motion, and ends those seeded Steps steps before.
 type Tracker struct {
@@ -47,7 +39,9 @@ type motion struct {
 }
 
 // NewTracker returns a tracker that has seen no frame.
-func NewTracker(s feature.Settings) *Tracker { return &Tracker{settings: s, tracks: newTracks(s)} }
+func NewTracker(s feature.Settings) *Tracker {
+	return &Tracker{settings: s, tracks: newTracks(s), flow: flow{tuning: s.Tuning.Tracker}, probes: probes{tuning: s.Tuning.Camera}}
+}
 
 // Within says that the frames show a region of those that wide is given just
 // before. The camera's motion is then wide's: a crop cannot tell it from an actor's.
@@ -57,11 +51,12 @@ func (t *Tracker) Within(wide *Tracker, region Region) { t.wide, t.region = wide
 // trajectories that end in it. After a gap or a change of size it starts afresh.
 func (t *Tracker) Push(f *Frame) []feature.Trajectory {
 	t.tracks.ended, t.camera, t.motion = t.tracks.ended[:0], cameraMotion{}, motion{}
+	tuning := &t.settings.Tuning.Tracker
 	seconds, step := f.Time-t.last.Time, t.settings.StepAt(f.Time)
 	switch {
-	case t.resize(f), seconds <= 0, seconds > GapSeconds, step <= t.step:
+	case t.resize(f), seconds <= 0, seconds > tuning.MaxGapSeconds, step <= t.step:
 		t.Reset()
-	case t.tracks.count() == 0 && kernel.CountChanged(f.Pix, t.last.Pix, changedLevels) < changedPixels:
+	case t.tracks.count() == 0 && kernel.CountChanged(f.Pix, t.last.Pix, uint8(tuning.ChangedLevels)) < tuning.MinChangedPixels:
 		t.pushed = false
 	default:
 		t.measure(f, float32(seconds))
@@ -159,15 +154,15 @@ type Point struct {
 	VX, VY float32
 }
 
-// Moving yields the places, on a grid of 4 pixels, that clearly moved in the
-// last step. They show motion a trajectory's length sooner than trajectories do.
+// Moving yields the places that clearly moved in the last step, on a grid of
+// [feature.TrackerTuning.PointSpacingPixels]. They show motion at once, whereas a
+// trajectory shows it only when it ends.
 func (t *Tracker) Moving(yield func(Point) bool) {
-	// An outline needs more certainty than a seed, which is pruned if it was wrong.
-	const certainty = 1.6
-	m := &t.motion
-	for y := 1; m.seconds > 0 && y < m.height; y += 2 {
-		for x := 1; x < m.width; x += 2 {
-			if i := m.at(x, y); m.moves(i, certainty) &&
+	m, tuning := &t.motion, &t.settings.Tuning.Tracker
+	least, spacing := m.threshold(tuning, tuning.PointMotionFactor), tuning.PointSpacingFlowPixels
+	for y := spacing / 2; m.seconds > 0 && y < m.height; y += spacing {
+		for x := spacing / 2; x < m.width; x += spacing {
+			if i := m.at(x, y); m.moves(i, least) &&
 				!yield(Point{float32(2 * x), float32(2 * y), 2 * m.ownU[i] / m.seconds, 2 * m.ownV[i] / m.seconds}) {
 				return
 			}
@@ -175,12 +170,18 @@ func (t *Tracker) Moving(yield func(Point) bool) {
 	}
 }
 
-// moves reports whether the place at an index has some times the least motion
-// that is worth following.
-func (m *motion) moves(i int, times float32) bool {
-	// That is a speed in pixels of the flow, and one at which the grey levels
-	// around change. Flow that changes them less may be noise, or the camera's.
-	const pixelsASecond, levelsASecond = 2, 37
-	u, v, scale := m.ownU[i], m.ownV[i], times*times*m.seconds*m.seconds
-	return u*u+v*v > pixelsASecond*pixelsASecond*scale && m.change(i, u, v) > levelsASecond*levelsASecond*scale
+// motionThreshold is what a place must exceed in one step to count as moving: the
+// squared length of its flow, and the squared change of grey levels that this causes.
+type motionThreshold struct{ flow, change float32 }
+
+// threshold returns the tuning's limits for a step of this length, times a factor.
+func (m *motion) threshold(t *feature.TrackerTuning, factor float32) motionThreshold {
+	scale := factor * factor * m.seconds * m.seconds
+	return motionThreshold{t.MinFlowPixelsPerSecond * t.MinFlowPixelsPerSecond * scale, t.MinLevelsPerSecond * t.MinLevelsPerSecond * scale}
+}
+
+// moves reports whether the place at an index moved by more than a threshold.
+func (m *motion) moves(i int, least motionThreshold) bool {
+	u, v := m.ownU[i], m.ownV[i]
+	return u*u+v*v > least.flow && m.change(i, u, v) > least.change
 }

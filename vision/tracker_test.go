@@ -146,7 +146,7 @@ func TestNoTrajectorySpansABreak(t *testing.T) {
 	for name, c := range map[string]struct {
 		start float64
 		width int
-	}{"a gap": {1.2 + 2*vision.GapSeconds, width}, "a step back": {0.4, width}, "another size": {1.2, 96}} {
+	}{"a gap": {1.2 + 2*s.Tuning.Tracker.MaxGapSeconds, width}, "a step back": {0.4, width}, "another size": {1.2, 96}} {
 		tracker := vision.NewTracker(s)
 		follow(tracker, w.film(25, 1.2)...)
 		for step := range s.Steps + 1 {
@@ -164,6 +164,7 @@ func TestTrajectoriesStayInTheFrameWhateverTheSettings(t *testing.T) {
 		s := feature.Settings{
 			Pixels: rapid.IntRange(64*48, 80*60).Draw(t, "pixels"), StepFrames: rapid.IntRange(1, 5).Draw(t, "step frames"),
 			Steps: rapid.IntRange(3, 7).Draw(t, "steps"), Seeds: rapid.IntRange(8, 100).Draw(t, "seeds"), CameraMotion: rapid.Bool().Draw(t, "camera"),
+			Tuning: feature.DefaultTuning(),
 		}
 		columns, rows := vision.FrameSize(s.Pixels, math.Exp(rapid.Float64Range(-5, 5).Draw(t, "log aspect")))
 		w := ground.moving(rapid.Float64Range(-300, 300).Draw(t, "velocity"), 9).noisy(rapid.Float64Range(0, 200).Draw(t, "noise"))

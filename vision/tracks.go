@@ -61,16 +61,14 @@ func (ts *tracks) filter(keep func(*track) bool) {
 // seed starts a step's cohort. Steps take turns over the pixels of the grid's
 // cells, and a cohort that would be too large is thinned evenly.
 func (ts *tracks) seed(m *motion, step int) {
-	const (
-		spacing = 3
-		// texture, in squared grey levels a pixel, is the least at which a point can be followed.
-		texture = 2
-	)
+	const spacing = 3 // in pixels of the flow; the turns below visit each of the 3x3 once
+	tuning := &ts.settings.Tuning.Tracker
+	least := m.threshold(tuning, 1)
 	ts.candidates = slices.Grow(ts.candidates[:0], m.size()/(spacing*spacing))
 	turn := step * 4 % (spacing * spacing)
 	for y := turn / spacing; y < m.height; y += spacing {
 		for i, end := m.at(turn%spacing, y), m.at(m.width, y); i < end; i += spacing {
-			if m.moves(i, 1) && m.trackable(i, texture) {
+			if m.moves(i, least) && m.trackable(i, tuning.SeedTextureSquaredLevels) {
 				ts.candidates = append(ts.candidates, i-m.at(0, 0))
 			}
 		}
@@ -126,7 +124,7 @@ func (ts *tracks) finish(step int, g grid) {
 		if ts.ended[n].Descriptor == nil {
 			ts.ended[n].Descriptor = make([]uint8, ts.settings.DescriptorLength())
 		}
-		if !(*cohort)[k].describe(&ts.ended[n], g, seconds) {
+		if !(*cohort)[k].describe(&ts.ended[n], g, seconds, &ts.settings.Tuning.Tracker) {
 			ts.ended = ts.ended[:n]
 		}
 	}

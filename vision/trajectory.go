@@ -22,18 +22,13 @@ type track struct {
 }
 
 const (
-	// leastReachPixels is how far from its start a track must get not to be static.
-	leastReachPixels = 0.8
-	// largestMoveShare is the part of its length that a track may cover in one
-	// step. More is a jump to another object.
-	largestMoveShare = 0.7
 	// shapeZero is the byte of a shape descriptor for no move, and shapeUnit
 	// what a move of the trajectory's mean length adds to it.
 	shapeZero, shapeUnit = 128, 32
 )
 
 // describe fills in a trajectory, unless the track is static or erratic.
-func (t *track) describe(out *feature.Trajectory, g grid, seconds float32) bool {
+func (t *track) describe(out *feature.Trajectory, g grid, seconds float32, tuning *feature.TrackerTuning) bool {
 	var length, largest, dx, dy, reach float32
 	for i := 0; i < len(t.moves); i += 2 {
 		u, v := t.moves[i], t.moves[i+1]
@@ -41,7 +36,7 @@ func (t *track) describe(out *feature.Trajectory, g grid, seconds float32) bool 
 		length, largest, dx, dy = length+move, max(largest, move), dx+u, dy+v
 		reach = max(reach, dx*dx+dy*dy)
 	}
-	if reach < leastReachPixels*leastReachPixels || largest > largestMoveShare*length {
+	if reach < float32(tuning.MinReachFlowPixels*tuning.MinReachFlowPixels) || largest > tuning.MaxStepShare*length {
 		return false
 	}
 	width, height := float32(g.width), float32(g.height)

@@ -13,7 +13,7 @@ import (
 const width, height = 160, 120
 
 func settings(cameraMotion bool) feature.Settings {
-	return feature.Settings{Pixels: width * height, StepFrames: 2, Steps: 6, Seeds: 64, CameraMotion: cameraMotion}
+	return feature.Settings{Pixels: width * height, StepFrames: 2, Steps: 6, Seeds: 64, CameraMotion: cameraMotion, Tuning: feature.DefaultTuning()}
 }
 
 // world gives the grey level at a place, in pixels, and a time.

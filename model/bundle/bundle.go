@@ -23,8 +23,12 @@ const MaxLabels = 256
 
 // Bundle is a trained recognizer. It is not changed by use.
 type Bundle struct {
-	// ID is the start of the file's checksum. Encode and Decode set it.
-	ID string `cbor:"-"`
+	// ID is the start of the file's checksum, and Format is the version of the file's
+	// format. Encode and Decode set them.
+	ID     string `cbor:"-"`
+	Format int    `cbor:"-"`
+	// file holds the bytes that ID names, or is nil.
+	file []byte
 
 	// Labels names the classes. One of them may be "background".
 	Labels       []string           `cbor:"labels"`
@@ -36,9 +40,10 @@ type Bundle struct {
 	// Temperature turns evidence into probabilities, by [model.Softmax].
 	Temperature float64 `cbor:"temperature"`
 	// Novelty is that above which a window is unknown.
-	Novelty  float64   `cbor:"novelty"`
-	Events   EventRule `cbor:"events"`
-	Training Training  `cbor:"training"`
+	Novelty   float64   `cbor:"novelty"`
+	Events    EventRule `cbor:"events"`
+	Detection Detection `cbor:"detection,omitzero"`
+	Training  Training  `cbor:"training"`
 }
 
 // EventRule says when windows amount to an event. Package stream applies it.
@@ -109,6 +114,7 @@ func (b *Bundle) Check() error {
 		bounds.Range("the event threshold", b.Events.Threshold, 0, 0.99),
 		bounds.Range("the windows that start an event", b.Events.Windows, 0.1, 1000),
 		bounds.Range("the pause that ends an event", b.Events.Pause, 1, 1000),
+		bounds.Tagged("detection", b.Detection),
 		model.CheckFeatures(b.Features),
 	); err != nil {
 		return err

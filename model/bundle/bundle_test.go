@@ -38,7 +38,7 @@ func small(tb testing.TB, method string) *bundle.Bundle {
 		v.Words = append(v.Words, float32(32*w))
 	}
 	return &bundle.Bundle{
-		Labels: []string{"café", "background"}, Features: feature.Default(),
+		Labels: []string{"café", "background"}, Features: feature.Default(), Detection: bundle.DefaultDetection(),
 		Vocabularies: model.Vocabularies{Each: []model.Vocabulary{v}, Error: 1},
 		Method:       bundle.MethodOf(modeltest.Learn(tb, methods[method], smallSet()).Classifier),
 		Temperature:  0.1, Novelty: 1, Events: bundle.EventRule{Threshold: 0.5, Windows: 2, Pause: 3},

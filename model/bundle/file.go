@@ -18,8 +18,6 @@ import (
 // and the SHA-256 of all before it. Every version keeps that frame.
 const (
 	magic = "kinetrace bundle\n"
-	// Version is the format that this release writes, and the newest that it reads.
-	Version = 1
 	// MaxBytes is the size of the largest bundle.
 	MaxBytes = 256 << 20
 
@@ -38,35 +36,82 @@ var (
 var (
 	encoding, _ = cbor.EncOptions{Sort: cbor.SortCoreDeterministic}.EncMode()
 	decoding, _ = cbor.DecOptions{MaxArrayElements: MaxBytes / 5}.DecMode()
+	// strictDecoding refuses a key that this release does not know.
+	strictDecoding, _ = cbor.DecOptions{MaxArrayElements: MaxBytes / 5, ExtraReturnErrors: cbor.ExtraDecErrorUnknownField}.DecMode()
 )
 
-// Encode returns the file of a bundle that passes its check, and sets its ID.
+// Encode checks the bundle, sets its ID and Format, and returns a copy of its file. A
+// bundle that has not been changed since it was decoded keeps the file that it came
+// from, and so its id, even if this release would encode it differently.
 func (b *Bundle) Encode() ([]byte, error) {
-	data, id, err := b.File()
-	if err == nil {
-		b.ID = id
-	}
-	return data, err
-}
-
-// File is Encode for a bundle that others are using: it returns the id, and changes nothing.
-func (b *Bundle) File() (data []byte, id string, err error) {
-	if err := b.Check(); err != nil {
-		return nil, "", fmt.Errorf("the bundle is unusable: %w", err)
-	}
-	body, err := encoding.Marshal(b)
+	data, err := b.marshal()
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	data = append(binary.BigEndian.AppendUint32([]byte(magic), Version), body...)
-	if len(data)+sha256.Size > MaxBytes {
-		return nil, "", fmt.Errorf("the bundle would be over the limit of %d MB: use fewer words or components", MaxBytes>>20)
+	if b.file != nil && (bytes.Equal(data, b.file) || encodesAs(b.file, data)) {
+		data = b.file
 	}
-	sum := sha256.Sum256(data)
-	return append(data, sum[:]...), hex.EncodeToString(sum[:idBytes]), nil
+	b.setFile(data)
+	return bytes.Clone(data), nil
 }
 
-// Decode returns the checked bundle in a file's bytes.
+// encodesAs reports whether decoding a file and encoding the result gives data.
+func encodesAs(file, data []byte) bool {
+	b, err := Decode(file)
+	if err == nil {
+		file, err = b.marshal()
+	}
+	return err == nil && bytes.Equal(file, data)
+}
+
+// File returns the bytes from which the bundle was decoded, or to which it was last
+// encoded, and their id. The caller must not modify them. File changes nothing, so it
+// is safe while others use the bundle. After changing a bundle, call [Bundle.Encode].
+//
+// Only a bundle that has no file is encoded by this call.
+func (b *Bundle) File() (data []byte, id string, err error) {
+	if data = b.file; data == nil {
+		if data, err = b.marshal(); err != nil {
+			return nil, "", err
+		}
+	}
+	return data, idOf(data), nil
+}
+
+// DropFile frees the bundle's copy of its file, which is about as large as the rest of
+// it. It is for a process that only runs the bundle, and never passes it on.
+func (b *Bundle) DropFile() { b.file = nil }
+
+func (b *Bundle) setFile(data []byte) {
+	b.file, b.ID, b.Format = data, idOf(data), int(versionOf(data))
+}
+
+func idOf(file []byte) string { return hex.EncodeToString(file[len(file)-sha256.Size:][:idBytes]) }
+
+func versionOf(file []byte) uint32 { return binary.BigEndian.Uint32(file[len(magic):]) }
+
+// marshal checks the bundle and encodes it.
+func (b *Bundle) marshal() ([]byte, error) {
+	if err := b.Check(); err != nil {
+		return nil, fmt.Errorf("the bundle is unusable: %w", err)
+	}
+	version, stored := b.oldestFormat()
+	body, err := encoding.Marshal(stored)
+	if err != nil {
+		return nil, err
+	}
+	size := headerBytes + len(body) + sha256.Size
+	if size > MaxBytes {
+		return nil, fmt.Errorf("the bundle would be over the limit of %d MB: use fewer words or components", MaxBytes>>20)
+	}
+	data := append(make([]byte, 0, size), magic...)
+	data = append(binary.BigEndian.AppendUint32(data, version), body...)
+	sum := sha256.Sum256(data)
+	return append(data, sum[:]...), nil
+}
+
+// Decode checks a file's bytes, and returns the bundle in them. The bundle keeps data,
+// so the caller must not modify it afterwards.
 func Decode(data []byte) (*Bundle, error) {
 	if !bytes.HasPrefix(data, []byte(magic)) {
 		return nil, ErrNotBundle
@@ -75,20 +120,31 @@ func Decode(data []byte) (*Bundle, error) {
 	if end < headerBytes {
 		return nil, fmt.Errorf("%w: it is cut short", ErrDamaged)
 	}
-	sum := sha256.Sum256(data[:end])
-	if !bytes.Equal(sum[:], data[end:]) {
+	if sum := sha256.Sum256(data[:end]); !bytes.Equal(sum[:], data[end:]) {
 		return nil, fmt.Errorf("%w: its checksum is wrong; copy it or train again", ErrDamaged)
 	}
-	if version := binary.BigEndian.Uint32(data[len(magic):]); version > Version {
+	version, mode := versionOf(data), strictDecoding
+	if version > Version {
 		return nil, fmt.Errorf("%w: it has format %d, and this release reads up to %d; upgrade, or train again", ErrNewer, version, Version)
 	}
-	b := &Bundle{ID: hex.EncodeToString(sum[:idBytes])}
-	if err := b.decodeBody(data[headerBytes:end]); err != nil {
+	if version <= 1 {
+		mode = decoding // as in every release that reads format 1
+	}
+	b := new(Bundle)
+	err := b.decodeBody(data[headerBytes:end], mode)
+	if _, unknown := errors.AsType[*cbor.UnknownFieldError](err); unknown {
+		return nil, fmt.Errorf("%w: it has a setting that this release does not know; upgrade, or train again", ErrNewer)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	if version <= 1 {
+		b = b.with(b.format1Thresholds())
 	}
 	if err := b.Check(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
+	b.setFile(data)
 	return b, nil
 }
 

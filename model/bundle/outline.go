@@ -3,6 +3,8 @@ package bundle
 import (
 	"errors"
 	"reflect"
+
+	"github.com/fxamacker/cbor/v2"
 )
 
 // outline is the type of a bundle with nothing but its lists of records, which
@@ -75,12 +77,12 @@ func otherItems(body []byte) (n int) {
 }
 
 // decodeBody fills in b, with less than 2 bytes of memory for each of a large body's.
-func (b *Bundle) decodeBody(body []byte) error {
+func (b *Bundle) decodeBody(body []byte, mode cbor.DecMode) error {
 	if err := decoding.Unmarshal(body, reflect.New(outline).Interface()); err != nil {
 		return err
 	}
 	if otherItems(body) > maxOtherItems {
 		return errTooLong
 	}
-	return decoding.Unmarshal(body, b)
+	return mode.Unmarshal(body, b)
 }

@@ -44,6 +44,7 @@ func (c *Classifier) Check(shape model.Shape, classes int) error {
 		bounds.Range("states", e.States, 1, hmm.MaxStates),
 		bounds.Range("horizon", e.Horizon, 1, maxHorizon),
 		bounds.Range("rho", e.Rho, 0, 1),
+		bounds.Tagged("pullback.tuning", e.Tuning),
 		bounds.Each("the map", c.Map, classes*2*e.dim(), -largest, largest),
 		bounds.Each("the offsets", c.Offsets, classes, -largest, largest),
 		bounds.Each("the prototypes", c.Prototypes, max(1, len(c.Classes))*e.dim(), -largest, largest),
@@ -120,9 +121,6 @@ func (s *scorer) Score(evidence []float64) float64 {
 // many trajectories. With few, a vector is partly noise, which is far from
 // everything, and the start of each action would seem novel.
 func (s *scorer) distance(p int) float64 {
-	const noisyTrajectories = 250 // give as much noise as signal
-	// A handful could resemble anything by chance, and is not made up for in full.
-	const handful = 20
-	signal := math.Sqrt(1 + noisyTrajectories/(s.trajectories()+handful))
+	signal := math.Sqrt(1 + float64(s.Tuning.NoisyVectorTrajectories)/(s.trajectories()+float64(s.Tuning.ChanceTrajectories)))
 	return math.Sqrt(max(0, float64(1+s.squares[p])-2*float64(s.nearness[p])*signal))
 }

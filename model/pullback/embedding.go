@@ -21,7 +21,8 @@ type Embedding struct {
 	// Horizon is the number of slices to which the HMM is fitted.
 	Horizon int `cbor:"horizon"`
 	// Rho is the exponent of the power map.
-	Rho float64 `cbor:"rho"`
+	Rho    float64 `cbor:"rho"`
+	Tuning Tuning  `cbor:"tuning,omitzero"`
 }
 
 // observed returns the part of an embedding that slices of this shape decide.
@@ -36,14 +37,6 @@ func observed(shape model.Shape) Embedding {
 // dim is the length of an observation, and of each half of a vector.
 func (e Embedding) dim() int { return model.Shape{Words: e.Words, Residual: e.Lengths}.Residuals() }
 
-const (
-	// pauseSlices is the stillness after which what went before is forgotten. A
-	// long horizon outlasts a longer pause.
-	pauseSlices = 4
-	// weakTrajectories is the size of a slice that is as much noise as signal.
-	weakTrajectories = 30
-)
-
 // embedder follows slices with a rolling HMM, and maps it to a vector of two
 // halves: what the states show, and in which order they came.
 type embedder struct {
@@ -56,9 +49,8 @@ type embedder struct {
 }
 
 func newEmbedder(e Embedding) *embedder {
-	// Observations have about unit length. The variance is small enough for
-	// slices of different motion to fall to different states.
-	options := hmm.Options{States: e.States, Variance: 0.1, Steps: 4, Tolerance: 0.01, Pseudocount: 0.5}
+	t := e.Tuning
+	options := hmm.Options{States: e.States, Variance: t.StateVariance, Steps: t.MaxFitSteps, Tolerance: t.FitTolerance, Pseudocount: t.TransitionPseudocount}
 	words := slices.Max(e.Words)
 	return &embedder{
 		Embedding: e, rolling: hmm.NewRolling(options, e.Horizon, e.dim()), scratch: make([]float32, e.dim()),
@@ -72,7 +64,7 @@ func (e *embedder) Push(s *model.Slice) {
 		e.still++
 		return
 	}
-	if e.still >= max(pauseSlices, e.Horizon/3) {
+	if e.still >= max(e.Tuning.MinPauseSlices, e.Horizon/e.Tuning.PausesPerHorizon) {
 		e.rolling.Reset()
 	}
 	e.still = 0
@@ -80,7 +72,7 @@ func (e *embedder) Push(s *model.Slice) {
 	if len(sums) == 0 {
 		sums = s.Counts
 	}
-	trust := math.Sqrt(float64(s.Trajectories) / float64(s.Trajectories+weakTrajectories))
+	trust := math.Sqrt(float64(s.Trajectories) / float64(s.Trajectories+e.Tuning.WeakSliceTrajectories))
 	kernel.Scale(e.scratch, float32(trust)*unit(sums), sums)
 	e.rolling.Push(e.scratch)
 	copy(e.counts[1:], e.counts)
@@ -136,8 +128,7 @@ func (e *embedder) powerMap(x []float32, use func(at int, factors, part []float3
 	for v, words := range e.Words {
 		part, factors := x[at:][:words*e.Lengths[v]], e.factors[:words]
 		kernel.BlockSquares(factors, part)
-		// A word that has hardly been seen stays short.
-		floor, length := 0.01*kernel.Dot(part, part)/float32(words), float32(0)
+		floor, length := e.Tuning.WordFloorShare*kernel.Dot(part, part)/float32(words), float32(0)
 		for w, squared := range factors {
 			factors[w] = 0
 			if squared > 0 {

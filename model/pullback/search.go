@@ -58,7 +58,7 @@ func (s Settings) search(ctx context.Context, set *model.Set) (choice, error) {
 func (s Settings) searchEmbeddings(ctx context.Context, set *model.Set) (choice, error) {
 	embedding := func(horizon int, rho float64) Embedding {
 		e := observed(set.Shape)
-		e.States, e.Horizon, e.Rho = s.States, horizon, rho
+		e.States, e.Horizon, e.Rho, e.Tuning = s.States, horizon, rho, DefaultTuning()
 		return e
 	}
 	var embeddings []Embedding

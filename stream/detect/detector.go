@@ -40,8 +40,7 @@ func Label(b *bundle.Bundle, w *Window, dst []float64) (string, float64) {
 	}
 	model.Softmax(dst, w.Evidence, b.Temperature)
 	if w.Novelty > b.Novelty {
-		// From a half at the limit to certainty at a tenth beyond it.
-		return message.Unknown, min(1, 0.5+5*(1-b.Novelty/w.Novelty))
+		return message.Unknown, min(1, 0.5+b.Detection.UnknownConfidenceSlope*(1-b.Novelty/w.Novelty))
 	}
 	best := floats.MaxIdx(dst)
 	return b.Labels[best], dst[best]
@@ -55,15 +54,15 @@ func Label(b *bundle.Bundle, w *Window, dst []float64) (string, float64) {
 type Detector struct {
 	bundle        *bundle.Bundle
 	rules         []LabelSettings // by class
-	actors        []*vote
+	actors        []*actorState
 	probabilities []float64
 }
 
-// vote is the evidence about one actor.
-type vote struct {
+// actorState is the evidence about one actor.
+type actorState struct {
 	actor   int
 	box     vision.Region
-	pace    float64 // of the box to the right, in widths of the picture a slice, smoothed
+	speed   float64 // of the box to the right, in widths of the picture a slice, smoothed
 	moving  bool
 	classes []tally
 	open    *Event
@@ -94,25 +93,25 @@ func NewDetector(b *bundle.Bundle, rules map[string]LabelSettings) *Detector {
 // Push takes the next windows. It tells of each event that starts or ends, and
 // updates each that goes on. An event is the same pointer throughout.
 func (d *Detector) Push(ws *Windows, tell func(message.Type, *Event)) {
-	gone := func(v *vote) bool {
-		return ws.Gap || !slices.ContainsFunc(ws.Each, func(w Window) bool { return w.Actor == v.actor })
+	gone := func(a *actorState) bool {
+		return ws.Gap || !slices.ContainsFunc(ws.Each, func(w Window) bool { return w.Actor == a.actor })
 	}
-	for _, v := range d.actors {
-		if i := slices.IndexFunc(ws.Each, func(w Window) bool { return w.Actor == v.actor }); i >= 0 {
-			v.follow(ws.Each[i].Box) // which has grown, if it has taken in another
+	for _, a := range d.actors {
+		if i := slices.IndexFunc(ws.Each, func(w Window) bool { return w.Actor == a.actor }); i >= 0 {
+			a.follow(ws.Each[i].Box, d.bundle.Detection.SpeedSmoothingShare) // which has grown, if it has taken in another
 		}
 	}
-	for _, v := range d.actors {
-		if gone(v) && (ws.Gap || !d.handOver(v, gone)) {
-			v.end(tell)
+	for _, a := range d.actors {
+		if gone(a) && (ws.Gap || !d.handOver(a, gone)) {
+			a.end(tell)
 		}
 	}
 	d.actors = slices.DeleteFunc(d.actors, gone)
 	for i := range ws.Each {
 		w := &ws.Each[i]
-		at := slices.IndexFunc(d.actors, func(v *vote) bool { return v.actor == w.Actor })
+		at := slices.IndexFunc(d.actors, func(a *actorState) bool { return a.actor == w.Actor })
 		if at < 0 {
-			at, d.actors = len(d.actors), append(d.actors, &vote{actor: w.Actor, classes: make([]tally, len(d.rules))})
+			at, d.actors = len(d.actors), append(d.actors, &actorState{actor: w.Actor, classes: make([]tally, len(d.rules))})
 		}
 		d.count(d.actors[at], w, ws.Offset, tell)
 	}
@@ -121,28 +120,29 @@ func (d *Detector) Push(ws *Windows, tell func(message.Type, *Event)) {
 // End ends all open events.
 func (d *Detector) End(tell func(message.Type, *Event)) { d.Push(&Windows{Gap: true}, tell) }
 
-func (v *vote) end(tell func(message.Type, *Event)) {
-	if v.open != nil {
-		tell(message.End, v.open)
-		v.open, v.classes[v.class] = nil, tally{}
+func (a *actorState) end(tell func(message.Type, *Event)) {
+	if a.open != nil {
+		tell(message.End, a.open)
+		a.open, a.classes[a.class] = nil, tally{}
 	}
 }
 
-func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.Type, *Event)) {
-	rule := d.bundle.Events
-	if v.grace = max(0, v.grace-1); v.grace > 0 && (w.Still > 0 || !w.Moving()) {
+func (d *Detector) count(a *actorState, w *Window, offset float64, tell func(message.Type, *Event)) {
+	rule, tuning := d.bundle.Events, &d.bundle.Detection
+	enoughAgainst := tuning.EndPauseFactor * float64(rule.Pause)
+	if a.grace = max(0, a.grace-1); a.grace > 0 && (w.Still > 0 || !w.Moving()) {
 		return
 	}
-	if v.box, v.moving = w.Box, w.Still == 0; w.Still >= rule.Pause {
-		if !d.handOver(v, func(*vote) bool { return false }) {
-			v.end(tell)
+	if a.box, a.moving = w.Box, w.Still == 0; w.Still >= rule.Pause {
+		if !d.handOver(a, func(*actorState) bool { return false }) {
+			a.end(tell)
 		}
-		clear(v.classes)
+		clear(a.classes)
 	}
 	// Specks can be too frequent for a pause, and too few to classify.
 	if !w.Moving() {
-		if v.against++; v.against >= float64(2*rule.Pause) && w.Still == 0 {
-			v.end(tell)
+		if a.against++; a.against >= enoughAgainst && w.Still == 0 {
+			a.end(tell)
 		}
 	}
 	// A window's tail says nothing new.
@@ -152,55 +152,55 @@ func (d *Detector) count(v *vote, w *Window, offset float64, tell func(message.T
 	// An unknown window starts nothing, and slowly wears an open event down.
 	trust := 1.0
 	if label, _ := Label(d.bundle, w, d.probabilities); label == message.Unknown {
-		trust = 0.25
+		trust = tuning.UnknownSupportShare
 	}
-	if v.open != nil {
-		p, t := d.probabilities[v.class], &v.classes[v.class]
+	if a.open != nil {
+		p, t := d.probabilities[a.class], &a.classes[a.class]
 		t.probability, t.windows = t.probability+p, t.windows+1
-		v.open.Confidence, v.open.Box = t.probability/t.windows, w.Box
-		if v.against = max(0, v.against+1-2*trust*p); v.against >= float64(2*rule.Pause) {
-			v.end(tell)
+		a.open.Confidence, a.open.Box = t.probability/t.windows, w.Box
+		if a.against = max(0, a.against+1-tuning.SupportFactor*trust*p); a.against >= enoughAgainst {
+			a.end(tell)
 		}
 	}
-	if class := d.tally(v, d.weight(w), offset); class >= 0 && !d.echoes(v, class) && !slices.ContainsFunc(d.actors, v.shadows) {
-		v.end(tell)
-		t := v.classes[class]
-		clear(v.classes)
-		v.classes[class], v.class, v.against = t, class, 0
-		v.open = &Event{v.actor, d.bundle.Labels[class], t.since, t.probability / t.windows, w.Box}
-		tell(message.Start, v.open)
-	} else if v.open != nil {
-		tell(message.Update, v.open)
+	if class := d.tally(a, d.weight(w), offset); class >= 0 && !d.isDuplicate(a, class) && !d.isShadow(a) {
+		a.end(tell)
+		t := a.classes[class]
+		clear(a.classes)
+		a.classes[class], a.class, a.against = t, class, 0
+		a.open = &Event{a.actor, d.bundle.Labels[class], t.since, t.probability / t.windows, w.Box}
+		tell(message.Start, a.open)
+	} else if a.open != nil {
+		tell(message.Update, a.open)
 	}
 }
 
 // weight is how much a window can do to start an event: nothing if it is unknown,
 // and less than 1 if it nearly is or has few trajectories.
 func (d *Detector) weight(w *Window) float64 {
-	const familiarShare, fullTrajectories = 0.9, 20
+	tuning := &d.bundle.Detection
 	if w.Novelty > d.bundle.Novelty {
 		return 0
 	}
 	familiar := 1.0
-	if w.Novelty > familiarShare*d.bundle.Novelty {
-		familiar = max(0.3, (1-w.Novelty/d.bundle.Novelty)/(1-familiarShare))
+	if w.Novelty > (1-tuning.NoveltyFadeShare)*d.bundle.Novelty {
+		familiar = max(tuning.MinFadedWeight, (1-w.Novelty/d.bundle.Novelty)/tuning.NoveltyFadeShare)
 	}
-	return familiar * min(1, float64(w.Trajectories)/fullTrajectories)
+	return familiar * min(1, float64(w.Trajectories)/float64(tuning.FullWeightTrajectories))
 }
 
 // tally adds the last window to the sums, and returns the class that starts, or -1.
-func (d *Detector) tally(v *vote, weight, offset float64) int {
-	f := d.bundle.Features
+func (d *Detector) tally(a *actorState, weight, offset float64) int {
+	f := &d.bundle.Features
 	lag := float64(f.Steps*f.StepFrames)/feature.FrameRate + model.SliceSeconds/2
 	enough, starts := d.bundle.Events.Windows, -1
-	if v.open != nil {
-		enough += 2 // to take over from another event
+	if a.open != nil {
+		enough += d.bundle.Detection.TakeoverWindows
 	}
 	for class, p := range d.probabilities {
-		if (v.open != nil && class == v.class) || message.IsReserved(d.bundle.Labels[class]) {
+		if (a.open != nil && class == a.class) || message.IsReserved(d.bundle.Labels[class]) {
 			continue
 		}
-		t, rule := &v.classes[class], d.rules[class]
+		t, rule := &a.classes[class], d.rules[class]
 		if t.sum == 0 {
 			*t = tally{since: max(0, offset-lag)}
 		}
@@ -212,8 +212,7 @@ func (d *Detector) tally(v *vote, weight, offset float64) int {
 		if gain > 0 {
 			gain *= weight
 		}
-		// The cap lets a run that waits for MinSeconds fade when the action stops.
-		t.sum, t.probability, t.windows = max(0, min(t.sum+gain, enough+1)), t.probability+p, t.windows+1
+		t.sum, t.probability, t.windows = max(0, min(t.sum+gain, enough+d.bundle.Detection.HeadroomWindows)), t.probability+p, t.windows+1
 		if t.sum >= enough && gain > 0 && offset-t.since >= rule.MinSeconds && (starts < 0 || p > d.probabilities[starts]) {
 			starts = class
 		}

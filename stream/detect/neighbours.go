@@ -7,49 +7,50 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// follow moves the actor to its latest box.
-func (v *vote) follow(box vision.Region) {
-	if v.box.W > 0 {
-		v.pace += (box.X + box.W/2 - v.box.X - v.box.W/2 - v.pace) / 2
+// follow moves the actor to its latest box, and updates its speed.
+func (a *actorState) follow(box vision.Region, smoothing float64) {
+	if a.box.W > 0 {
+		a.speed += (box.X + box.W/2 - a.box.X - a.box.W/2 - a.speed) * smoothing
 	}
-	v.box = box
+	a.box = box
 }
 
-// shadows reports whether the actor lies at the feet of a far taller one, and goes
-// along with it. Whatever stands on that line is as near, so this is no distant
-// person: it is the end of a long shadow.
-func (v *vote) shadows(o *vote) bool {
-	const tallerBy, feetShare, paceShare = 3, 0.25, 0.2
-	return o.moving && o.box.H > tallerBy*v.box.H && math.Abs(v.box.Y+v.box.H/2-o.box.Y-o.box.H) < feetShare*o.box.H &&
-		v.pace/o.pace > paceShare && o.pace/v.pace > paceShare
+// isShadow reports whether an actor is level with the feet of a far taller one, and
+// moves along with it. Anything on the ground at that level is equally far from the
+// camera, so the small actor is not a distant person but the end of a long shadow.
+func (d *Detector) isShadow(a *actorState) bool {
+	t := &d.bundle.Detection
+	return slices.ContainsFunc(d.actors, func(o *actorState) bool {
+		return o.moving && o.box.H > t.ShadowHeightFactor*a.box.H &&
+			math.Abs(a.box.Y+a.box.H/2-o.box.Y-o.box.H) < t.ShadowFeetShare*o.box.H &&
+			a.speed/o.speed > t.ShadowSpeedShare && o.speed/a.speed > t.ShadowSpeedShare
+	})
 }
 
-// overlaps reports whether two actors are largely in one place.
-func (v *vote) overlaps(o *vote) bool {
-	return v != o && v.box.Overlap(o.box) > 0.2*min(v.box.W*v.box.H, o.box.W*o.box.H)
+// samePlace reports whether the boxes of two different actors largely overlap.
+func (d *Detector) samePlace(a, o *actorState) bool {
+	return a != o && a.box.Overlap(o.box) > d.bundle.Detection.SamePlaceShare*min(a.box.W*a.box.H, o.box.W*o.box.H)
 }
 
-// echoes reports whether the same action is already open where an actor is. The
-// actor may then be a stray part of the other, or its shadow.
-func (d *Detector) echoes(v *vote, class int) bool {
-	return slices.ContainsFunc(d.actors, func(o *vote) bool { return o.open != nil && o.class == class && v.overlaps(o) })
+// isDuplicate reports whether another actor in the same place already has an open event
+// of this class. The actor may then be a stray part of the other, or its shadow.
+func (d *Detector) isDuplicate(a *actorState, class int) bool {
+	return slices.ContainsFunc(d.actors, func(o *actorState) bool { return o.open != nil && o.class == class && d.samePlace(a, o) })
 }
 
-// handOver passes the event of an actor that is lost to one that moves in its
-// place, and reports whether there was one.
-func (d *Detector) handOver(v *vote, gone func(*vote) bool) bool {
-	if v.open == nil {
+// handOver passes the event of an actor that is lost or has stopped to another actor
+// that moves in the same place, and reports whether it found one.
+func (d *Detector) handOver(a *actorState, gone func(*actorState) bool) bool {
+	if a.open == nil {
 		return false
 	}
-	// An event that has only just begun was likely one hand's, and the whole actor
-	// needs the length of a trajectory to show the same.
-	const youngWindows, graceSlices = 3, 4
-	young := gone(v) && v.classes[v.class].windows <= youngWindows
+	t := &d.bundle.Detection
+	young := gone(a) && a.classes[a.class].windows <= float64(t.YoungEventWindows)
 	for _, heir := range d.actors {
-		if heir.open == nil && !gone(heir) && v.overlaps(heir) && (young || (heir.moving && heir.classes[v.class].sum > 0)) {
-			heir.open, heir.class, heir.against, heir.classes[v.class] = v.open, v.class, v.against, v.classes[v.class]
-			if v.open = nil; young {
-				heir.grace = graceSlices
+		if heir.open == nil && !gone(heir) && d.samePlace(a, heir) && (young || (heir.moving && heir.classes[a.class].sum > 0)) {
+			heir.open, heir.class, heir.against, heir.classes[a.class] = a.open, a.class, a.against, a.classes[a.class]
+			if a.open = nil; young {
+				heir.grace = t.GraceSlices
 			}
 			return true
 		}

@@ -43,7 +43,7 @@ var (
 func newBooth(rule bundle.EventRule, rules map[string]detect.LabelSettings) *booth {
 	b := &booth{}
 	b.Reporter = detect.NewReporter("door", &bundle.Bundle{
-		ID: "abc", Labels: []string{"walking", "running", message.Background}, Features: feature.Default(),
+		ID: "abc", Labels: []string{"walking", "running", message.Background}, Features: feature.Default(), Detection: bundle.DefaultDetection(),
 		Temperature: 1, Novelty: 1, Events: rule,
 	}, []observe.Zone{{}, {Name: "stairs"}}, rules, func(m *message.Message) {
 		kept := *m

@@ -46,19 +46,17 @@ func (ws *Windows) Clone() Windows {
 	return c
 }
 
-// movingTrajectories is how many a window needs to be more than idle.
-const movingTrajectories = 12
-
 // WindowScorer slides a window over the observations of each actor of one zone.
 type WindowScorer struct {
-	classifier model.Classifier
-	classes    int
-	actors     bool
-	quantizer  *model.Quantizer
-	slice      model.Slice
-	followed   []*followed
-	spare      []*followed
-	windows    Windows
+	classifier      model.Classifier
+	classes         int
+	actors          bool
+	minTrajectories int // in a window that is classified
+	quantizer       *model.Quantizer
+	slice           model.Slice
+	followed        []*followed
+	spare           []*followed
+	windows         Windows
 }
 
 // followed is the recent past of an actor.
@@ -77,7 +75,7 @@ func NewWindowScorer(b *bundle.Bundle) *WindowScorer {
 // NewWindowScorerWith returns a window scorer that uses another classifier than the bundle's.
 func NewWindowScorerWith(b *bundle.Bundle, classifier model.Classifier) *WindowScorer {
 	return &WindowScorer{
-		classifier: classifier, classes: len(b.Labels), actors: b.Actors,
+		classifier: classifier, classes: len(b.Labels), actors: b.Actors, minTrajectories: b.Detection.MinWindowTrajectories,
 		quantizer: model.NewQuantizer(&b.Vocabularies), slice: b.Vocabularies.Shape().NewSlice(),
 	}
 }
@@ -106,7 +104,7 @@ func (s *WindowScorer) Push(o *observe.Observation) *Windows {
 		if f.Still++; m.Count() > 0 {
 			f.Still, f.Box = 0, m.Box
 		}
-		if f.Evidence = f.Evidence[:0]; f.Trajectories >= movingTrajectories {
+		if f.Evidence = f.Evidence[:0]; f.Trajectories >= s.minTrajectories {
 			f.Evidence = f.Evidence[:s.classes]
 			f.Novelty = f.scorer.Score(f.Evidence)
 		}

@@ -44,12 +44,9 @@ func (o *Observation) Subjects(actors bool) []Motion {
 	return o.Motions[:1]
 }
 
-// leastTrajectories is the size of a slice below which it is taken for noise.
-const leastTrajectories = 4
-
 // motion describes a run of the trajectories.
-func (o *Observation) motion(actor, from, to int) Motion {
-	if to-from < leastTrajectories {
+func (o *Observation) motion(tuning *feature.SliceTuning, actor, from, to int) Motion {
+	if to-from < tuning.MinTrajectories {
 		return Motion{Actor: actor}
 	}
 	var x, y, xx, yy float64
@@ -58,8 +55,7 @@ func (o *Observation) motion(actor, from, to int) Motion {
 		x, y, xx, yy = x+float64(t.X)/n, y+float64(t.Y)/n, xx+float64(t.X*t.X)/n, yy+float64(t.Y*t.Y)/n
 	}
 	span := func(mean, square float64) (start, length float64) {
-		// Points spread evenly end at 1.7 deviations, and a stray one counts little.
-		half := 2*math.Sqrt(max(square-mean*mean, 0)) + 0.005
+		half := tuning.BoxDeviations*math.Sqrt(max(square-mean*mean, 0)) + tuning.BoxPaddingShare
 		start = max(mean-half, 0)
 		return start, min(mean+half, 1) - start
 	}

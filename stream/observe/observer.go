@@ -3,6 +3,7 @@ package observe
 import (
 	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/stream/observe/actor"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -38,7 +39,7 @@ func (v *view) push(p *vision.Picture, time float64) []feature.Trajectory {
 func NewObserver(s feature.Settings, zones []Zone, actors bool) *Observer {
 	o := &Observer{settings: s, sampler: vision.NewSampler(s)}
 	for i, zone := range zones {
-		z := &zoneObserver{Zone: zone, view: newView(s, zone.Bounds()), settings: s, actors: actors, observation: Observation{Zone: i}}
+		z := &zoneObserver{Zone: zone, view: newView(s, zone.Bounds()), settings: s, actors: actors, actorTracker: actor.NewTracker(s), observation: Observation{Zone: i}}
 		if z.region != vision.Whole && s.CameraMotion {
 			if o.wide == nil {
 				unseeded := s
@@ -66,7 +67,8 @@ func (o *Observer) Wants(time float64) bool { return o.sampler.Take(time) }
 
 // Push takes a picture, and hands on the observations that it completes.
 func (o *Observer) Push(p *vision.Picture, time float64, emit func(*Observation)) {
-	gap := time-o.last > vision.GapSeconds || p.Geometry != o.shape
+	maxGap := o.settings.Tuning.Tracker.MaxGapSeconds
+	gap := time-o.last > maxGap || p.Geometry != o.shape
 	complete := (o.settings.StepAt(time) + 1) * o.settings.StepFrames / model.SliceFrames
 	if gap {
 		o.slices = max(o.slices, complete-1)
@@ -78,7 +80,7 @@ func (o *Observer) Push(p *vision.Picture, time float64, emit func(*Observation)
 		if gap {
 			z.restart(p)
 		}
-		z.step(p, time, min(time-o.last, vision.GapSeconds))
+		z.step(p, time, min(time-o.last, maxGap))
 		// A slow source completes several slices at once, all but one empty.
 		for range complete - o.slices {
 			z.complete(time, emit)

@@ -17,11 +17,11 @@ type zoneObserver struct {
 
 	actors       bool // whether to follow any
 	whole        bool // whether the zone as one is observed in full even so
-	actorTracker actor.Tracker
+	actorTracker *actor.Tracker
 	points       []actor.Point
 	zoomCrops    []*zoomCrop
-	overspent    float64 // by the zoom crops, in frames times seconds
-	waiting      []int   // the actors that are not classified: shadows, and those that lack a zoom crop that they need
+	bucketSpent  float64 // by the zoom crops, in frames times seconds
+	unclassified []int   // the actors that are not classified: shadows, and those that lack a zoom crop that they need
 	// unused has, for each of the latest steps, whether no actor had a use for
 	// the zone's own trajectories that began in it.
 	unused []bool
@@ -74,7 +74,7 @@ func (z *zoneObserver) step(p *vision.Picture, time, seconds float64) {
 			z.collect(c.push(p, time), c.region, c.actor, false)
 		}
 	}
-	*unused = !z.aim(p, time, seconds)
+	*unused = !z.updateZoomCrops(p, time, seconds)
 	z.tracker.SkipSeeding = *unused && !z.whole
 }
 
@@ -94,7 +94,7 @@ func (z *zoneObserver) collect(trajectories []feature.Trajectory, region vision.
 		}
 		x, y := (t.X-left)*across, (t.Y-top)*down
 		owner := z.actorTracker.Owner(x, y, x-t.DX*across, y-t.DY*down, z.trajectorySeconds())
-		if ownerless || slices.Contains(z.waiting, owner) {
+		if ownerless || slices.Contains(z.unclassified, owner) {
 			owner = 0
 		}
 		if zoomCropOf != 0 && owner != zoomCropOf {
@@ -121,16 +121,16 @@ func (z *zoneObserver) complete(time float64, emit func(*Observation)) {
 				o.Trajectories = append(o.Trajectories, f.Trajectory)
 			}
 		}
-		return o.motion(id, from, len(o.Trajectories))
+		return o.motion(&z.settings.Tuning.Slice, id, from, len(o.Trajectories))
 	}
 	for _, a := range z.actorTracker.Actors {
 		o.Motions = append(o.Motions, run(a.ID, func(f *found) bool { return f.actor == a.ID && !f.zoomed }))
 	}
 	run(0, func(f *found) bool { return !f.zoomed && z.actorTracker.Find(f.actor) == nil })
-	o.Motions[0] = o.motion(0, 0, len(o.Trajectories))
+	o.Motions[0] = o.motion(&z.settings.Tuning.Slice, 0, 0, len(o.Trajectories))
 	for i, a := range z.actorTracker.Actors {
 		m := &o.Motions[1+i]
-		if z.looksThrough(a.ID, time) {
+		if z.usesZoomCrop(a.ID, time) {
 			*m = run(a.ID, func(f *found) bool { return f.actor == a.ID && f.zoomed })
 		}
 		m.Box = z.placed(a.Box)

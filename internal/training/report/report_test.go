@@ -23,7 +23,7 @@ import (
 )
 
 func bundleOf(labels ...string) *bundle.Bundle {
-	return &bundle.Bundle{Labels: labels, Temperature: 1, Novelty: 1, Events: bundle.EventRule{Threshold: 0.5, Windows: 1.5, Pause: 2}}
+	return &bundle.Bundle{Labels: labels, Detection: bundle.DefaultDetection(), Temperature: 1, Novelty: 1, Events: bundle.EventRule{Threshold: 0.5, Windows: 1.5, Pause: 2}}
 }
 
 // replay is a video of 3 s, whose file is gone, with one row. Its windows are

@@ -77,7 +77,7 @@ func PrintBundle(w io.Writer, b *bundle.Bundle) error {
 	if b.Actors {
 		subject = "each actor"
 	}
-	fmt.Fprintf(t, "bundle\t%s, format %d\nmethod\t%s, seed %d\n", b.ID, bundle.Version, method, b.Training.Seed)
+	fmt.Fprintf(t, "bundle\t%s, format %d\nmethod\t%s, seed %d\n", b.ID, b.Format, method, b.Training.Seed)
 	fmt.Fprintf(t, "chosen\t%s\nclassifies\t%s\n", strings.Join(choices, ", "), subject)
 	fmt.Fprintf(t, "frames\t%d pixels, %.4g a second, camera motion removed: %t\n", f.Pixels, float64(feature.FrameRate)/float64(f.StepFrames), f.CameraMotion)
 	fmt.Fprintf(t, "trajectories\t%d steps, at most %d new in each\n", f.Steps, f.Seeds)

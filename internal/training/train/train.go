@@ -109,7 +109,7 @@ func (l lesson) learn(ctx context.Context, actors bool, progress featurecache.Pr
 	if err != nil {
 		return nil, err
 	}
-	b := &bundle.Bundle{Labels: c.labels, Features: l.settings.Features, Actors: actors}
+	b := &bundle.Bundle{Labels: c.labels, Detection: bundle.DefaultDetection(), Features: l.settings.Features, Actors: actors}
 	vocabularies, err := c.vocabularies(ctx, l.settings)
 	if err != nil {
 		return nil, err

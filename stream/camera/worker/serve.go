@@ -54,6 +54,7 @@ func (c *server) obey() error {
 		if err != nil {
 			return err
 		}
+		b.DropFile()
 		c.wanted.Store(&Analysis{a.Generation, b, a.Zones})
 	}
 	request := o.Preview // a pointer into the order would keep its bundle's bytes alive

@@ -1,127 +1,131 @@
-// Package actor groups moving points into actors, and follows each over time.
-// It needs no person detector: it goes by nearness, and by whether things
-// travel or move on the spot.
+// Package actor groups moving points into actors, and follows each actor over time.
+// It needs no person detector. It goes by how near points are to each other, and by
+// whether they travel (move sideways as a whole) or move on the spot.
 //
-// What travels moves all over and one way, so it is one blob, and it stays apart
-// from others that it passes. What moves on the spot shows only some of its
-// parts, such as two waving hands, so blobs near it belong to it; for the same
-// reason, people who stop and interact are one actor.
+// When a person travels, the whole body moves the same way. Its points form one
+// connected blob, which is kept apart from others that it passes. When a person moves
+// on the spot, only some parts move, such as two waving hands, so nearby blobs are
+// taken to be one actor. For the same reason, people who stop and interact become
+// one actor.
 //
-// Lengths are in pixels of the analysed frame, and time is in seconds.
+// Lengths are in pixels of the analysed frame, and times are in seconds. The
+// thresholds are those of [feature.ActorTuning].
 package actor
 
-// Point is a place that is moving.
+import "github.com/kinetrace/kinetrace/feature"
+
+// Point is a moving place in the frame, and its velocity.
 type Point struct {
 	X, Y   float32
 	VX, VY float32
 }
 
-// Actor is something that moves as one.
+// Actor is something that moves as a unit, usually a person.
 type Actor struct {
 	// ID is unique within its [Tracker].
 	ID  int
 	Box Box
-	// Size is about the box's height, and is remembered for a while.
+	// Size is about the box's height. It grows quickly and shrinks slowly.
 	Size float32
-	// Age is the time for which it has moved, and Still that since it last did.
+	// Age is the time for which the actor has moved, and Still the time since it last did.
 	Age, Still float32
 
-	vx, vy, speed float32 // of its points, smoothed
-	weight        float32 // their number, smoothed
-	part          float32 // the size of its largest blob, remembered for a while
-	flatness      float32 // its width over its height, smoothed
-	oneWay        float32 // the time for which it has gone right, or minus that for left
-	onSpot        float32 // the time for which it has lately not travelled
+	tuning        *tuning
+	vx, vy, speed float32 // the means over its points, smoothed over time
+	weight        float32 // the number of its points, smoothed
+	blobSize      float32 // like Size, for its largest blob
+	aspect        float32 // its width over its height, smoothed
+	oneWay        float32 // the time for which it has gone right, or minus the time for left
+	onSpot        float32 // the recent time in which it has not travelled
 	seen          cloud   // its points in this step
 	largest       cloud   // the largest blob among them
 }
 
-const (
-	// travelShare is the part of its points' speed that must go one way across
-	// for something to be travelling.
-	travelShare = 0.4
-	// settleSeconds is how long it must not have, to be on the spot.
-	settleSeconds = 0.5
-	// swingSeconds is the longest that a limb goes one way.
-	swingSeconds = 0.6
-	// spotReach is how far apart, in sizes of the largest, its parts may then be.
-	spotReach = 0.9
-	// margin is how far outside its box, in sizes, a point may still be an actor's.
-	margin = 0.15
-	// limbShare is the share of an actor's points below which a blob is a mere part.
-	limbShare = 0.3
-	// stepShare is the share of their speed by which two that keep step may differ.
-	stepShare = 0.35
-)
+// tuning holds the thresholds that a tracker's actors share.
+type tuning struct {
+	feature.ActorTuning
+	handsReachPixels float32 // HandsReachFrameShare at this frame size
+}
 
-// sketch is an actor that has only been seen in one step.
-func sketch(c *cloud) Actor {
-	box := c.box()
+// newActor describes some points as an actor that has been seen in one step only.
+func (t *tuning) newActor(c *cloud) Actor {
+	box := c.box(t)
+	size := max(box.Width()*t.WidthSizeShare, box.Height())
 	return Actor{
-		Box: box, Size: box.size(), vx: c.vx / c.n, vy: c.vy / c.n, speed: c.speed / c.n,
-		weight: c.n, part: box.size(), seen: *c, largest: *c,
+		Box: box, Size: size, tuning: t, vx: c.vx / c.n, vy: c.vy / c.n, speed: c.speed / c.n,
+		weight: c.n, blobSize: size, seen: *c, largest: *c,
 	}
 }
 
-func (a *Actor) settled() bool { return a.onSpot >= settleSeconds }
+// settled reports whether the actor has moved on the spot for a while.
+func (a *Actor) settled() bool { return a.onSpot >= a.tuning.SettleSeconds }
 
-// underWay reports whether the actor has gone one way for longer than a limb does.
-func (a *Actor) underWay() bool { return abs(a.oneWay) > swingSeconds }
+// steady reports whether the actor has gone one way for longer than a limb swings.
+func (a *Actor) steady() bool { return abs(a.oneWay) > a.tuning.SwingSeconds }
 
-func (a *Actor) travels() bool { return !a.settled() && abs(a.vx) > travelShare*a.speed }
+// sideways reports whether the actor's points mostly move one way sideways.
+func (a *Actor) sideways() bool { return abs(a.vx) > a.tuning.TravelSpeedShare*a.speed }
 
-// Shadow reports whether the actor is wider than high and slides along, as the far end of a
-// shadow on the ground does.
-func (a *Actor) Shadow() bool { return a.travels() && a.flatness > 1.15 }
+func (a *Actor) travels() bool { return !a.settled() && a.sideways() }
 
-// follow takes in the points of a step.
-func (a *Actor) follow(seconds float32) {
-	if a.seen.n < leastPoints {
-		// A steadily moving actor does not stop so soon.
-		if a.Still += seconds; a.Age > 2*seconds && !a.underWay() {
-			a.onSpot = max(a.onSpot, 2*settleSeconds)
+// limbOf reports whether the actor has too few points to be a body beside another.
+func (a *Actor) limbOf(body *Actor) bool { return a.weight < a.tuning.LimbPointShare*body.weight }
+
+// opposes reports whether two actors travel in opposite directions.
+func (a *Actor) opposes(b *Actor) bool { return a.travels() && b.travels() && a.vx*b.vx < 0 }
+
+// Shadow reports whether the actor travels and is wider than high, as the far end of
+// a shadow on the ground is.
+func (a *Actor) Shadow() bool { return a.travels() && a.aspect > a.tuning.ShadowAspectRatio }
+
+// update brings the actor up to date with the points that it got in this step.
+func (a *Actor) update(seconds float32) {
+	t := a.tuning
+	if a.seen.n < float32(t.MinMovingPoints) {
+		// If a steadily moving actor loses its points, assume a dropout and not a stop.
+		if a.Still += seconds; a.Age > t.NoiseSteps*seconds && !a.steady() {
+			a.onSpot = max(a.onSpot, t.LongSettledSeconds)
 		}
 		return
 	}
-	// The velocity is that of about a stride, which evens out the limbs.
-	const strideSeconds, memorySeconds = 0.5, 1.5
-	// It is that of the largest blob, so that two who part are not taken to rest.
-	now, core := sketch(&a.seen), sketch(&a.largest)
+	// The velocity comes from the largest blob alone. Otherwise two people who walk
+	// apart would average out to one who stands still.
+	now, core := t.newActor(&a.seen), t.newActor(&a.largest)
 	a.Age, a.Still = a.Age+seconds, 0
-	ease := func(v *float32, to, over float32) { *v += (to - *v) * min(1, seconds/min(over, a.Age)) }
-	remember := func(v *float32, to float32) {
+	smooth := func(v *float32, to, over float32) { *v += (to - *v) * min(1, seconds/min(over, a.Age)) }
+	smoothSize := func(v *float32, to float32) {
 		if to > *v {
-			ease(v, to, strideSeconds/3)
+			smooth(v, to, t.GrowSeconds)
 		} else {
-			ease(v, to, memorySeconds)
+			smooth(v, to, t.MemorySeconds)
 		}
 	}
 	switch way := core.vx / abs(core.vx); {
 	case !core.travels():
-		a.oneWay -= a.oneWay * min(1, seconds/memorySeconds)
+		a.oneWay -= a.oneWay * min(1, seconds/t.MemorySeconds)
 	case way*a.oneWay < 0:
 		a.oneWay = way * seconds
 	default:
-		a.oneWay = way * min(abs(a.oneWay)+seconds, 2*swingSeconds)
+		a.oneWay = way * min(abs(a.oneWay)+seconds, t.MaxOneWaySeconds)
 	}
-	ease(&a.vx, core.vx, strideSeconds)
-	ease(&a.vy, core.vy, strideSeconds)
-	ease(&a.speed, core.speed, strideSeconds)
-	ease(&a.flatness, now.Box.Width()/now.Box.Height(), memorySeconds)
-	ease(&a.weight, now.weight, strideSeconds)
-	remember(&a.Size, now.Size)
-	remember(&a.part, core.Size)
-	if abs(a.vx) > travelShare*a.speed {
-		if !a.settled() || a.underWay() {
-			a.onSpot = max(0, a.onSpot-2*seconds)
+	smooth(&a.vx, core.vx, t.StrideSeconds)
+	smooth(&a.vy, core.vy, t.StrideSeconds)
+	smooth(&a.speed, core.speed, t.StrideSeconds)
+	smooth(&a.aspect, now.Box.Width()/now.Box.Height(), t.MemorySeconds)
+	smooth(&a.weight, now.weight, t.StrideSeconds)
+	smoothSize(&a.Size, now.Size)
+	smoothSize(&a.blobSize, core.Size)
+	if a.sideways() {
+		if !a.settled() || a.steady() {
+			a.onSpot = max(0, a.onSpot-t.UnsettleFactor*seconds)
 		}
 	} else {
-		a.onSpot = min(a.onSpot+seconds, 3*settleSeconds)
+		a.onSpot = min(a.onSpot+seconds, t.MaxSettledSeconds)
 	}
-	// A box grows at once, and shrinks slowly where parts rest in turn.
-	shrink := min(1, seconds/strideSeconds)
+	// The box grows at once but shrinks slowly, because parts of a body rest in turn.
+	shrink := min(1, seconds/t.StrideSeconds)
 	if !a.settled() {
-		shrink = min(1, 3*shrink)
+		shrink = min(1, t.UnsettledShrinkFactor*shrink)
 	}
 	b := a.Box.union(now.Box)
 	a.Box = Box{
@@ -130,69 +134,66 @@ func (a *Actor) follow(seconds float32) {
 	}
 }
 
-// turned reports whether a blob is the actor on its way back, after a swing no
-// longer than a limb's.
+// turned reports whether a blob is this actor swinging back, as a limb does.
 func (a *Actor) turned(blob *Actor) bool {
 	across, down := a.Box.gap(blob.Box)
-	return max(across, down) < 0 && !a.underWay() && blob.weight > limbShare*a.weight
+	return max(across, down) < 0 && !a.steady() && blob.weight > a.tuning.LimbPointShare*a.weight
 }
 
-// core is where the actor's body moved in this step. The box around the parts of
-// one on the spot could hold others, so only the largest counts.
+// core is the box in which the actor's body moved in this step. For an actor on the
+// spot it holds only the largest blob, because a box around all its parts could
+// enclose other people.
 func (a *Actor) core() Box {
 	switch {
 	case a.seen.n == 0:
 		return a.Box
 	case a.travels():
-		return a.seen.box()
+		return a.seen.box(a.tuning)
 	}
-	return a.largest.box()
+	return a.largest.box(a.tuning)
 }
 
-// reaches reports whether something this far outside the box may be the actor's.
-// A steadily moving actor has shown its height after a few steps.
+// reaches reports whether something this far outside the box may be part of the actor.
 func (a *Actor) reaches(across, down float32) bool {
-	reach := pointPixels + margin*a.part
-	const grownSeconds = 0.3
-	if a.travels() && a.Age > grownSeconds {
-		return across < reach && down <= pointPixels+1
+	t := a.tuning
+	reach := t.MarginPixels + t.MarginSizes*a.blobSize
+	if a.travels() && a.Age > t.FullHeightSeconds {
+		return across < reach && down <= t.FullHeightMarginPixels
 	}
 	return max(across, down) < reach
 }
 
-// misfit grows with a point's distance from the actor, and with the difference
-// in their velocities. The point is not the actor's unless it fits at all.
-func (a *Actor) misfit(p Point) (misfit float32, fits bool) {
-	const seconds = 0.1 // in which that difference would part them
-	distance := max(a.Box.distance(p.X, p.Y), -pointPixels)
-	if !a.reaches(a.Box.gap(Box{p.X, p.Y, p.X, p.Y})) || (a.travels() && p.VX*a.vx < -a.vx*a.vx/4) {
+// cost says how badly a point fits the actor. It grows with their distance and with
+// the difference in their velocities. If fits is false, the point cannot be the actor's.
+func (a *Actor) cost(p Point) (cost float32, fits bool) {
+	t := a.tuning
+	if !a.reaches(a.Box.gap(Box{p.X, p.Y, p.X, p.Y})) || (a.travels() && p.VX*a.vx < -a.vx*a.vx*t.BackwardSpeedShare) {
 		return 0, false
 	}
-	return distance + seconds*(abs(p.VX-a.vx)+abs(p.VY-a.vy)), true
+	distance := max(a.Box.distance(p.X, p.Y), -t.MaxDepthPixels)
+	return distance + t.VelocityWeightSeconds*(abs(p.VX-a.vx)+abs(p.VY-a.vy)), true
 }
 
-// together reports whether two things are one actor. A is the larger.
+// together reports whether b is part of the same actor as the larger a.
 func together(a, b *Actor) bool {
+	t := a.tuning
 	across, down := a.core().gap(b.core())
-	gap, limb := max(across, down), b.weight < limbShare*a.weight
+	gap, limb := max(across, down), b.limbOf(a)
 	switch {
-	case a.settled() && !b.underWay() && (!b.travels() || b.Age == 0):
-		// Small parts may be hands, which are further apart for their size.
-		const handsPixels = 28
-		part := max(a.part, b.part)
-		reach := max(spotReach*part, min(2*part, handsPixels))
-		if a.onSpot > 2*settleSeconds && b.Age == 0 && a.Box.distance(b.Box.Centre()) < 0 {
-			reach *= 2 // it has long been on the spot, and has moved there before
+	case a.settled() && !b.steady() && (!b.travels() || b.Age == 0):
+		size := max(a.blobSize, b.blobSize)
+		reach := max(t.SpotReachSizes*size, min(t.HandsReachSizes*size, t.handsReachPixels))
+		if a.onSpot > t.LongSettledSeconds && b.Age == 0 && a.Box.distance(b.Box.Centre()) < 0 {
+			reach *= t.OwnBoxReachFactor
 		}
-		return max(across, 2*down) < reach
+		return max(across, t.VerticalGapFactor*down) < reach
 	case a.settled():
-		return limb && gap < 0 && !b.underWay()
-	case limb && b.Age < settleSeconds:
+		return limb && gap < 0 && !b.steady()
+	case limb && b.Age < t.YoungSeconds:
 		return a.reaches(across, down)
 	}
-	// Otherwise they must touch, and keep step or be mostly in the same place.
-	inStep := abs(a.vx-b.vx) < stepShare*max(a.speed, b.speed)
-	opposed := a.travels() && b.travels() && a.vx*b.vx < 0
+	// Otherwise they must touch and move alike, or be mostly in the same place.
+	inStep, opposed := abs(a.vx-b.vx) < t.InStepSpeedShare*max(a.speed, b.speed), a.opposes(b)
 	shared := max(0, -across) * max(0, -down) / (b.core().Width() * b.core().Height())
-	return gap < 1.5*pointPixels && (inStep || (limb && !opposed)) || (!opposed && shared > 0.5)
+	return gap < t.TouchPixels && (inStep || (limb && !opposed)) || (!opposed && shared > t.SamePlaceShare)
 }

@@ -13,9 +13,6 @@ func (b Box) Width() float32 { return b.Right - b.Left }
 // Height is the box's extent down.
 func (b Box) Height() float32 { return b.Bottom - b.Top }
 
-// size is the height, unless the box is very flat: a body with its shadow is no larger.
-func (b Box) size() float32 { return max(b.Width()/2, b.Height()) }
-
 // Centre is the middle of the box.
 func (b Box) Centre() (x, y float32) { return (b.Left + b.Right) / 2, (b.Top + b.Bottom) / 2 }
 
@@ -54,12 +51,11 @@ func (c *cloud) join(o *cloud) {
 }
 
 // box holds the points but for strays.
-func (c *cloud) box() Box {
+func (c *cloud) box(t *tuning) Box {
 	span := func(sum, squares, low, high float32) (float32, float32) {
 		mean := sum / c.n
-		const deviations = 2.4
-		half := deviations * float32(math.Sqrt(float64(max(squares/c.n-mean*mean, 0))))
-		return max(low, mean-half) - pointPixels/4, min(high, mean+half) + pointPixels/4
+		half := t.BoxDeviations * float32(math.Sqrt(float64(max(squares/c.n-mean*mean, 0))))
+		return max(low, mean-half) - t.BoxPaddingPixels, min(high, mean+half) + t.BoxPaddingPixels
 	}
 	var b Box
 	b.Left, b.Right = span(c.x, c.xx, c.bounds.Left, c.bounds.Right)

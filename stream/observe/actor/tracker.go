@@ -4,35 +4,31 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/kinetrace/kinetrace/feature"
 )
 
-const (
-	// MaxActors bounds the actors of a tracker. In a crowd, those that came first
-	// are followed to their end, and the largest of the others takes a free place.
-	MaxActors = 8
-	// pointPixels is the distance between neighbouring points.
-	pointPixels = 4
-	// restSeconds is how long an actor that has stopped is remembered, and
-	// goneSeconds how long one that was travelling is.
-	restSeconds, goneSeconds = 2, 0.6
-	// leastPoints is how many show that an actor moves, and newPoints that there is a new one.
-	leastPoints = 2
-	newPoints   = 4
-)
-
-// Tracker is the actors of one view.
+// Tracker follows the actors of one zone. In a crowd, it follows the actors that came
+// first until they end, and gives a free place to the largest of the others.
 type Tracker struct {
 	// Actors are in the order of their ids.
 	Actors []Actor
 
+	tuning    tuning
 	lastID    int
 	blobs     blobs
-	claimants []int // of each point: an actor's id, or 0
+	claimants []int // for each point, the id of the actor that it fits best, or 0
 }
 
-// Reset forgets the actors, and takes the size of the frames to come. Ids are not used again.
+// NewTracker returns a tracker without actors. Call [Tracker.Reset] before the first step.
+func NewTracker(s feature.Settings) *Tracker {
+	handsReach := s.Tuning.Actor.HandsReachFrameShare * math.Sqrt(float64(s.Pixels))
+	return &Tracker{tuning: tuning{s.Tuning.Actor, float32(handsReach)}, blobs: blobs{spacing: s.Tuning.Tracker.PointSpacingPixels()}}
+}
+
+// Reset forgets the actors, and sets the size of the frames to come. Ids are not used again.
 func (t *Tracker) Reset(width, height int) {
-	t.Actors, t.blobs = t.Actors[:0], newBlobs(width, height, pointPixels)
+	t.Actors, t.blobs = t.Actors[:0], newBlobs(width, height, t.blobs.spacing)
 }
 
 // Find returns the actor with an id, or nil.
@@ -45,8 +41,8 @@ func (t *Tracker) Find(id int) *Actor {
 	return nil
 }
 
-// Step takes the points that moved in the last step. They lie within the frame,
-// on a grid of 4 pixels.
+// Step updates the actors from the points that moved in the last step. The points
+// must lie within the frame, on a grid of [feature.TrackerTuning.PointSpacingPixels].
 func (t *Tracker) Step(points []Point, seconds float32) {
 	for i := range t.Actors {
 		a := &t.Actors[i]
@@ -58,60 +54,60 @@ func (t *Tracker) Step(points []Point, seconds float32) {
 	for _, p := range points {
 		t.claimants = append(t.claimants, t.claimant(p))
 	}
-	// Actors take their own blobs first, and the largest first.
+	// Blobs that an actor has claimed are assigned first, and larger ones before smaller.
 	found := t.blobs.find(points, t.claimants)
 	slices.SortStableFunc(found, func(a, b blob) int {
 		return cmp.Or(cmp.Compare(min(b.claimant, 1), min(a.claimant, 1)), cmp.Compare(b.n, a.n))
 	})
 	for i := range found {
-		t.place(&found[i])
+		t.assign(&found[i])
 	}
 	for i := range t.Actors {
-		t.Actors[i].follow(seconds)
+		t.Actors[i].update(seconds)
 	}
 	t.Actors = slices.DeleteFunc(t.Actors, func(a Actor) bool {
-		// What moved only for a moment was noise.
-		return a.Still > restSeconds || a.Still > a.Age || (a.Still > goneSeconds && !a.settled())
+		// An actor that has been still for longer than it moved was noise.
+		return a.Still > t.tuning.RestSeconds || a.Still > a.Age || (a.Still > t.tuning.LostSeconds && !a.settled())
 	})
 	t.merge()
 }
 
-// claimant returns the actor that a point fits best. One that is under way
-// comes first, and one at rest last.
+// claimant returns the id of the actor that a point fits best, or 0. It favours
+// actors that move steadily, and puts those at rest last.
 func (t *Tracker) claimant(p Point) int {
 	id, least := 0, float32(math.MaxFloat32)
 	for i := range t.Actors {
 		a := &t.Actors[i]
-		if misfit, fits := a.misfit(p); fits {
+		if cost, fits := a.cost(p); fits {
 			if a.Still > 0 {
-				misfit += a.Size
-			} else if !a.underWay() {
-				misfit += 2 * pointPixels
+				cost += a.Size
+			} else if !a.steady() {
+				cost += t.tuning.UnsteadyPenaltyPixels
 			}
-			if misfit < least {
-				id, least = a.ID, misfit
+			if cost < least {
+				id, least = a.ID, cost
 			}
 		}
 	}
 	return id
 }
 
-// place gives a blob to its claimant, or to an actor that it is together with,
-// or makes it a new one.
-func (t *Tracker) place(b *blob) {
-	s := sketch(&b.cloud)
-	if a := t.Find(b.claimant); a != nil && a.take(&s, true) {
+// assign gives a blob to the actor that claimed it, or else to any actor that accepts
+// it, or else makes it a new actor.
+func (t *Tracker) assign(b *blob) {
+	candidate := t.tuning.newActor(&b.cloud)
+	if a := t.Find(b.claimant); a != nil && a.accept(&candidate, true) {
 		return
 	}
 	for i := range t.Actors {
-		if t.Actors[i].take(&s, false) {
+		if t.Actors[i].accept(&candidate, false) {
 			return
 		}
 	}
-	if b.n < newPoints {
+	if b.n < float32(t.tuning.MinNewPoints) {
 		return
 	}
-	if len(t.Actors) == MaxActors {
+	if len(t.Actors) == t.tuning.MaxActors {
 		stillest := slices.MaxFunc(t.Actors, func(a, b Actor) int { return cmp.Compare(a.Still, b.Still) })
 		if stillest.Still == 0 {
 			return
@@ -119,16 +115,17 @@ func (t *Tracker) place(b *blob) {
 		t.Actors = slices.DeleteFunc(t.Actors, func(a Actor) bool { return a.ID == stillest.ID })
 	}
 	t.lastID++
-	s.ID = t.lastID
-	t.Actors = append(t.Actors, s)
+	candidate.ID = t.lastID
+	t.Actors = append(t.Actors, candidate)
 }
 
-// take adds a blob if it goes with the larger ones that the actor has taken in
-// this step. If a claimed one does not, those who were one actor are parting.
-func (a *Actor) take(blob *Actor, claimed bool) bool {
+// accept adds a blob to the actor if it belongs with the larger blobs that the actor
+// has got in this step, and reports whether it did. If the actor refuses a blob that
+// it claimed, then people who were one actor are separating.
+func (a *Actor) accept(blob *Actor, claimed bool) bool {
 	if a.seen.n == 0 {
 		if !claimed && a.turned(blob) {
-			claimed, a.onSpot = true, max(a.onSpot, 2*settleSeconds)
+			claimed, a.onSpot = true, max(a.onSpot, a.tuning.LongSettledSeconds)
 		}
 		if claimed || (a.settled() && together(a, blob)) {
 			a.seen, a.largest = blob.seen, blob.seen
@@ -137,28 +134,27 @@ func (a *Actor) take(blob *Actor, claimed bool) bool {
 		return false
 	}
 	across, down := a.core().gap(blob.Box)
-	opposed := a.travels() && blob.travels() && a.vx*blob.vx < 0
-	if together(a, blob) || (claimed && !opposed && a.reaches(across-margin*a.part, down)) {
+	if together(a, blob) || (claimed && !a.opposes(blob) && a.reaches(across-a.tuning.MarginSizes*a.blobSize, down)) {
 		a.seen.join(&blob.seen)
 		return true
 	}
 	return false
 }
 
-// covers reports whether a small actor has come to rest inside this one.
+// covers reports whether b is small, and has come to rest inside this actor's box.
 func (a *Actor) covers(b *Actor) bool {
-	return b.Still > 0 && b.weight < limbShare*a.weight && a.Box.distance(b.Box.Centre()) < 0
+	return b.Still > 0 && b.limbOf(a) && a.Box.distance(b.Box.Centre()) < 0
 }
 
-// merge joins moving actors that are together. The larger goes on.
+// merge joins actors that turn out to be one. The larger keeps its id, unless it is
+// young and the smaller is established.
 func (t *Tracker) merge() {
 	for i := len(t.Actors) - 1; i >= 0; i-- {
 		b := &t.Actors[i]
 		for k := range t.Actors {
 			a := &t.Actors[k]
 			if k != i && a.Still == 0 && a.weight >= b.weight && ((b.Still == 0 && together(a, b)) || a.covers(b)) {
-				// Unless the smaller has a history, and the larger none.
-				if a.Age < settleSeconds && b.Age > 2*settleSeconds {
+				if a.Age < t.tuning.YoungSeconds && b.Age > t.tuning.EstablishedSeconds {
 					a, b, i = b, a, k
 				}
 				a.Box, a.weight = a.Box.union(b.Box), a.weight+b.weight
@@ -170,15 +166,14 @@ func (t *Tracker) merge() {
 	}
 }
 
-// Owner returns the id of the actor whose trajectory ended at a place and began
-// some seconds before at another, or 0. A point can fall off on the way, so
-// either end counts.
+// Owner returns the id of the actor that a trajectory belongs to, or 0. The trajectory
+// ended at x, y, and began so many seconds earlier at fromX, fromY. A point can slip
+// off its actor on the way, so it is enough that one end is on the actor.
 func (t *Tracker) Owner(x, y, fromX, fromY, seconds float32) int {
 	owner, least := 0, float32(math.MaxFloat32)
 	for i := range t.Actors {
 		a := &t.Actors[i]
-		// It must have moved for a good part of that time.
-		if min(a.Age, seconds-a.Still) < seconds*0.45 {
+		if min(a.Age, seconds-a.Still) < seconds*t.tuning.OwnerTimeShare {
 			continue
 		}
 		then := a.Box
@@ -186,10 +181,9 @@ func (t *Tracker) Owner(x, y, fromX, fromY, seconds float32) int {
 			then = then.moved(-a.vx*seconds, -a.vy*seconds)
 		}
 		now, before := a.Box.distance(x, y), then.distance(fromX, fromY)
-		// Among neighbours, the trajectory's own velocity tells.
-		misfit := now + before + abs(x-fromX-a.vx*seconds)/4
-		if min(now, before) < pointPixels+margin*a.Size && misfit < least {
-			owner, least = a.ID, misfit
+		cost := now + before + abs(x-fromX-a.vx*seconds)*t.tuning.OwnerMoveWeight
+		if min(now, before) < t.tuning.MarginPixels+t.tuning.MarginSizes*a.Size && cost < least {
+			owner, least = a.ID, cost
 		}
 	}
 	return owner

@@ -6,11 +6,18 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/kinetrace/kinetrace/feature"
 )
 
 const (
 	width, height = 320, 240
 	stepSeconds   = 0.08
+)
+
+var (
+	usual       = feature.DefaultTuning().Actor
+	pointPixels = float32(feature.DefaultTuning().Tracker.PointSpacingPixels())
 )
 
 // mover is a rectangle whose points all have one velocity.
@@ -31,9 +38,9 @@ func hand(x, y, reach, time float32) mover {
 }
 
 // play runs a tracker over some seconds, and lets check see it after each step.
-func play(seconds float32, scene func(time float32) []mover, check func(time float32, c *Tracker)) {
-	var c Tracker
-	c.Reset(width, height)
+func play(seconds float32, scene func(time float32) []mover, check func(time float32, tracker *Tracker)) {
+	tracker := NewTracker(feature.Default())
+	tracker.Reset(width, height)
 	for time := float32(0); time < seconds; time += stepSeconds {
 		var points []Point
 		movers := scene(time)
@@ -44,23 +51,23 @@ func play(seconds float32, scene func(time float32) []mover, check func(time flo
 				}
 			}
 		}
-		c.Step(points, stepSeconds)
-		check(time, &c)
+		tracker.Step(points, stepSeconds)
+		check(time, tracker)
 	}
 }
 
 func TestTwoWhoCrossKeepTheirIDs(t *testing.T) {
 	scene := func(time float32) []mover { return []mover{walker(40, 100, 40, time), walker(260, 104, -50, time)} }
-	play(5, scene, func(time float32, c *Tracker) {
-		if len(c.Actors) != 2 {
-			t.Fatalf("%d actors at %.2f s", len(c.Actors), time)
+	play(5, scene, func(time float32, tracker *Tracker) {
+		if len(tracker.Actors) != 2 {
+			t.Fatalf("%d actors at %.2f s", len(tracker.Actors), time)
 		}
 		if math.Abs(float64(time)-2.45) < 0.5 {
 			return // one hides the other
 		}
 		for i, m := range scene(time) {
 			x, y := m.box.Centre()
-			if a := c.Find(i + 1); a == nil || a.Box.distance(x, y) > 0 || c.Owner(x, y, x-m.vx/2, y, 0.5) != a.ID && time > 0.5 {
+			if a := tracker.Find(i + 1); a == nil || a.Box.distance(x, y) > 0 || tracker.Owner(x, y, x-m.vx/2, y, 0.5) != a.ID && time > 0.5 {
 				t.Fatalf("at %.2f s, actor %d is %+v, and its walker at %v", time, i+1, a, m.box)
 			}
 		}
@@ -69,12 +76,12 @@ func TestTwoWhoCrossKeepTheirIDs(t *testing.T) {
 
 func TestTwoClappingHandsAreOneActor(t *testing.T) {
 	ids := map[int]bool{}
-	play(8, func(time float32) []mover { return []mover{hand(136, 100, -6, time), hand(164, 100, 6, time)} }, func(time float32, c *Tracker) {
-		for _, a := range c.Actors {
+	play(8, func(time float32) []mover { return []mover{hand(136, 100, -6, time), hand(164, 100, 6, time)} }, func(time float32, tracker *Tracker) {
+		for _, a := range tracker.Actors {
 			ids[a.ID] = ids[a.ID] || time > 1
 		}
-		if time > 1 && len(c.Actors) != 1 {
-			t.Fatalf("%d actors at %.2f s", len(c.Actors), time)
+		if time > 1 && len(tracker.Actors) != 1 {
+			t.Fatalf("%d actors at %.2f s", len(tracker.Actors), time)
 		}
 	})
 	lasting := 0
@@ -99,13 +106,13 @@ func TestPeopleAreOneActorWhileTheyInteract(t *testing.T) {
 		}
 		return []mover{walker(140, 100, -40, time-6), walker(170, 100, 40, time-6)}
 	}
-	play(9, scene, func(time float32, c *Tracker) {
+	play(9, scene, func(time float32, tracker *Tracker) {
 		for _, want := range []struct {
 			from, to float32
 			actors   int
 		}{{0, 2, 2}, {3.7, 6, 1}, {7.5, 9, 2}} {
-			if time > want.from && time < want.to && len(c.Actors) != want.actors {
-				t.Fatalf("%d actors at %.2f s, want %d", len(c.Actors), time, want.actors)
+			if time > want.from && time < want.to && len(tracker.Actors) != want.actors {
+				t.Fatalf("%d actors at %.2f s, want %d", len(tracker.Actors), time, want.actors)
 			}
 		}
 	})
@@ -118,9 +125,9 @@ func TestACrowdKeepsItsFirstActors(t *testing.T) {
 		}
 		return crowd
 	}
-	play(3, scene, func(time float32, c *Tracker) {
-		if len(c.Actors) != MaxActors || c.Actors[MaxActors-1].ID != MaxActors {
-			t.Fatalf("at %.2f s the actors are %+v", time, c.Actors)
+	play(3, scene, func(time float32, tracker *Tracker) {
+		if len(tracker.Actors) != usual.MaxActors || tracker.Actors[usual.MaxActors-1].ID != usual.MaxActors {
+			t.Fatalf("at %.2f s the actors are %+v", time, tracker.Actors)
 		}
 	})
 }
@@ -140,13 +147,13 @@ func TestAnyMotionGivesBoundedOrderedActorsThatEnd(t *testing.T) {
 				}
 			}
 			return now
-		}, func(time float32, c *Tracker) {
-			if len(c.Actors) > MaxActors || (time > 1.1+restSeconds && len(c.Actors) > 0) {
-				t.Fatalf("%d actors at %.2f s", len(c.Actors), time)
+		}, func(time float32, tracker *Tracker) {
+			if len(tracker.Actors) > usual.MaxActors || (time > 1.1+usual.RestSeconds && len(tracker.Actors) > 0) {
+				t.Fatalf("%d actors at %.2f s", len(tracker.Actors), time)
 			}
-			for i, a := range c.Actors {
-				if !(a.Box.Width() > 0 && a.Box.Height() > 0 && a.Size > 0) || (i > 0 && a.ID <= c.Actors[i-1].ID) {
-					t.Fatalf("actors %+v", c.Actors)
+			for i, a := range tracker.Actors {
+				if !(a.Box.Width() > 0 && a.Box.Height() > 0 && a.Size > 0) || (i > 0 && a.ID <= tracker.Actors[i-1].ID) {
+					t.Fatalf("actors %+v", tracker.Actors)
 				}
 			}
 		})
