@@ -39,22 +39,29 @@ func Small() Size {
 
 // Words returns a set in which each class has words of its own.
 func Words(size Size) *model.Set {
-	return newSet(size, func(class, phase int) int { return class*phases + phase })
+	return newSet(size, phases, func(class, phase int) int { return class*phases + phase })
 }
 
-// Order returns a set of up to 6 classes, which pass through the same three
-// themes in different orders. Their pooled counts are alike.
+// Order returns a set of up to 6 classes, which pass through the same three themes in
+// different orders. The counts summed over a clip are alike in all of them.
 func Order(size Size) *model.Set {
-	orders := [][phases]int{{0, 1, 2}, {2, 1, 0}, {0, 2, 1}, {1, 2, 0}, {1, 0, 2}, {2, 0, 1}}
-	return newSet(size, func(class, phase int) int { return orders[class][phase] })
+	return Sequences(size, []string{"ABC", "CBA", "ACB", "BCA", "BAC", "CAB"}[:size.Classes]...)
+}
+
+// Sequences returns a set with a class for each string. A letter stands for a theme,
+// and the strings must be equally long.
+func Sequences(size Size, themes ...string) *model.Set {
+	size.Classes = len(themes)
+	return newSet(size, len(themes[0]), func(class, part int) int { return int(themes[class][part] - 'A') })
 }
 
 // Strangers returns a set like that of [Words], whose classes are in no other set.
 func Strangers(size Size) *model.Set {
-	return newSet(size, func(class, phase int) int { return -1 - class*phases - phase })
+	return newSet(size, phases, func(class, phase int) int { return -1 - class*phases - phase })
 }
 
-func newSet(size Size, theme func(class, phase int) int) *model.Set {
+// newSet returns a set whose clips pass through so many themes, each for the same time.
+func newSet(size Size, parts int, theme func(class, phase int) int) *model.Set {
 	set := &model.Set{
 		Shape:   model.Shape{Words: size.Words, Residual: make([]int, len(size.Words))},
 		Classes: size.Classes,
@@ -70,7 +77,7 @@ func newSet(size Size, theme func(class, phase int) int) *model.Set {
 		for i := range slices {
 			slices[i] = set.Shape.NewSlice()
 			if t := i - clip.Lead; t == 0 || t > 0 && random.Float64() >= size.Gaps {
-				fill(&slices[i], size.Words, theme(clip.Class, t*phases/clip.Length), random)
+				fill(&slices[i], size.Words, theme(clip.Class, t*parts/clip.Length), random)
 			}
 		}
 		return slices

@@ -65,11 +65,11 @@ func TestUnseenClipsAreRecognisedAndStrangersAreNovel(t *testing.T) {
 	})
 }
 
-// ordered is a set of two classes that differ only in the order of three themes.
-// Only each clip's last window counts, since the earlier ones have not seen them all.
-func ordered(seed uint64) *model.Set {
+// ordered returns a set with a class for each sequence of themes. Only the last window
+// of each clip counts, since the earlier ones have not seen the whole sequence.
+func ordered(seed uint64, sequences ...string) *model.Set {
 	const length = 12
-	set := modeltest.Order(modeltest.Size{Classes: 2, ClipsPerClass: 50, Folds: 2, Length: length, Words: []int{40}, Seed: seed})
+	set := modeltest.Sequences(modeltest.Size{ClipsPerClass: 100, Folds: 2, Length: length, Words: []int{40}, Seed: seed}, sequences...)
 	whole := *set
 	whole.Clips = slices.Clone(set.Clips)
 	for i := range whole.Clips {
@@ -78,15 +78,35 @@ func ordered(seed uint64) *model.Set {
 	return &whole
 }
 
+// orderAccuracy learns to tell sequences apart with an HMM of so many states, which is
+// fitted to a whole sequence. It returns the accuracy on other clips.
+func orderAccuracy(t *testing.T, adapt func(*model.Set) *model.Set, states int, sequences ...string) float64 {
+	s := pullback.Default()
+	s.States, s.Horizons = states, []int{12}
+	accuracy := modeltest.Score(t, modeltest.Learn(t, s, adapt(ordered(1, sequences...))).Classifier, adapt(ordered(2, sequences...))).Live
+	t.Logf("%v with %d states: accuracy %.3f", sequences, states, accuracy)
+	return accuracy
+}
+
+// The two classes of each pair have the same themes in the same amounts. The second pair
+// also ends alike, and the third starts alike, so neither end alone solves all three.
 func TestOrderIsLearnedWhereOneStateIsAtChance(t *testing.T) {
 	bothWays(t, func(t *testing.T, adapt func(*model.Set) *model.Set) {
-		accuracy := func(states int) float64 {
-			s := pullback.Default()
-			s.States, s.Horizons = states, []int{12}
-			return modeltest.Score(t, modeltest.Learn(t, s, adapt(ordered(1))).Classifier, adapt(ordered(2))).Live
+		for _, pair := range [][]string{{"ABC", "CBA"}, {"ABC", "BAC"}, {"ABC", "ACB"}} {
+			if pooled, three := orderAccuracy(t, adapt, 1, pair...), orderAccuracy(t, adapt, 3, pair...); pooled > 0.62 || three < 0.95 {
+				t.Errorf("%v: accuracy %g with one state, and %g with three", pair, pooled, three)
+			}
 		}
-		if pooled, three := accuracy(1), accuracy(3); pooled > 0.7 || three < 0.95 {
-			t.Errorf("accuracy %g with one state, and %g with three", pooled, three)
+	})
+}
+
+// This test pins a known limit, which docs/method.md describes: the vector records only
+// which state came first and which last. If the method learns these classes, move them
+// to the test above and correct that page.
+func TestOrderBetweenTheSameFirstAndLastPartIsNotLearned(t *testing.T) {
+	bothWays(t, func(t *testing.T, adapt func(*model.Set) *model.Set) {
+		if accuracy := orderAccuracy(t, adapt, 3, "ABCA", "ACBA"); accuracy < 0.38 || accuracy > 0.62 {
+			t.Errorf("accuracy %g, and chance is 0.5", accuracy)
 		}
 	})
 }
@@ -94,7 +114,7 @@ func TestOrderIsLearnedWhereOneStateIsAtChance(t *testing.T) {
 func TestEvidenceDoesNotDependOnTheNumberingOfStates(t *testing.T) {
 	s := pullback.Default()
 	s.States, s.Horizons, s.Orders = 3, []int{12}, []float64{1}
-	c := modeltest.Learn(t, s, ordered(1)).Classifier
+	c := modeltest.Learn(t, s, ordered(1, "ABC", "CBA")).Classifier
 	// A refit starts from the last, so the themes that came before decide which state takes which.
 	orders := modeltest.Order(modeltest.Size{Classes: 6, ClipsPerClass: 1, Folds: 2, Length: 12, Words: []int{40}, Seed: 3})
 	want := judge(c.NewScorer(), 2, load(t, orders, 0))

@@ -15,7 +15,6 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/score"
 	"github.com/kinetrace/kinetrace/internal/training/split"
 	"github.com/kinetrace/kinetrace/internal/training/train"
-	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -141,14 +140,32 @@ func TestFalls(t *testing.T) {
 	atLeast(t, "event precision", r.Events.Precision, 0.90)
 }
 
+// orderAccuracies joins clips of UT-Interaction in each of the orders. It returns
+// the clip accuracy with the default settings, and with one state in the HMM as
+// the only difference.
+func orderAccuracies(t *testing.T, orders ...[]string) (usual, oneState float64) {
+	f := decode(t, joined(t, videos(t, "ut-interaction/labels.csv"), orders...))
+	control := settings()
+	control.Pullback.States = 1
+	return crossValidate(t, f, settings(), 5).ClipAccuracy, crossValidate(t, f, control, 5).ClipAccuracy
+}
+
+// Two actions in either order are told apart, but that is no merit of the HMM's states:
+// one state, which just pools the recent slices, does as well.
 func TestOrderOfTwoActions(t *testing.T) {
 	slow(t)
-	f := decode(t, joined(t, videos(t, "ut-interaction/labels.csv"), "hug", "kick"))
-	atLeast(t, "clip accuracy", crossValidate(t, f, settings(), 5).ClipAccuracy, 0.90)
-	// Pooled counts of a window's worth of slices cannot tell the order.
-	pooled := settings()
-	pooled.Actors, pooled.Vocabulary.Residuals, pooled.Pullback.States, pooled.Pullback.Horizons = "off", false, 1, []int{model.WindowSlices}
-	atMost(t, "clip accuracy of pooled counts", crossValidate(t, f, pooled, 5).ClipAccuracy, 0.70)
+	usual, oneState := orderAccuracies(t, []string{"hug", "kick"}, []string{"kick", "hug"})
+	atLeast(t, "clip accuracy", usual, 0.90)
+	atLeast(t, "clip accuracy with one state", oneState, 0.90)
+}
+
+// This test pins a known limit, which docs/method.md describes. If the method learns these
+// labels, make the first bound a target and correct that page.
+func TestOrderBetweenTheSameFirstAndLastActionIsNotLearned(t *testing.T) {
+	slow(t)
+	usual, oneState := orderAccuracies(t, []string{"hug", "kick", "point", "hug"}, []string{"hug", "point", "kick", "hug"})
+	atMost(t, "clip accuracy", usual, 0.70)
+	atMost(t, "clip accuracy with one state", oneState, 0.70)
 }
 
 func TestWalkingAndRunning(t *testing.T) {

@@ -87,17 +87,32 @@ func tiled(t *testing.T, videos []dataset.Video, across, down int) []dataset.Vid
 	return cook(t, recipes)
 }
 
-// joined pairs the clips of two labels within each group, and joins each pair in either order.
-func joined(t *testing.T, videos []dataset.Video, first, second string) []dataset.Video {
-	const filter = "[0]scale=320:240,setsar=1,fps=25[a];[1]scale=320:240,setsar=1,fps=25[b];[a][b]concat"
+// joined makes a label of each order of actions. It takes one clip of each action
+// from a group, and joins those same clips in each of the orders.
+func joined(t *testing.T, videos []dataset.Video, orders ...[]string) []dataset.Video {
+	type source struct{ group, action string }
+	clips := map[source][]dataset.Video{}
+	for _, v := range videos {
+		key := source{v.Group, v.Rows[0].Label}
+		clips[key] = append(clips[key], v)
+	}
 	var recipes []recipe
-	seconds := labelled(videos, second)
-	for _, a := range labelled(videos, first) {
-		if i := slices.IndexFunc(seconds, func(v dataset.Video) bool { return v.Group == a.Group }); i >= 0 {
-			recipes = append(recipes,
-				recipe{whole("", first+" then "+second, a.Group), []dataset.Video{a, seconds[i]}, filter},
-				recipe{whole("", second+" then "+first, a.Group), []dataset.Video{seconds[i], a}, filter})
-			seconds = slices.Delete(seconds, i, i+1)
+	turns := map[string]int{} // by group
+	for _, first := range labelled(videos, orders[0][0]) {
+		group, turn := first.Group, turns[first.Group]
+		turns[group]++
+		if slices.ContainsFunc(orders[0], func(action string) bool { return len(clips[source{group, action}]) <= turn }) {
+			continue
+		}
+		for _, order := range orders {
+			r, parts := recipe{Video: whole("", strings.Join(order, " then "), group)}, ""
+			for i, action := range order {
+				r.inputs = append(r.inputs, clips[source{group, action}][turn])
+				r.filter += fmt.Sprintf("[%d]scale=320:240,setsar=1,fps=25[part%[1]d];", i)
+				parts += fmt.Sprintf("[part%d]", i)
+			}
+			r.filter += fmt.Sprintf("%sconcat=n=%d", parts, len(order))
+			recipes = append(recipes, r)
 		}
 	}
 	return cook(t, recipes)
