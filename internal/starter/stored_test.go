@@ -1,6 +1,8 @@
 package starter_test
 
 import (
+	"errors"
+	"fmt"
 	"image"
 	"path/filepath"
 	"testing"
@@ -19,7 +21,7 @@ import (
 // They were trained on rendered walking and waving, and are never made anew.
 func TestStoredBundlesStillWork(t *testing.T) {
 	paths, err := filepath.Glob("testdata/format*.bundle")
-	if err != nil || len(paths) < 3 {
+	if err != nil || len(paths) < 4 {
 		t.Fatalf("the stored bundles are %v: %v", paths, err)
 	}
 	for _, path := range paths {
@@ -32,6 +34,42 @@ func TestStoredBundlesStillWork(t *testing.T) {
 				t.Errorf("%s takes %v for %q", path, action, got)
 			}
 		}
+	}
+}
+
+func TestStoredBundlesKeepTheirIDsAndFormats(t *testing.T) {
+	for path, want := range map[string]string{
+		"testdata/format1-generative.bundle": "b8b2ee73206b, format 1",
+		"testdata/format1-paper.bundle":      "8f7bdd311790, format 1",
+		"testdata/format1-pullback.bundle":   "6a5f47aac735, format 1",
+		"testdata/format2-pullback.bundle":   "427a27735103, format 2",
+	} {
+		b, err := bundle.Load(path)
+		if err == nil {
+			_, err = b.Encode()
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprintf("%s, format %d", b.ID, b.Format); got != want {
+			t.Errorf("%s is bundle %s, want %s", path, got, want)
+		}
+	}
+}
+
+// Format 1 stores no thresholds, so the program supplies them. The stored bundle of
+// format 2 was trained with those same thresholds, and is the record of their values.
+func TestTheThresholdsOfFormat1HaveNotChanged(t *testing.T) {
+	supplied, err1 := bundle.Load("testdata/format1-pullback.bundle")
+	recorded, err2 := bundle.Load("testdata/format2-pullback.bundle")
+	if err := errors.Join(err1, err2); err != nil {
+		t.Fatal(err)
+	}
+	thresholds := func(b *bundle.Bundle) string {
+		return fmt.Sprintf("%+v %+v %+v", b.Features.Tuning, b.Detection, b.Method.Pullback.Embedding.Tuning)
+	}
+	if got, want := thresholds(supplied), thresholds(recorded); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
 

@@ -72,6 +72,14 @@ func TestCache(t *testing.T) {
 			t.Error("the features of other settings were used")
 		}
 	})
+	t.Run("another tuned threshold is a miss", func(t *testing.T) {
+		cache, first := filled(t)
+		stricter := features
+		stricter.Tuning.Tracker.MinLevelsPerSecond *= 2
+		if second := rendered.Load(t, dir, stricter, cache); len(entries(t, cache)) != 2 || digest(t, first) == digest(t, second) {
+			t.Error("the features of another threshold were used")
+		}
+	})
 	t.Run("other content under the same name is a miss", func(t *testing.T) {
 		cache, edited := featurecache.Cache(t.TempDir()), rendered.Render(t, 1, scene.Waving)
 		first := rendered.Load(t, edited, features, cache)
