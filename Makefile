@@ -146,7 +146,7 @@ starter:
 soak: setup build
 	go run ./test/soak -duration $(or $(DURATION),30m) -cameras $(or $(CAMERAS),16) -faults=$(or $(FAULTS),true)
 ifneq ($(FAULTS),false)
-	KINETRACE_SOAK=1 KINETRACE_OUTAGE=$(OUTAGE) go test ./cmd/recognizer -v -count=1 -timeout 0 -run TestAFleetWatchesOnWhileNATSIsAway
+	KINETRACE_SOAK=1 KINETRACE_OUTAGE=$(OUTAGE) go test ./cmd/recognizer -v -count=1 -timeout 0 -run TestAFleetKeepsWatchingWhileNATSIsDown
 endif
 
 # The assembly kernels.

@@ -17,22 +17,24 @@ import (
 // reportTime is how soon a fault must be reported.
 const reportTime = 15 * time.Second
 
-// loseNATS makes every link go silent, which is the slowest loss to notice.
-func (e *estate) loseNATS() {
-	for _, m := range e.nodes {
+// loseNATS makes every link drop its data silently, which is the failure that takes longest to
+// notice.
+func (f *testFleet) loseNATS() {
+	for _, m := range f.nodes {
 		m.sever(true)
 	}
 }
 
-// regainNATS mends the links to servers that have just been killed and started, and have no leaders yet.
-func (e *estate) regainNATS() {
-	for _, peer := range e.cluster {
+// regainNATS kills and restarts the servers, and restores the links before the servers have elected
+// leaders.
+func (f *testFleet) regainNATS() {
+	for _, peer := range f.cluster {
 		peer.Kill()
 	}
-	for _, peer := range e.cluster {
+	for _, peer := range f.cluster {
 		peer.Start()
 	}
-	for _, m := range e.nodes {
+	for _, m := range f.nodes {
 		m.sever(false)
 	}
 }
@@ -52,11 +54,11 @@ func (r running) awaitLapsed() {
 	})
 }
 
-// watchOutage lets an outage last, and returns the latest times in it at which a
-// node was ready, and at which one had not yet logged that it is out of touch.
-func (e *estate) watchOutage(began time.Time, length time.Duration) (ready, unlogged time.Duration) {
+// watchOutage polls the nodes for the length of an outage. It returns the last time at which a node
+// was still ready, and the last time at which one had not yet logged the outage.
+func (f *testFleet) watchOutage(began time.Time, length time.Duration) (ready, unlogged time.Duration) {
 	for ; time.Since(began) < length; time.Sleep(250 * time.Millisecond) {
-		for _, m := range e.nodes {
+		for _, m := range f.nodes {
 			at := time.Since(began)
 			if m.ready() {
 				ready = at
@@ -80,7 +82,7 @@ func longestGap(all []*message.Message, from, to time.Time) (gap time.Duration) 
 }
 
 // With KINETRACE_SOAK set, NATS is away for KINETRACE_OUTAGE or else ten minutes.
-func TestAFleetWatchesOnWhileNATSIsAway(t *testing.T) {
+func TestAFleetKeepsWatchingWhileNATSIsDown(t *testing.T) {
 	length := reportTime + 2*time.Second
 	if os.Getenv("KINETRACE_SOAK") != "" {
 		asked, err := time.ParseDuration(cmp.Or(os.Getenv("KINETRACE_OUTAGE"), "10m"))
@@ -88,44 +90,44 @@ func TestAFleetWatchesOnWhileNATSIsAway(t *testing.T) {
 		length = max(length, asked)
 	}
 	a := setUp(t)
-	e := newEstate(t, a, a.show)
-	before, plays := e.awaitCalm(), map[string]int64{}
+	f := newTestFleet(t, a, a.show)
+	before, plays := f.awaitSettled(), map[string]int64{}
 	for name, m := range before {
-		plays[m.Camera] = e.cameras[m.Camera].Plays.Load()
-		e.nodes[name].awaitEvent(m.Camera)
+		plays[m.Camera] = f.cameras[m.Camera].Plays.Load()
+		f.nodes[name].awaitEvent(m.Camera)
 	}
 	began := time.Now()
-	e.loseNATS()
-	ready, unlogged := e.watchOutage(began, length)
+	f.loseNATS()
+	ready, unlogged := f.watchOutage(began, length)
 	if max(ready, unlogged) > reportTime {
 		t.Errorf("a node was ready %v into the outage, and one had logged nothing after %v", ready, unlogged)
 	}
 	var waiting float64
-	for _, m := range e.nodes {
+	for _, m := range f.nodes {
 		waiting += m.metric("kinetrace_outbox_messages")
 	}
 	back := time.Now()
-	e.regainNATS()
-	for _, m := range e.nodes {
+	f.regainNATS()
+	for _, m := range f.nodes {
 		m.Log.Await(t, "back in touch")
 	}
 	rejoined := time.Since(back)
-	e.awaitCalm()
+	f.awaitSettled()
 	delivered := time.Since(back)
-	time.Sleep(time.Until(back.Add(rejoined + 13*time.Second))) // any node that is to be struck out has been by then
+	f.checkLeases("after the outage", before, f.awaitHeartbeats(time.Now(), f.cluster[:]...))
 
 	var gap time.Duration
 	var dropped int64
-	after, now := e.awaitCalm(), time.Now()
+	after, now := f.awaitSettled(), time.Now()
 	for name, was := range before {
-		node, is := e.nodes[name], after[name]
+		node, is := f.nodes[name], after[name]
 		node.awaitHTTP("/readyz", http.StatusOK)
 		since := natstest.Where(node.Messages(), func(m *message.Message) bool { return m.Time.After(began) })
-		opened := e.cameras[was.Camera].Plays.Load() - plays[was.Camera]
+		opened := f.cameras[was.Camera].Plays.Load() - plays[was.Camera]
 		if got := states(since, was.Camera); is.Epoch != was.Epoch || got != "online" || opened > 0 {
 			t.Errorf("%s went from epoch %d to %d, was %q, and was opened %d more times", was.Camera, was.Epoch, is.Epoch, got, opened)
 		}
-		if dropped += is.Dropped - was.Dropped; was.Camera != "yard" { // where nothing moves, there are no windows
+		if dropped += is.Dropped - was.Dropped; was.Camera != "yard" { // the yard has still periods, which give no windows
 			gap = max(gap, longestGap(of(since, was.Camera, message.Window), began, now))
 		}
 	}
@@ -133,7 +135,7 @@ func TestAFleetWatchesOnWhileNATSIsAway(t *testing.T) {
 		t.Errorf("a camera gave no window for %v", gap)
 	}
 
-	stored := e.audit()
+	stored := f.audit()
 	var events, marked int
 	for _, m := range natstest.Where(stored, func(m *message.Message) bool { return m.Time.After(began) && m.Time.Before(now) }) {
 		if m.Reason != "" && m.Reason != message.Finished {
@@ -146,8 +148,8 @@ func TestAFleetWatchesOnWhileNATSIsAway(t *testing.T) {
 			marked++
 		}
 	}
-	if takenOver := slices.ContainsFunc(stored, func(m *message.Message) bool { return m.Seq == message.TakeoverSeq }); takenOver || marked == 0 || len(doubles(stored)) > 0 {
-		t.Errorf("%d messages are marked, %d events look doubled, and that one was ended for its node is %v", marked, len(doubles(stored)), takenOver)
+	if takenOver := slices.ContainsFunc(stored, func(m *message.Message) bool { return m.Seq == message.TakeoverSeq }); takenOver || marked == 0 || len(duplicates(stored)) > 0 {
+		t.Errorf("%d messages are marked, %d events look like duplicates, and an event was ended by another node: %v", marked, len(duplicates(stored)), takenOver)
 	}
 	t.Logf("NATS away for %v: every node was unready after %.1f s, and had logged it after %.1f s", length, ready.Seconds(), unlogged.Seconds())
 	t.Logf("%d events began, %.0f messages waited in the outboxes, and %d were marked as lapsed", events, waiting, marked)
@@ -155,32 +157,32 @@ func TestAFleetWatchesOnWhileNATSIsAway(t *testing.T) {
 	t.Logf("the nodes were back in touch %.1f s after the servers started, and had delivered everything by %.1f s", rejoined.Seconds(), delivered.Seconds())
 }
 
-func TestNodesThatAreStoppedOrKilledWhileNATSIsAwayLoseNoEvent(t *testing.T) {
+func TestNodesThatAreStoppedOrKilledWhileNATSIsDownLoseNoEvent(t *testing.T) {
 	a := setUp(t)
-	e := newEstate(t, a, a.waving)
-	e.loseNATS()
+	f := newTestFleet(t, a, a.waving)
+	f.loseNATS()
 	for name, signal := range map[string]syscall.Signal{"a": syscall.SIGKILL, "b": syscall.SIGTERM} {
-		m := e.nodes[name]
+		m := f.nodes[name]
 		m.awaitLapsed()
 		must(t, m.Signal(signal))
 		if err := m.Wait(); signal == syscall.SIGTERM {
 			must(t, err)
 		}
 	}
-	e.start("a")
-	e.nodes["a"].awaitLapsed() // from its state folder
-	e.regainNATS()
+	f.start("a")
+	f.nodes["a"].awaitLapsed() // from its state folder
+	f.regainNATS()
 	natstest.Await(t, "b's camera to be taken over", func() bool {
 		time.Sleep(100 * time.Millisecond)
-		for _, m := range e.latest() {
+		for _, m := range f.latest() {
 			if m.State != message.Online || m.Lapsed {
 				return false
 			}
 		}
 		return true
 	})
-	e.start("b")
-	e.audit()
+	f.start("b")
+	f.audit()
 }
 
 // KINETRACE_PREVIOUS is the path of an earlier release's recognizer.
@@ -190,15 +192,15 @@ func TestANodeOfAnEarlierReleaseRunsBesideTheseThroughOutages(t *testing.T) {
 		t.Skip("needs KINETRACE_PREVIOUS")
 	}
 	a := setUp(t)
-	e := newEstate(t, a, a.waving)
-	e.nodes["a"].stop()
-	e.nodes["a"].program = previous // the one that sweeps
-	e.start("a")
-	e.loseNode("c", "cut off", func(m *member) { m.sever(true) })
-	e.rejoin("c")
-	e.awaitCalm()
-	e.loseNATS()
-	e.nodes["b"].awaitLapsed()
-	e.regainNATS()
-	e.audit()
+	f := newTestFleet(t, a, a.waving)
+	f.nodes["a"].stop()
+	f.nodes["a"].program = previous // a is the sweeper
+	f.start("a")
+	f.loseNode("c", "cut off", func(m *fleetNode) { m.sever(true) })
+	f.rejoin("c")
+	f.awaitSettled()
+	f.loseNATS()
+	f.nodes["b"].awaitLapsed()
+	f.regainNATS()
+	f.audit()
 }

@@ -60,7 +60,7 @@ func TestAFleetsCamerasAndBundleChangeWithOneCommand(t *testing.T) {
 	write(door, hall)
 	run(0, "fleet", "apply")
 	if out := run(0, "fleet", "apply", "--bundle", second); strings.Contains(out, "Changed") {
-		t.Errorf("a camera that names the top bundle's file was not taken to have its own:\n%s", out)
+		t.Errorf("a camera whose own bundle is the same file as the default was treated as using the default bundle:\n%s", out)
 	}
 	run(0, "fleet", "rollback")
 	run(0, "fleet", "apply")

@@ -62,6 +62,16 @@ func TestNodesShareByCapacityAsTheyJoinAndLeave(t *testing.T) {
 	s.await(map[string]int{"a": 1, "c": 3})
 }
 
+// downloading reports whether a connected client is being sent an object.
+func (s *testFleet) downloading() (found bool) {
+	objects, err := s.admin.js.Stream(s.t.Context(), "OBJ_"+s.options.bucket())
+	must(s.t, err)
+	for reader := range objects.ListConsumers(s.t.Context()).Info() {
+		found = found || reader.PushBound && reader.Delivered.Consumer > 0
+	}
+	return found
+}
+
 func TestASlowAndInterruptedBundleDownloadLosesNoLease(t *testing.T) {
 	s, server := setUp(t)
 	proxy := natstest.NewProxy(t, server.Address())
@@ -77,8 +87,8 @@ func TestASlowAndInterruptedBundleDownloadLosesNoLease(t *testing.T) {
 	_, err := s.admin.Publish(t.Context(), second)
 	must(t, err)
 	b.stop()
-	a.awaitBundles(first.ID, first.ID) // it takes over while it is still loading
-	time.Sleep(2 * time.Second)
+	a.awaitBundles(first.ID, first.ID) // a takes b's camera while it is still downloading the second bundle
+	natstest.Await(t, "a's download to be under way", s.downloading)
 	proxy.Cut()
 	a.awaitBundles(second.ID, second.ID)
 	if starts := s.starts - before; starts != 1 {

@@ -32,6 +32,27 @@ func (s *testFleet) ends(event []*message.Message) []*message.Message {
 	return natstest.Where(natstest.Stored(s.t, s.options.NATS.URL), func(m *message.Message) bool { return m.ID == event[0].ID && m.Type == message.End })
 }
 
+// awaitCheckpoint waits until the sweeper has saved this position, with these events open.
+func (s *testFleet) awaitCheckpoint(sequence uint64, open ...uint64) {
+	s.t.Helper()
+	natstest.Await(s.t, "the checkpoint to be saved", func() bool {
+		v, err := s.admin.readSnapshot(s.t.Context())
+		return err == nil && v.checkpoint.value.Sequence == sequence && slices.Equal(v.checkpoint.value.Open, open)
+	})
+}
+
+// awaitHeartbeat waits until h sees the next heartbeat of the named node.
+func (h *host) awaitHeartbeat(node string) {
+	h.fleet.t.Helper()
+	revision := func() uint64 {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		return h.view.nodes[nodeKey(node)].revision
+	}
+	last := revision()
+	natstest.Await(h.fleet.t, node+"'s next heartbeat", func() bool { return revision() > last })
+}
+
 func TestEventsOfLostLeasesGetOneEndWhoeverSweeps(t *testing.T) {
 	s, server := setUp(t)
 	natstest.CreateStream(t, server.URL(), 0)
@@ -56,10 +77,7 @@ func TestEventsOfLostLeasesGetOneEndWhoeverSweeps(t *testing.T) {
 	awaitEnd(cut, 1)
 
 	// The next sweeper begins at a checkpoint, after which one start and one end are stored.
-	natstest.Await(t, "the checkpoint to be saved", func() bool {
-		v, err := s.admin.readSnapshot(t.Context())
-		return err == nil && v.checkpoint.value.Sequence == 7 && slices.Equal(v.checkpoint.value.Open, []uint64{4})
-	})
+	s.awaitCheckpoint(7, 4)
 	if len(ends(long)) > 0 {
 		t.Error("an event was ended under a valid lease")
 	}
@@ -78,7 +96,7 @@ func TestAReconnectingNodeIsLeftToEndItsOwnEvents(t *testing.T) {
 	s, server := setUp(t)
 	natstest.CreateStream(t, server.URL(), 0)
 	s.apply(Cameras{Each: cameras(1), Bundle: newBundle(t, 1)})
-	s.join("a", 10)
+	sweeper := s.join("a", 10)
 	s.await(map[string]int{"a": 1})
 	lapsed := func(node string) []*message.Message {
 		return event(cameras(1)[0].Name, message.Lease{Fleet: "site", Node: node, Epoch: 1, Lapsed: true})
@@ -86,14 +104,17 @@ func TestAReconnectingNodeIsLeftToEndItsOwnEvents(t *testing.T) {
 	// Node b joins with a backlog, and c stores a start and is not heard of again.
 	b, slow, gone := s.newHost("b", 10), lapsed("b"), lapsed("c")
 	b.outbox.Store(3)
+	stored := time.Now()
 	s.store(slow[0], gone[0])
-	time.Sleep(3 * graceTime)
-	if len(s.ends(slow))+len(s.ends(gone)) > 0 {
-		t.Error("an event was ended before its node had time to join")
-	}
+	s.awaitCheckpoint(2, 1, 2)
 	s.run("b", b)
 	natstest.Await(t, "the end of c's event", func() bool { return len(s.ends(gone)) > 0 })
-	time.Sleep(2 * beatInterval)
+	if waited := time.Since(stored); waited < evictionTimeout {
+		t.Errorf("an event was ended after %v, before its node had time to join", waited)
+	}
+	// b's grace period is over too. By b's second heartbeat, the sweeper has acted on the first.
+	sweeper.awaitHeartbeat("b")
+	sweeper.awaitHeartbeat("b")
 	if len(s.ends(slow)) > 0 {
 		t.Error("an event was ended while its node had a backlog")
 	}
