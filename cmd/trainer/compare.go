@@ -42,7 +42,7 @@ volume objectives, and the second paper's logarithm and logistic maps.`,
 	data, flags := newDataFlags(command), command.Flags()
 	folds := foldsFlag(command)
 	asJSON := flags.Bool("json", false, "print the result as one JSON object")
-	patterns := flags.StringSlice("methods", nil, "compare only the methods of these `names`, in which * stands for any text")
+	patterns := flags.StringSlice("methods", nil, "compare only the methods with these `names`, in which * matches any text")
 	all := flags.Bool("all", false, "compare the further variants as well")
 	command.MarkFlagsMutuallyExclusive("methods", "all")
 	command.RunE = func(command *cobra.Command, args []string) error {

@@ -19,7 +19,7 @@ import (
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
-// dataFlags are those of every command that reads DATA.
+// dataFlags are the flags of every command that reads DATA.
 type dataFlags struct {
 	command *cobra.Command
 	config  string
@@ -32,10 +32,10 @@ type dataFlags struct {
 func newDataFlags(command *cobra.Command) *dataFlags {
 	d, flags := &dataFlags{command: command}, command.Flags()
 	flags.StringVar(&d.config, "config", "", "YAML `file` of settings, like configs/train.yaml")
-	flags.Uint64Var(&d.seed, "seed", train.Default().Seed, "seed of all that is random, in place of the config's")
+	flags.Uint64Var(&d.seed, "seed", train.Default().Seed, "random seed, overriding the config's")
 	flags.StringVar(&d.cache, "cache", "", "`folder` of cached features (default: kinetrace in the user's cache folder)")
 	flags.BoolVar(&d.noCache, "no-cache", false, "decode every video, and keep no features")
-	flags.Float64Var(&d.fps, "fps", 0, "`frames` a second of the videos that are raw streams without timing; others keep their own")
+	flags.Float64Var(&d.fps, "fps", 0, "`frames` a second for raw video streams that have no timing; other videos keep their own rate")
 	command.MarkFlagsMutuallyExclusive("cache", "no-cache")
 	return d
 }
@@ -48,8 +48,8 @@ func (d *dataFlags) settings() (train.Settings, error) {
 	return s, err
 }
 
-// load reads DATA. Beside any bad rows it lists the videos that cannot be
-// decoded, so that one run shows all that is to be mended.
+// load reads DATA. If there are bad rows, the error also lists the videos that cannot be decoded,
+// so that one run shows everything that needs fixing.
 func (d *dataFlags) load(ctx context.Context, path string) (*dataset.Set, error) {
 	if err := capture.CheckRate(d.fps); err != nil {
 		return nil, cli.Usagef("--fps: %w", err)
@@ -69,7 +69,7 @@ func (d *dataFlags) load(ctx context.Context, path string) (*dataset.Set, error)
 	return set, err
 }
 
-// trainable reads DATA, which must be enough to learn from.
+// trainable reads DATA, and checks that it has enough clips for training.
 func (d *dataFlags) trainable(ctx context.Context, path string) (*dataset.Set, error) {
 	set, err := d.load(ctx, path)
 	if err != nil {
@@ -78,7 +78,8 @@ func (d *dataFlags) trainable(ctx context.Context, path string) (*dataset.Set, e
 	return set, set.CheckTrainable()
 }
 
-// withCache keeps the cache for as long as use runs.
+// withCache calls use with the feature cache. With --no-cache, that is a temporary folder which is
+// deleted afterwards.
 func (d *dataFlags) withCache(use func(featurecache.Cache) error) error {
 	if !d.noCache {
 		return use(cmp.Or(featurecache.Cache(d.cache), featurecache.DefaultCache()))
@@ -105,9 +106,9 @@ func (d *dataFlags) withFeatures(ctx context.Context, set *dataset.Set, features
 func decode(ctx context.Context, set *dataset.Set, features feature.Settings, cache featurecache.Cache) (*featurecache.Set, error) {
 	progress, done := cli.Progress(fmt.Sprintf("Reading %d videos", len(set.Videos)))
 	defer done()
-	// Unless one of its processors is idle, Go's scheduler takes that of each call
-	// of the decoder away and wakes a thread for it, which costs a tenth of the
-	// time when no core is spare. There is still only one job for each core.
+	// Keep some of Go's processors (Ps) idle. If none is, the scheduler takes the P away from each
+	// cgo call into the decoder and wakes a thread for it, which costs a tenth of the time when
+	// every core is busy. There is still only one job for each core.
 	if cores := runtime.NumCPU(); runtime.GOMAXPROCS(0) == cores {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2 * cores))
 	}

@@ -30,7 +30,7 @@ func evalCommand() *cobra.Command {
 	}
 	data, flags := newDataFlags(command), command.Flags()
 	folds := foldsFlag(command)
-	bundlePath := flags.String("bundle", "", "test this `file`, and train nothing")
+	bundlePath := flags.String("bundle", "", "test this bundle `file` instead of cross-validating")
 	asJSON := flags.Bool("json", false, "print the result as one JSON object")
 	reportPath := flags.String("report", "", "also write a self-contained HTML report to this `file`")
 	for _, training := range []string{"folds", "config", "seed"} {
@@ -113,7 +113,7 @@ type foldCount int
 
 func foldsFlag(command *cobra.Command) *foldCount {
 	folds := foldCount(5)
-	command.Flags().Var(&folds, "folds", "number of folds, or all for one a group")
+	command.Flags().Var(&folds, "folds", "number of folds, or all for one fold for each group")
 	return &folds
 }
 

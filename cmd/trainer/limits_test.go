@@ -19,7 +19,7 @@ import (
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
-// capped returns the trainer with too little memory to take in what it should refuse.
+// capped returns a trainer command with too little memory to load the oversized inputs.
 func capped(ctx context.Context, args ...string) *exec.Cmd {
 	script := `ulimit -d 600000 && exec trainer "$@"` // in kB
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
@@ -57,7 +57,7 @@ func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 	})
 	for name, c := range map[string]struct {
 		args, content string
-		// size, if any, is that to which the content is padded.
+		// size, if set, is the length to which the content is padded.
 		size int64
 		want string
 	}{

@@ -70,7 +70,7 @@ func number(ts *testscript.TestScript, text string) int {
 	return n
 }
 
-// fails STATUS ARGS... runs the trainer, which must exit so, without a panic.
+// fails STATUS ARGS... runs the trainer, which must exit with STATUS and not panic.
 func fails(ts *testscript.TestScript, _ bool, args []string) {
 	err := ts.Exec("trainer", args[1:]...)
 	if exitStatus(err) != number(ts, args[0]) || strings.Contains(ts.ReadFile("stderr"), "goroutine ") {
@@ -99,7 +99,8 @@ func interrupt(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// poke FILE OFFSET [sealed] changes one byte of a bundle, and optionally mends its checksum.
+// poke FILE OFFSET [sealed] changes one byte of a bundle, and with "sealed" also corrects its
+// checksum.
 func poke(ts *testscript.TestScript, _ bool, args []string) {
 	data := []byte(ts.ReadFile(args[0]))
 	data[number(ts, args[1])] ^= 0x40

@@ -11,10 +11,10 @@ import (
 func publishCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "publish BUNDLE",
-		Short: "Give a bundle to a fleet, whose nodes verify it and change to it",
-		Long: `Give a bundle to a fleet, whose nodes verify it and change to it.
+		Short: "Send a bundle to a fleet, whose nodes verify it and switch to it",
+		Long: `Send a bundle to a fleet, whose nodes verify it and switch to it.
 
-'recognizer fleet rollback' returns to the one before.`,
+'recognizer fleet rollback' returns to the previous bundle.`,
 		Example: `  trainer publish actions.bundle --config cameras.yaml
   trainer publish actions.bundle --fleet site --nats nats.example:4222`,
 		Args: cobra.ExactArgs(1),

@@ -11,7 +11,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
 
-func TestPublishGivesAFleetTheVeryBundleAndNothingElse(t *testing.T) {
+func TestPublishSendsAFleetExactlyTheGivenBundle(t *testing.T) {
 	const path = "../../internal/starter/testdata/format1-pullback.bundle"
 	want, err := bundle.Load(path)
 	natstest.Must(t, err)

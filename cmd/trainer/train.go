@@ -48,7 +48,7 @@ func trainCommand() *cobra.Command {
 				return err
 			}
 			cli.Notes(trained.Notes)
-			fmt.Printf("Wrote %s (bundle %s).\n\nCross-validated on the folds that chose its settings; 'trainer eval' is stricter.\n\n", *output, trained.Bundle.ID)
+			fmt.Printf("Wrote %s (bundle %s).\n\nThese scores are slightly too high, because the same folds chose the settings; 'trainer eval' is stricter.\n\n", *output, trained.Bundle.ID)
 			return report.PrintResult(os.Stdout, trained.Validation)
 		})
 	}

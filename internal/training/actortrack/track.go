@@ -14,24 +14,27 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// Track follows one actor, or the picture as one, through a stretch of a take.
+// Track is the motion of one actor, or of the whole picture, over a time range of a segment.
 type Track struct {
 	Segment *featurecache.Segment
 	Label   string
-	// Row is the row's index in the take, or -1 for what the rows leave uncovered.
+	// Row is the row's index in the segment, or -1 for motion that no row covers.
 	Row int
-	// From is the index of the first slice in the recording. Motions has the
-	// clip's share of that slice and of each after it. They belong to the recording.
+	// From is the index in the cache entry of the track's first slice. Motions has the actor's
+	// motion in that slice and in each later one. They point into the entry, and must not be
+	// modified.
 	From    int
 	Motions []*observe.Motion
-	// Lead counts the motions before the clip's own.
+	// Lead is the number of motions at the start of Motions that precede the time range. They are
+	// context for its first windows.
 	Lead int
 }
 
-// leadSlices is as far back as a scorer is given to look.
+// leadSlices is the most context, in slices, that a classifier gets before a track's time range.
 const leadSlices = 48
 
-// span returns the slices that end the windows whose middle lies in a range.
+// span returns the range of slices whose windows have their middle between start and end. A slice's
+// window is the one that ends with it.
 func span(segment *featurecache.Segment, start, end float64) (from, to int) {
 	first := func(time float64) int {
 		return segment.From + sort.Search(segment.To-segment.From, func(i int) bool {
@@ -41,13 +44,14 @@ func span(segment *featurecache.Segment, start, end float64) (from, to int) {
 	return first(start), first(end)
 }
 
-// Inside reports whether motion in a box is where a row says that its action is.
+// Inside reports whether the centre of box lies in the row's box. It is true if the row has no box.
 func Inside(row *dataset.Row, box vision.Region) bool {
 	return row.Box == nil || vision.Region(*row.Box).Contains(box.X+box.W/2, box.Y+box.H/2)
 }
 
-// OfRow returns the clip of a row: at each slice, the actor with the most
-// motion within the row's range and box.
+// OfRow returns the track of a segment's row. At each slice it follows, among the actors present,
+// the one with the most motion within the row's time range and box. If actors is false, it follows
+// the whole picture.
 func OfRow(segment *featurecache.Segment, index int, actors bool) Track {
 	row := &segment.Rows[index]
 	from, to := span(segment, row.Start, row.End)
@@ -57,7 +61,8 @@ func OfRow(segment *featurecache.Segment, index int, actors bool) Track {
 		to = min(from+1, segment.To)
 	}
 	totals := countByActor(segment, from, to, actors, func(m observe.Motion) bool { return m.Actor == 0 || Inside(row, m.Box) })
-	// One that was lost and found again counts, and a bystander or a shadow does not.
+	// Keep every actor with at least a quarter of the most motion. That includes a person who was
+	// lost and found again under a new number, and excludes bystanders and shadows.
 	most := 0
 	for _, total := range totals {
 		most = max(most, total)
@@ -66,7 +71,7 @@ func OfRow(segment *featurecache.Segment, index int, actors bool) Track {
 	return follow(segment, row.Label, index, from, to, actors, totals)
 }
 
-// countByActor counts each actor's trajectories in the motions that are wanted.
+// countByActor counts each actor's trajectories in the motions that wanted selects.
 func countByActor(segment *featurecache.Segment, from, to int, actors bool, wanted func(observe.Motion) bool) map[int]int {
 	totals := map[int]int{}
 	for _, s := range segment.Entry.Slices[from:to] {
@@ -79,7 +84,7 @@ func countByActor(segment *featurecache.Segment, from, to int, actors bool, want
 	return totals
 }
 
-// nobody is a clip's share of a slice in which its actor is not followed.
+// nobody stands for a slice in which the track's actor is absent.
 var nobody = observe.Motion{Actor: -1}
 
 func follow(segment *featurecache.Segment, label string, row, from, to int, actors bool, rank map[int]int) Track {
@@ -97,17 +102,18 @@ func follow(segment *featurecache.Segment, label string, row, from, to int, acto
 	return t
 }
 
-// Uncovered returns a clip for each actor that moves where no row is, and the
-// seconds that no row covers.
+// Uncovered returns a background track for each actor that moves outside the rows' time ranges, and
+// the total seconds that no row covers.
 func Uncovered(segment *featurecache.Segment, actors bool) (tracks []Track, seconds float64) {
-	// A window that straddles a row's edge is a poor example of either side.
+	// Leave a margin around each row: a window that crosses a row's edge is a poor example of both
+	// the action and the background.
 	const before, after = featurecache.LagSeconds / 2, 2 * featurecache.LagSeconds
 	add := func(start, end float64) {
 		from, to := span(segment, start, end)
 		to = max(from, to)
 		totals := countByActor(segment, from, to, actors, func(observe.Motion) bool { return true })
 		for _, actor := range slices.Sorted(maps.Keys(totals)) {
-			// Less than this is a flicker, from which nothing can be learned.
+			// Fewer trajectories than this are noise, from which nothing can be learned.
 			const leastTrajectories = 60
 			if totals[actor] >= leastTrajectories {
 				tracks = append(tracks, follow(segment, dataset.Background, -1, from, to, actors, map[int]int{actor: 1}))
@@ -124,7 +130,7 @@ func Uncovered(segment *featurecache.Segment, actors bool) (tracks []Track, seco
 	return tracks, seconds + max(0, segment.End-reach)
 }
 
-// Moving counts the clip's own slices that have trajectories.
+// Moving counts the slices, after the lead, that have trajectories.
 func (t *Track) Moving() int {
 	n := 0
 	for _, m := range t.Motions[t.Lead:] {
@@ -133,7 +139,8 @@ func (t *Track) Moving() int {
 	return n
 }
 
-// Pieces cuts a clip at long stillness and after 30 s, and leaves out the still parts.
+// Pieces splits a track wherever it is still for over 5 s, and at least every 30 s. The still parts
+// between the pieces are dropped.
 func (t *Track) Pieces() []Track {
 	const longestSlices, stillSlices = 150, 25
 	var pieces []Track
@@ -154,7 +161,7 @@ func (t *Track) Pieces() []Track {
 	return pieces
 }
 
-// Trajectories counts those of each of the clip's motions.
+// Trajectories returns the number of trajectories in each of the track's motions.
 func (t *Track) Trajectories() []int {
 	counts := make([]int, len(t.Motions))
 	for i, m := range t.Motions {
@@ -163,8 +170,8 @@ func (t *Track) Trajectories() []int {
 	return counts
 }
 
-// Read quantizes the clip's motions from and up to these indexes, optionally as
-// seen in a mirror. Visit must not keep a slice.
+// Read quantizes the track's motions in [from, to), optionally mirrored left to right, and passes
+// each slice to visit. visit must not keep the slice.
 func (t *Track) Read(vs *model.Vocabularies, from, to int, mirrored bool, visit func(*model.Slice)) error {
 	quantizer, slice := model.NewQuantizer(vs), vs.Shape().NewSlice()
 	return t.Segment.Entry.Read(t.From+from, t.From+to, func(index int, o *observe.Observation) {

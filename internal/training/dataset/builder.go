@@ -11,12 +11,12 @@ import (
 	"syscall"
 )
 
-// overlapSeconds is how far rows of different labels may overlap: a frame at
-// 25 fps and the rounding of its time.
+// overlapSeconds is how far rows of different labels may overlap: one frame at 25 fps, plus
+// rounding.
 const overlapSeconds = 0.05
 
-// builder gathers the clips of either form of data into a Set, and applies the
-// rules that the forms share.
+// builder collects the clips of a folder or a manifest into a Set, and applies the rules that are
+// common to both.
 type builder struct {
 	source string
 	videos []*draft
@@ -45,7 +45,7 @@ func newBuilder(source string) *builder {
 	return &builder{source: source, byFile: map[fileID]*draft{}, labels: spellings{}, groups: spellings{}}
 }
 
-// add takes one clip, or records what is wrong with it.
+// add adds one clip, or records what is wrong with it.
 func (b *builder) add(path, name, group string, row Row) {
 	video, fileErr := b.video(path, name)
 	label, labelErr := b.label(row.Label, row.Place)
@@ -64,7 +64,7 @@ func (b *builder) add(path, name, group string, row Row) {
 	}
 }
 
-// video returns the one draft of the file at path, however it is reached.
+// video returns the draft for the file at path. All paths and links to one file share a draft.
 func (b *builder) video(path, name string) (*draft, error) {
 	info, err := os.Stat(path)
 	switch {
@@ -81,7 +81,7 @@ func (b *builder) video(path, name string) (*draft, error) {
 	if video == nil {
 		video = &draft{Video: Video{Path: path, Name: name}}
 		b.byFile[idOf(info)], b.videos = video, append(b.videos, video)
-	} else if name < video.Name { // whichever row comes first
+	} else if name < video.Name { // choose a name that does not depend on the order of rows
 		video.Path, video.Name = path, name
 	}
 	return video, nil
@@ -106,7 +106,7 @@ func (b *builder) setGroup(video *draft, text, place string) error {
 	if video.Group == "" {
 		video.Group, video.groupPlace = group, place
 	} else if video.Group != group {
-		return fmt.Errorf("the video %q is in group %q here and in group %q at %s; a video belongs to one group, so that no fold tests what it trained on",
+		return fmt.Errorf("the video %q is in group %q here and in group %q at %s; a video must belong to one group, so that cross-validation never tests on a training video",
 			video.Name, group, video.Group, video.groupPlace)
 	}
 	return nil
@@ -139,7 +139,7 @@ func (b *builder) finish() (*Set, error) {
 		return nil, &RowsError{err, slices.DeleteFunc(set.Videos, func(v Video) bool { return len(v.Rows) == 0 })}
 	}
 	if len(set.Videos) == 0 {
-		return nil, fmt.Errorf("%s has no clips; give a manifest one row a clip, or a folder one sub-folder of videos a label", b.source)
+		return nil, fmt.Errorf("%s has no clips; a manifest needs one row for each clip, and a folder needs one sub-folder of videos for each label", b.source)
 	}
 	for label := range maps.Values(b.labels) {
 		set.Labels = append(set.Labels, label.name)
@@ -167,10 +167,10 @@ func (b *Box) numbers() []float64 {
 	return []float64{b.X, b.Y, b.W, b.H}
 }
 
-// checkOverlaps finds moments with two labels and no boxes to tell them apart.
-// The rows are sorted by start.
+// checkOverlaps reports rows of different labels that overlap in time, unless both have boxes. The
+// rows must be sorted by start.
 func (b *builder) checkOverlaps(video Video) {
-	var longest []Row // for each label, with and without a box, the row so far that ends last
+	var longest []Row // the row that ends last so far, for each label with a box and without one
 	for _, row := range video.Rows {
 		clash := slices.IndexFunc(longest, func(earlier Row) bool {
 			return earlier.Label != row.Label && (earlier.Box == nil || row.Box == nil) &&

@@ -12,18 +12,20 @@ import (
 )
 
 var (
-	// defaultManifests are read in place of the folder that holds them.
+	// defaultManifests are the file names that, if present in a folder, are read instead of its
+	// sub-folders.
 	defaultManifests = []string{"labels.csv", "manifest.csv"}
 	tableExtensions  = []string{".csv", ".tsv"}
 	// systemNames are left by file managers, archivers and network drives.
 	systemNames = []string{"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "icon\r"}
-	// sidecarExtensions are known not to be video. A file of any other kind
-	// counts as a clip, so that the decoder judges it and none is lost.
+	// sidecarExtensions are known not to be video. Any other file counts as a clip, so that no
+	// video is skipped silently: the decoder reports one that it cannot read.
 	sidecarExtensions = []string{
 		".aae", ".bmp", ".bundle", ".csv", ".docx", ".heic", ".html", ".jpeg", ".jpg", ".json", ".log", ".md", ".nfo", ".ods",
 		".pdf", ".png", ".py", ".sh", ".srt", ".thm", ".tsv", ".txt", ".vtt", ".xls", ".xlsx", ".xml", ".xmp", ".yaml", ".yml",
 	}
-	// videoExtensions tell a clip that lies outside every label's folder.
+	// videoExtensions identify videos that are outside every label's folder, or missing from a
+	// manifest.
 	videoExtensions = []string{
 		".3gp", ".avi", ".flv", ".h264", ".h265", ".m2ts", ".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts",
 		".ogv", ".ts", ".webm", ".wmv", ".y4m",
@@ -45,8 +47,7 @@ type listing struct {
 
 func (l *listing) path(name string) string { return filepath.Join(l.root, filepath.FromSlash(name)) }
 
-// walk lists a folder, following symbolic links except those that lead back to
-// a folder above.
+// walk lists a folder recursively. It follows symbolic links, except those to a folder above.
 func (l *listing) walk(folder string, above []fs.FileInfo) error {
 	entries, err := os.ReadDir(l.path(folder))
 	if err != nil {
@@ -78,9 +79,9 @@ func (l *listing) walk(folder string, above []fs.FileInfo) error {
 	return nil
 }
 
-// manifest returns the name of the manifest that stands for the folder, if it
-// has one. Reading a folder by its sub-folders while a manifest lies in it
-// would ignore the manifest's times and groups, so any doubt is an error.
+// manifest returns the name of the folder's default manifest, or "" if it has no manifest.
+// Labelling by sub-folder would ignore a manifest's times and groups, so any other manifest is an
+// error unless there is exactly one default.
 func (l *listing) manifest() (string, error) {
 	var defaults, others []string
 	for _, name := range l.files {

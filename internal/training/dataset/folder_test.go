@@ -16,7 +16,7 @@ func link(t *testing.T, dir, name, target string) {
 	}
 }
 
-func TestAFolderGivesEveryClipAndNoLitter(t *testing.T) {
+func TestAFolderGivesEveryClipAndSkipsOtherFiles(t *testing.T) {
 	dir := folderWith(t,
 		"walking/A.MP4", "walking/day 1/50%=é.avi", "walking/0001", "walking/camera.dav", "Background/tree.mov",
 		"README.md", "walking/notes.txt",

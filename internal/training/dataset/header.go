@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// maxTitleLines is how far down the header may stand.
+// maxTitleLines is how many lines are searched for the header.
 const maxTitleLines = 50
 
 // header is the row that names the columns.
@@ -13,11 +13,11 @@ type header struct {
 	line        int
 	separator   rune
 	headings    []heading
-	path, label int  // where the required columns stand
-	canonical   bool // whether both have their own names
+	path, label int  // the indexes of the required columns
+	canonical   bool // whether both have their standard names, not synonyms
 }
 
-// newHeader reports whether the cells name the required columns.
+// newHeader parses cells as a header, and reports whether they name the required columns.
 func newHeader(line int, separator rune, cells []string) (header, bool) {
 	h := header{line: line, separator: separator, canonical: true}
 	for _, cell := range cells {
@@ -34,9 +34,9 @@ func newHeader(line int, separator rune, cells []string) (header, bool) {
 	return h, h.path >= 0 && h.label >= 0
 }
 
-// findHeader returns the first line that names the required columns under some
-// separator, and the text below it. A line of synonyms is a title if a line of
-// canonical names follows before any clip does.
+// findHeader returns the first line that names the required columns with any supported separator,
+// and the text below it. A line that uses synonyms is skipped as a title if a line with the
+// standard names follows before the first clip.
 func findHeader(text string) (head header, body string, found bool) {
 	for number := 1; number <= maxTitleLines && text != ""; number++ {
 		var line string
@@ -68,7 +68,7 @@ func (h header) isClip(cells []string) bool {
 	return max(h.path, h.label) < len(cells) && trim(cells[h.path]) != "" && trim(cells[h.label]) != ""
 }
 
-// isRepeatedBy reports whether a row is a header too, as where manifests were joined.
+// isRepeatedBy reports whether a row is another header, as happens when manifests are concatenated.
 func (h header) isRepeatedBy(cells []string) bool {
 	repeats := func(c column, i int) bool {
 		return i < len(cells) && (c.isCanonical(cells[i]) || strings.EqualFold(cells[i], h.headings[i].text))
@@ -76,7 +76,7 @@ func (h header) isRepeatedBy(cells []string) bool {
 	return repeats(pathColumn, h.path) && repeats(labelColumn, h.label)
 }
 
-// agreesWith reports whether the rows under a repeated header mean what they would under this one.
+// agreesWith reports whether a repeated header gives each column the same meaning as h does.
 func (h header) agreesWith(cells []string) bool {
 	for i, cell := range cells {
 		var first heading

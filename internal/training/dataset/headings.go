@@ -50,22 +50,25 @@ var (
 	}
 	secondsWords = strings.Fields("time in s sec secs seconds")
 	timeFillers  = append(strings.Fields("t second timestamp at point clip segment temporal event action zeit sek sekunden"), secondsWords...)
-	// partners give a word that has other uses the word that must head another
-	// column: beside "start", an "offset" may as well be a shift of all times.
+	// partners maps an ambiguous word to the word that must head another column for it to count as
+	// a time. For example, "offset" is an end beside "onset", but beside "start" it may be a shift
+	// of all times.
 	partners = map[string]string{"offset": "onset", "in": "out", "out": "in"}
-	// prepositions suggest a time only among other words of time.
+	// prepositions suggest a time only if the heading's other words are time words.
 	prepositions = strings.Fields("in out from to von bis")
-	// timeWords suggest times that cannot be read: other units, or no start or end.
+	// timeWords suggest times that cannot be used: they are in other units, or are neither a start
+	// nor an end.
 	timeWords = strings.Fields("t ts tc time times timestamp timestamps timecode frame s sec secs second seconds " +
 		"ms msec millis milliseconds minute minutes range interval span zeit temps tiempo")
-	// measureWords make a word of time a property of the video, as in "Total time" and "frame rate".
+	// measureWords show that a heading describes the whole video, as in "Total time" and "frame
+	// rate".
 	measureWords = strings.Fields("total rate fps count width height size processing")
-	// wholeVideoWords do so for a duration, as in "Media duration".
+	// wholeVideoWords show that a duration is that of the whole video, as in "Media duration".
 	wholeVideoWords = strings.Fields("video media file observation")
-	// idWords head names, which may be written as ranges are: "1-2".
+	// idWords head columns of identifiers, which may look like ranges: "1-2".
 	idWords = strings.Fields("id index idx no nr number num row fold split version date age camera cam zone actor annotator " +
 		"subject participant person class label category")
-	// plainNumberWords head numbers that are no times.
+	// plainNumberWords head columns of numbers that are not times.
 	plainNumberWords = strings.Fields("confidence conf score probability prob weight quality rating " +
 		"x y w h xmin ymin xmax ymax left top right bottom n frames bytes bitrate year day take trial session scene")
 	// lookalikes begin headings that may be meant as a group or a box.
@@ -74,11 +77,12 @@ var (
 	knownWords = slices.Sorted(slices.Values(slices.Concat(slices.Concat(synonyms[:]...), slices.Concat(fillers[:]...), timeWords)))
 
 	wordPattern = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\pL+|\d+|%`)
-	// clockFormat matches a heading's hint at the clock times that parseTime reads.
+	// clockFormat matches a format hint in a heading, such as "mm:ss", for the clock times that
+	// parseTime reads.
 	clockFormat = regexp.MustCompile(`(?i)\b(h+:)?m+:s+([.,]\w+)?`)
 )
 
-// maxHeadingBytes bounds the work on a line that is no header.
+// maxHeadingBytes limits the work spent on a line that is not a header.
 const maxHeadingBytes = 200
 
 // heading is the top cell of a column.
@@ -132,7 +136,8 @@ func (h heading) hasOnly(words []string, skip int) bool {
 	return true
 }
 
-// isCanonical reports whether text is the column's own name, which wins over its synonyms.
+// isCanonical reports whether text is the column's standard name, which takes precedence over its
+// synonyms.
 func (c column) isCanonical(text string) bool {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '%' })
 	if c.isTime() {

@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// layout says which of a table's columns are read, and as what. Ignoring a
-// column of times would train on the wrong footage, so it refuses to.
+// layout maps a table's columns to the manifest's fields. It refuses to ignore a column that may
+// hold times, because training would then use the wrong parts of the videos.
 type layout struct {
 	headings []heading
 	profiles profiles
-	at       [columnCount]int // where each column stands, or -1
+	at       [columnCount]int // the index of each field's column, or -1
 }
 
 func newLayout(headings []heading, profiles profiles) (*layout, error) {
@@ -28,12 +28,13 @@ func newLayout(headings []heading, profiles profiles) (*layout, error) {
 		}
 	}
 	if i := l.at[durationColumn]; i >= 0 && l.has(endColumn) && headings[i].synonym(durationColumn) == "length" {
-		l.at[durationColumn] = -1 // it may be the video's
+		l.at[durationColumn] = -1 // it may be the length of the whole video
 	}
 	return l, l.checkIgnored()
 }
 
-// candidates returns the columns with c's own name, or else those with a synonym.
+// candidates returns the columns with c's standard name or, if there are none, those with a
+// synonym.
 func (l *layout) candidates(c column) []int {
 	var canonical, others []int
 	for i, h := range l.headings {
@@ -71,7 +72,7 @@ func (l *layout) name(i int) string {
 	return fmt.Sprintf("%.40q", l.headings[i].text)
 }
 
-// ignored returns the columns that are not read, but for those with neither heading nor content.
+// ignored returns the columns that are not read, except those with neither heading nor content.
 func (l *layout) ignored() []int {
 	var all []int
 	for i, h := range l.headings {
@@ -87,18 +88,19 @@ func (l *layout) errLooksLike(i int, what string) error {
 		"or name the column note if it holds none", l.name(i), what)
 }
 
-// checkIgnored refuses an ignored column that may hold what the manifest otherwise lacks.
+// checkIgnored returns an error if an ignored column may hold a field that the manifest otherwise
+// lacks.
 func (l *layout) checkIgnored() error {
 	hasStart, hasEnd := l.has(startColumn), l.has(endColumn) || l.has(durationColumn)
 	lacks := [columnCount]bool{startColumn: !hasStart, endColumn: !hasEnd, durationColumn: !hasEnd}
-	var numeric []int // columns of numbers whose headings say nothing
+	var numeric []int // columns of numbers with unrecognised headings
 	for _, i := range l.ignored() {
 		h, p := l.headings[i], l.profiles[i]
 		for c := range columnCount {
 			switch {
 			case !h.resembles(c):
 			case !c.isTime() && l.at[c] < 0:
-				return fmt.Errorf("the column %s looks like %s; name it so if it is, or else give it an unlike name", l.name(i), columnNames[c])
+				return fmt.Errorf("the column %s looks like %s; name it so if it is, or else give it a clearly different name", l.name(i), columnNames[c])
 			case c.isTime() && p.withDigits > 0 && lacks[c]:
 				return l.errLooksLike(i, columnNames[c])
 			case c == startColumn && p.withDigits > 0 && h.isNumbered():
@@ -126,8 +128,9 @@ func (l *layout) checkIgnored() error {
 	return l.checkNumbers(numeric, hasStart || hasEnd)
 }
 
-// checkNumbers refuses columns of plain numbers that could complete a range:
-// any beside half a range, and two that have decimals or rise from left to right.
+// checkNumbers returns an error for columns of plain numbers that could be times. That is any such
+// column if the manifest has only a start or only an end. Otherwise it is a pair of them that have
+// decimals, or that are adjacent and increase from left to right.
 func (l *layout) checkNumbers(numeric []int, halfRange bool) error {
 	for n, i := range numeric {
 		if halfRange {
@@ -144,7 +147,7 @@ func (l *layout) checkNumbers(numeric []int, halfRange bool) error {
 	return nil
 }
 
-// spareTimes returns the ignored columns that resemble each column of times.
+// spareTimes returns, for each time field, the ignored columns that resemble it.
 func (l *layout) spareTimes() (spare [columnCount][]int) {
 	for _, i := range l.ignored() {
 		for c := range columnCount {
@@ -156,10 +159,11 @@ func (l *layout) spareTimes() (spare [columnCount][]int) {
 	return spare
 }
 
-// checkGaps refuses a row that leaves a time empty and has one in a spare column.
+// checkGaps returns an error if a row leaves a time empty but has a value in an ignored column that
+// resembles it.
 func (l *layout) checkGaps(rec record, cells []string, spare [columnCount][]int) error {
 	noStart, noEnd := rec.cells[startColumn] == "", rec.cells[endColumn] == "" && rec.cells[durationColumn] == ""
-	// With no start either, a spare duration is the length of the whole video.
+	// If the row has no start either, an ignored duration is the length of the whole video.
 	for c, gap := range [columnCount]bool{startColumn: noStart, endColumn: noEnd, durationColumn: noEnd && !noStart} {
 		for _, i := range spare[c] {
 			if !gap || i >= len(cells) {

@@ -146,7 +146,7 @@ func TestNotesNameEveryRenamedAndIgnoredColumn(t *testing.T) {
 	}
 }
 
-func TestAFolderIsNotReadPastATableOfTimes(t *testing.T) {
+func TestAFolderWithATableOfTimesIsNotLabelledBySubFolder(t *testing.T) {
 	dir := folderWith(t, "a/1.mp4")
 	write(t, dir, "list.csv", "file,class\na/1.mp4,a")
 	if got := clips(mustLoad(t, dir)); got != "a 0-+Inf" {

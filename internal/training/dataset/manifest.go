@@ -34,7 +34,7 @@ func parseManifest(source, text string) (*Set, error) {
 		before := b.bad.count
 		row := rec.row(decimalMark, &b.bad)
 		if b.bad.count > before {
-			row.Start, row.End = 0, 0 // it overlaps nothing, and its file and names are still checked
+			row.Start, row.End = 0, 0 // so that it overlaps nothing while its file and names are checked
 		}
 		written := rec.cells[pathColumn]
 		switch {
@@ -75,14 +75,15 @@ func (r record) row(decimalMark string, bad *problems) Row {
 		duration, err := parseTime(cell, decimalMark)
 		if r.cells[endColumn] != "" {
 			if err != nil || bad.count > before {
-				return nil //nolint:nilerr // beside an end, "n/a" contradicts nothing
+				return nil //nolint:nilerr // the row has an end, so a duration such as "n/a" is ignored
 			}
 			return checkDuration(duration, row)
 		}
 		if err != nil {
 			return errors.New("is not a length of time; write seconds, as in 2.5")
 		}
-		// Rounding to nanoseconds makes 0.1 + 0.2 the 0.3 that an end would give.
+		// Round to nanoseconds, so that a start of 0.1 and a duration of 0.2 give an end of exactly
+		// 0.3.
 		if row.End = math.Round((row.Start+duration)*1e9) / 1e9; duration == 0 || row.End <= row.Start {
 			return errors.New("leaves the clip empty")
 		}
@@ -98,7 +99,7 @@ func (r record) row(decimalMark string, bad *problems) Row {
 // checkDuration compares a duration with the row's start and end, allowing for
 // rounding. Its error continues a sentence that names the cell.
 func checkDuration(duration float64, row Row) error {
-	slackSeconds := 0.15 // three times, each rounded to a tenth
+	slackSeconds := 0.15 // start, end and duration may each be rounded to a tenth
 	if duration == math.Trunc(duration) {
 		slackSeconds = 0.5
 	}
@@ -108,8 +109,8 @@ func checkDuration(duration float64, row Row) error {
 	return nil
 }
 
-// locate finds the file that a manifest in dir names. Windows writes
-// backslashes, and macOS stores accents decomposed where a keyboard composes them.
+// locate finds the file that a manifest in dir names. It accepts Windows backslashes, and both
+// composed and decomposed accents, since macOS stores them decomposed.
 func locate(dir, written string) (file, name string) {
 	name = path.Clean(strings.ReplaceAll(written, `\`, "/"))
 	resolve := func(name string) string {

@@ -70,7 +70,7 @@ func mustLoad(t *testing.T, path string) *Set {
 	return set
 }
 
-// meaning strips from videos what depends on where their rows were written.
+// meaning returns the videos without the fields that depend on where their rows were written.
 func meaning(videos []Video) []Video {
 	videos = slices.Clone(videos)
 	for i := range videos {
@@ -203,7 +203,7 @@ func TestOverlapsThatLeaveNoDoubtAreAllowed(t *testing.T) {
 	}
 }
 
-func TestWhatIsNoManifestIsRefused(t *testing.T) {
+func TestAFileThatIsNotAManifestIsRefused(t *testing.T) {
 	dir := clipFolder(t)
 	var labels strings.Builder
 	for i := range MaxLabels + 1 {
@@ -246,7 +246,8 @@ func TestTrainingNeedsTwoClipsOfEachAction(t *testing.T) {
 	}
 }
 
-// FuzzManifest checks that whatever is accepted is sound, and survives being written again.
+// FuzzManifest checks that every accepted manifest is valid, and is unchanged by writing and
+// reading it again.
 func FuzzManifest(f *testing.F) {
 	for _, text := range spreadsheetForms(f) {
 		f.Add(text)

@@ -16,7 +16,7 @@ func trim(text string) string {
 	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
 }
 
-// cleanName gives a label or group single spaces and composed accents.
+// cleanName normalises the spaces and accents of a label or group.
 func cleanName(kind, name string) (string, error) {
 	name = norm.NFC.String(strings.Join(strings.Fields(trim(name)), " "))
 	switch {
@@ -52,8 +52,8 @@ func nameKey(name string) string {
 	return cases.Fold().String(strings.TrimRight(strings.ReplaceAll(norm.NFKC.String(name), " ", ""), "."))
 }
 
-// spellings remembers how each name was first written. Two spellings of one
-// name may be a slip or two things, and only the user can tell.
+// spellings remembers how each name was first written. A second spelling is an error, because only
+// the user knows whether it is a typo or a different name.
 type spellings map[string]spelling
 
 type spelling struct{ name, place string }
@@ -70,8 +70,8 @@ func (s spellings) add(kind, name, place string) error {
 	return nil
 }
 
-// Label returns a label that a user typed as a data set would read it. One that
-// differs from a known label only in its spelling becomes that label.
+// Label normalises a typed label as a data set would. If it differs from a known label only in
+// letter case, spaces or a final full stop, Label returns the known one.
 func Label(typed string, known []string) (string, error) {
 	label, err := cleanLabel(typed)
 	if err != nil {

@@ -14,13 +14,14 @@ const boxSlack = 0.011
 var (
 	decimalPattern = regexp.MustCompile(`^\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$`)
 	clockPattern   = regexp.MustCompile(`^(?:(\d{1,4}):([0-5]?\d)|(\d{1,5})):([0-5]\d)(\.\d*)?$`)
-	// groupedPattern matches what is a thousand times larger if its mark separates thousands.
+	// groupedPattern matches numbers such as 1,234, whose mark may be a decimal mark or a thousands
+	// separator.
 	groupedPattern = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
 	secondsSuffix  = regexp.MustCompile(`(?i)\s*(s|secs?|seconds?)$`)
 )
 
-// decimalMark returns the mark that the table's plain times show to be its
-// decimal one, "" if they use both, and what its separator suggests if they use neither.
+// decimalMark infers the table's decimal mark from its unambiguous times. It returns "" if they use
+// both marks. If they use neither, it goes by the column separator.
 func (t *table) decimalMark() string {
 	var points, commas bool
 	for _, rec := range t.records {
@@ -63,7 +64,7 @@ func parseTime(cell, decimalMark string) (float64, error) {
 			n, _ := strconv.Atoi(part) // absent hours are 0
 			whole = whole*60 + n
 		}
-		text = strconv.Itoa(whole) + clock[5] // as text, so that it rounds as plain seconds do
+		text = strconv.Itoa(whole) + clock[5] // joined as text, so that it rounds exactly as plain seconds do
 	}
 	seconds, ok := parseDecimal(text)
 	if !ok {
@@ -100,7 +101,7 @@ func parseBox(cell string) (*Box, error) {
 	return &Box{X: x, Y: y, W: fit(x, w), H: fit(y, h)}, nil
 }
 
-// fit cuts a length that rounding has pushed past the picture's edge.
+// fit shortens a length that rounding has pushed past the picture's edge.
 func fit(from, length float64) float64 {
 	if from+length > 1 {
 		return 1 - from

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// maxListed bounds a list of problems to about a screenful.
+// maxListed limits a list of problems to about one screen.
 const maxListed = 30
 
 // RowsError is the error of [Load] for a set with bad rows or files.
@@ -53,7 +53,7 @@ func cause(err error) error {
 	return err
 }
 
-// Few names the first few of many things, and counts the rest.
+// Few lists the first few names, and counts the rest.
 func Few(names []string) string {
 	const shown = 5
 	if len(names) <= shown {

@@ -19,7 +19,8 @@ var (
 // profile counts the kinds of cell in a column, to tell whether it holds times.
 type profile struct {
 	filled, withDigits, dates, times, numbers, fractions, otherUnits int
-	// aboveLeft counts the numbers that exceed the one to their left, as an end does its start.
+	// aboveLeft counts the numbers that exceed the number to their left, as an end exceeds its
+	// start.
 	aboveLeft int
 }
 
@@ -65,8 +66,9 @@ func (p *profile) add(cell string, left float64) float64 {
 	return math.NaN()
 }
 
-// mostly reports whether count is most of the cells with digits, so that "n/a" and a slip change nothing.
+// mostly reports whether count covers most of the cells with digits. So cells such as "n/a", or a
+// typo, do not change how a column is classified.
 func (p profile) mostly(count int) bool { return 2*count > p.withDigits && 4*count > p.filled }
 
-// isText reports whether the column has words and no figure.
+// isText reports whether the column has text and no digits.
 func (p profile) isText() bool { return p.filled > 0 && p.withDigits == 0 }

@@ -32,18 +32,18 @@ type Set struct {
 type Video struct {
 	Path  string // opens the file from the working directory
 	Name  string // relative to the manifest or folder, with forward slashes
-	Group string // Name, where no row gives a group
+	Group string // equal to Name if no row gives a group
 	Rows  []Row  // sorted by start
 	// FPS is the rate that the user gives for a video without timing of its own, or 0.
 	FPS float64
 }
 
-// Row is one clip: a stretch of a video with its label.
+// Row is one clip: a time range of a video, with its label.
 type Row struct {
 	Label      string
 	Start, End float64 // End is +Inf where the row runs to the video's end
-	Box        *Box    // nil where the row labels the dominant motion
-	Place      string  // where the row stands, such as "labels.csv row 12"
+	Box        *Box    // nil if the row labels the dominant motion
+	Place      string  // the row's location, such as "labels.csv row 12"
 }
 
 // Box is a part of the picture, in fractions of its width and height.
@@ -54,7 +54,7 @@ type Box struct{ X, Y, W, H float64 }
 func Load(path string) (*Set, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, fmt.Errorf("data set %s: %w; give a folder with one sub-folder a label, or a CSV manifest", path, cause(err))
+		return nil, fmt.Errorf("data set %s: %w; give a folder with one sub-folder for each label, or a CSV manifest", path, cause(err))
 	}
 	if info.IsDir() {
 		return loadFolder(path, info)
@@ -62,8 +62,8 @@ func Load(path string) (*Set, error) {
 	return loadManifest(path)
 }
 
-// CheckTrainable reports why nothing can be learned and validated on the set:
-// it has only background, or some action has a single clip.
+// CheckTrainable returns an error if the set cannot be used for training and validation: it has
+// only background, or an action has only one clip.
 func (s *Set) CheckTrainable() error {
 	rows := map[string][]Row{}
 	for _, video := range s.Videos {
@@ -78,7 +78,7 @@ func (s *Set) CheckTrainable() error {
 	var bad problems
 	for _, label := range s.Labels {
 		if clips := rows[label]; len(clips) == 1 {
-			bad.addf(clips[0].Place, "the label %q has only this one clip; add at least one more, or mend its spelling", label)
+			bad.addf(clips[0].Place, "the label %q has only this one clip; add at least one more, or correct its spelling", label)
 		}
 	}
 	return bad.err(s.Source)

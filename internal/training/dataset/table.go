@@ -51,8 +51,8 @@ func readText(path string) (string, error) {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
 }
 
-// isManifest reports whether the file has a manifest's header. A list of files
-// and classes under other names and without times says no more than sub-folders do.
+// isManifest reports whether the file has a manifest's header. A table that uses only synonyms and
+// has no times does not count, because it adds nothing to the sub-folders' names.
 func isManifest(path string) bool {
 	text, err := readText(path)
 	if err != nil {
@@ -71,15 +71,15 @@ func newReader(text string, separator rune) *csv.Reader {
 	return reader
 }
 
-// readTable cuts the text of the manifest at source into records. Rows that
-// cannot be cut go to bad; the error is for a text that is no manifest at all.
+// readTable parses the text of the manifest at source into records. It adds malformed rows to bad,
+// and returns an error only if the text as a whole cannot be used.
 func readTable(source, text string, bad *problems) (*table, error) {
 	head, body, found := findHeader(text)
 	switch {
 	case trim(text) == "":
 		return nil, fmt.Errorf("%s is empty; a manifest starts with a header such as path,label,start,end", source)
 	case !found && strings.ContainsRune(text, 0):
-		return nil, fmt.Errorf("%s is not CSV text; give a folder with one sub-folder a label, or %s", source, saveAsUTF8)
+		return nil, fmt.Errorf("%s is not CSV text; give a folder with one sub-folder for each label, or %s", source, saveAsUTF8)
 	case !found:
 		first, _, _ := strings.Cut(trim(text), "\n")
 		return nil, fmt.Errorf("%s has no header with the columns path and label in its first %d rows; it starts with %.80q", source, maxTitleLines, first)
@@ -120,8 +120,8 @@ func readTable(source, text string, bad *problems) (*table, error) {
 	return t, nil
 }
 
-// rows yields the place and the trimmed cells of each row below the header
-// that holds data. Rows that cannot be cut go to bad.
+// rows yields the location and the trimmed cells of each data row below the header. It adds
+// malformed rows to bad.
 func (h header) rows(source, body string, bad *problems) iter.Seq2[string, []string] {
 	place := func(line int) string { return fmt.Sprintf("%s row %d", source, h.line+line) }
 	return func(yield func(string, []string) bool) {
@@ -131,7 +131,7 @@ func (h header) rows(source, body string, bad *problems) iter.Seq2[string, []str
 			if parseErr, ok := errors.AsType[*csv.ParseError](err); ok {
 				bad.addf(place(parseErr.StartLine), `%v; put the whole cell in quotes, and write each " inside it as ""`, parseErr.Err)
 				continue
-			} else if err != nil { // a string can only end
+			} else if err != nil { // reading a string has no other error than EOF
 				return
 			}
 			line, _ := reader.FieldPos(0)
@@ -159,8 +159,8 @@ func (h header) rows(source, body string, bad *problems) iter.Seq2[string, []str
 	}
 }
 
-// dropSharedGroups empties all groups if some video has two, as when they name
-// the subjects of one scene, and reports whether it did.
+// dropSharedGroups clears all groups if any video has two, as happens when the column names the
+// people in one scene. It reports whether it did so.
 func (t *table) dropSharedGroups() bool {
 	groups := map[string]string{}
 	for _, rec := range t.records {
@@ -177,7 +177,7 @@ func (t *table) dropSharedGroups() bool {
 	return false
 }
 
-// checkShape bounds the work and memory that cutting body into cells takes.
+// checkShape checks the limits on rows and columns before parsing, to bound its time and memory.
 func checkShape(body string, separator rune) error {
 	rows := 0
 	for line := range strings.Lines(body) {

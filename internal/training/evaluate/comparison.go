@@ -13,7 +13,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/score"
 )
 
-// Comparison is the result of [Run].
+// Comparison is the result of [Compare].
 type Comparison struct {
 	Rows   []Row          `json:"methods"`
 	Chance score.Accuracy `json:"chance"`
@@ -34,7 +34,7 @@ type Row struct {
 	Seconds float64       `json:"seconds,omitempty"`
 }
 
-// Sets holds one data set as decoded with each of the methods' features.
+// Sets holds one data set, decoded once for each feature setting that the methods use.
 type Sets map[feature.Settings]*featurecache.Set
 
 // Compare cross-validates each method on at most this many folds. A method that
@@ -77,12 +77,13 @@ func Compare(ctx context.Context, decoded Sets, methods []Method, folds int, pro
 	return c, nil
 }
 
-// effort is a plan's rough share of the time, as measured on real video.
+// effort is a plan's relative running time, as measured roughly on real video.
 func effort(plan Plan) float64 {
 	return map[string]float64{"pullback": 6, "paper": 2.5, "generative": 1}[plan.Settings.Method]
 }
 
-// plan returns one plan for all methods of the same settings, and each method's index among the plans.
+// plan returns one plan for each distinct setting among the methods, and the index of each method's
+// plan.
 func plan(methods []Method, folds int) (plans []Plan, planOf []int) {
 	for _, m := range methods {
 		p := slices.IndexFunc(plans, func(p Plan) bool { return reflect.DeepEqual(p.Settings, m.Settings) })

@@ -71,7 +71,7 @@ func TestPickKeepsTheOrderAndRefusesAPatternThatMatchesNothing(t *testing.T) {
 	}
 }
 
-func TestARowIsWhatEvalGivesAndAFailureSparesTheOthers(t *testing.T) {
+func TestARowIsWhatEvalGivesAndOneFailureDoesNotStopTheOthers(t *testing.T) {
 	f, methods := rendered.New(t, 4, scene.Walking, scene.Waving), picked(t, train.Default(), false, "fisher-*")
 	methods[0].Settings.Generative.Costs = nil
 	var shares []float64

@@ -1,6 +1,6 @@
-// Package evaluate tests a bundle on footage, cross-validates the trainer, or compares
-// several methods on the same folds. All that is learned or chosen for a fold comes
-// from the other folds alone.
+// Package evaluate tests a bundle on labelled video, cross-validates the trainer, or compares
+// several methods on the same folds. Everything that is learned or chosen for a fold comes only
+// from the other folds.
 package evaluate
 
 import (
@@ -21,8 +21,8 @@ import (
 // Evaluation is the outcome of a test or a cross-validation.
 type Evaluation struct {
 	*score.Result
-	// Base is that of the distance before the pullback, if the method has one.
-	// It has no events, because the thresholds were set for the pullback.
+	// Base is the accuracy of the distance before the pullback, if the method has one. It has no
+	// event metrics, because the event thresholds were chosen for the pullback.
 	Base   *score.Accuracy `json:"base,omitempty"`
 	Chance score.Accuracy  `json:"chance"`
 	// Folds is 0 for the test of a bundle.
@@ -30,12 +30,12 @@ type Evaluation struct {
 	Method string   `json:"method"`
 	Notes  []string `json:"notes"`
 
-	// Replays has an entry for each take, and so has BaseReplays if there is a base.
+	// Replays has one element for each segment. So does BaseReplays, if there is a base distance.
 	Replays     []*score.Replay `json:"-"`
 	BaseReplays []*score.Replay `json:"-"`
 }
 
-// Test replays footage, decoded with the bundle's features, through a bundle.
+// Test measures a bundle on a set, which must have been decoded with the bundle's feature settings.
 func Test(ctx context.Context, f *featurecache.Set, b *bundle.Bundle) (*Evaluation, error) {
 	e := newEvaluation(f)
 	if err := e.replay(ctx, f, b, true, func(int) bool { return true }); err != nil {
@@ -49,15 +49,15 @@ func Test(ctx context.Context, f *featurecache.Set, b *bundle.Bundle) (*Evaluati
 	return e, nil
 }
 
-// ErrOneGroup is the error of [CrossValidate] for footage that cannot be split.
+// ErrOneGroup is the error of [CrossValidate] for a set that cannot be split into folds.
 var ErrOneGroup = errors.New("all clips are in one video or group, and cross-validation needs two; add clips, or test a bundle with --bundle")
 
 // Plan says how to cross-validate.
 type Plan struct {
 	Settings train.Settings
-	// Folds is the most folds. There are fewer if there are fewer groups.
+	// Folds is the maximum number of folds. There are fewer if there are fewer groups.
 	Folds int
-	// Base asks for the base distance as well.
+	// Base also measures the distance before the pullback.
 	Base bool
 }
 
@@ -71,10 +71,10 @@ func CrossValidate(ctx context.Context, f *featurecache.Set, plan Plan, progress
 	e := newEvaluation(f)
 	e.Folds = count
 	if !f.Grouped {
-		e.Notes = append(e.Notes, "the data has no groups, so it is split by video: that flatters if one person or scene is in several; add a group column")
+		e.Notes = append(e.Notes, "the data has no groups, so it is split by video: the scores are too high if one person or scene is in several videos; add a group column")
 	}
-	if confined := split.SingleGroupLabels(f.Segments); len(confined) > 0 {
-		e.Notes = append(e.Notes, "all clips of "+dataset.Few(confined)+" are in one video or group, so they are never taught when they are tested")
+	if singleGroup := split.SingleGroupLabels(f.Segments); len(singleGroup) > 0 {
+		e.Notes = append(e.Notes, "all clips of "+dataset.Few(singleGroup)+" are in one video or group, so they are missing from training whenever they are tested")
 	}
 	for fold := range count {
 		var taught []featurecache.Segment
@@ -90,7 +90,7 @@ func CrossValidate(ctx context.Context, f *featurecache.Set, plan Plan, progress
 		if err := e.replay(ctx, f, trained.Bundle, plan.Base, func(segment int) bool { return foldOf[segment] == fold }); err != nil {
 			return nil, err
 		}
-		// Scoring needs no classifier, and there may be hundreds of folds.
+		// Free the classifier: scoring does not need it, and there may be hundreds of folds.
 		trained.Bundle.Method, trained.Bundle.Vocabularies = bundle.Method{}, model.Vocabularies{}
 	}
 	e.measure()
@@ -105,7 +105,7 @@ func (e *Evaluation) replay(ctx context.Context, f *featurecache.Set, b *bundle.
 	var classifier model.Classifier
 	classifier, e.Method = b.Method.Classifier()
 	var base model.Classifier
-	// A classifier that learned no map is its own base.
+	// A classifier that learned no pullback returns itself as its base.
 	if pullback, ok := classifier.(model.Pullback); ok && withBase && pullback.Base() != classifier {
 		base = pullback.Base()
 	}

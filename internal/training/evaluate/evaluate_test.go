@@ -19,7 +19,7 @@ import (
 func crossValidate(t *testing.T, f *featurecache.Set) *evaluate.Evaluation {
 	t.Helper()
 	s := train.Default()
-	s.Actors = "off" // auto would learn twice
+	s.Actors = "off" // auto would train twice
 	e, err := evaluate.CrossValidate(t.Context(), f, evaluate.Plan{Settings: s, Folds: 3, Base: true}, func(float64) {})
 	if err != nil {
 		t.Fatal(err)
@@ -27,7 +27,7 @@ func crossValidate(t *testing.T, f *featurecache.Set) *evaluate.Evaluation {
 	return e
 }
 
-// edited returns a copy of footage with each take changed.
+// edited returns a copy of a set, with change applied to each segment.
 func edited(f featurecache.Set, change func(i int, segment *featurecache.Segment)) *featurecache.Set {
 	f.Segments = slices.Clone(f.Segments)
 	for i := range f.Segments {
@@ -44,17 +44,17 @@ func noted(e *evaluate.Evaluation, text string) bool {
 func TestCrossValidate(t *testing.T) {
 	f := rendered.New(t, 10, scene.Walking, scene.Waving, scene.Falling)
 
-	t.Run("true labels are learned, and splitting by video is said to flatter", func(t *testing.T) {
+	t.Run("true labels are learned, and splitting by video gets a warning", func(t *testing.T) {
 		e := crossValidate(t, f)
 		if e.ClipAccuracy < 0.85 || e.Base.ClipAccuracy < 0.6 || e.Clips != 30 || e.Folds != 3 {
 			t.Errorf("%d clips in %d folds: %+v, and the base %+v", e.Clips, e.Folds, e.Accuracy, e.Base)
 		}
-		if !noted(e, "split by video: that flatters") {
+		if !noted(e, "split by video: the scores are too high") {
 			t.Errorf("the notes are %q", e.Notes)
 		}
 	})
 
-	t.Run("shuffled labels give chance, though they can be learned by heart", func(t *testing.T) {
+	t.Run("shuffled labels give chance, though they can be memorised", func(t *testing.T) {
 		order := rand.New(rand.NewPCG(1, 2)).Perm(len(f.Segments))
 		shuffled := edited(*f, func(i int, segment *featurecache.Segment) { segment.Rows[0].Label = f.Segments[order[i]].Rows[0].Label })
 		// Chance is a third, with a standard deviation of 0.086.
@@ -71,7 +71,7 @@ func TestCrossValidate(t *testing.T) {
 		}
 	})
 
-	t.Run("a group's labels and video have no part in the bundle that judges it", func(t *testing.T) {
+	t.Run("a group's labels and video have no part in the bundle that tests it", func(t *testing.T) {
 		grouped := edited(*f, func(i int, segment *featurecache.Segment) { segment.Group = fmt.Sprint(i % 3) })
 		grouped.Grouped = true
 		other := edited(*grouped, func(i int, segment *featurecache.Segment) {
@@ -83,12 +83,12 @@ func TestCrossValidate(t *testing.T) {
 		})
 		before, after := crossValidate(t, grouped), crossValidate(t, other)
 		if a, b := before.Replays[0].Bundle, after.Replays[0].Bundle; a.ID == "" || !reflect.DeepEqual(a, b) {
-			t.Errorf("group 0 is judged by bundle %s, and after it has changed by %s", a.ID, b.ID)
+			t.Errorf("group 0 is tested with bundle %s, and after it has changed with %s", a.ID, b.ID)
 		}
 		if before.Replays[1].Bundle.ID == after.Replays[1].Bundle.ID {
 			t.Error("the change does not reach the bundles that learn from group 0")
 		}
-		if noted(before, "flatters") {
+		if noted(before, "too high") {
 			t.Errorf("the notes are %q", before.Notes)
 		}
 	})

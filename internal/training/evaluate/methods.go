@@ -15,13 +15,13 @@ import (
 type Method struct {
 	Name     string
 	Settings train.Settings
-	// Base asks for the distance before the pullback that the settings learn.
+	// Base measures the distance before the pullback, not the learned one.
 	Base bool
 }
 
-// Methods returns the default and its ablations, then the first paper, then the
-// second, optionally with their further variants. The first paper takes nothing
-// but the seed from the user's settings.
+// Methods returns the default method and its ablations, then the methods of the first and the
+// second paper, optionally with their further variants. The first paper's methods use only the seed
+// from the user's settings.
 func Methods(user, firstPaper train.Settings, variants bool) []Method {
 	firstPaper.Seed = user.Seed
 	return slices.Concat(ablations(user), paperMethods(firstPaper, variants), generativeMethods(user, variants))
@@ -30,7 +30,7 @@ func Methods(user, firstPaper train.Settings, variants bool) []Method {
 func ablations(s train.Settings) []Method {
 	s.Method = "pullback"
 	pooled := s
-	// One state has no order, so there is no weight for it to choose.
+	// With one state there is no order of states, so there is no weight for order to choose.
 	pooled.Pullback.States, pooled.Pullback.Orders = 1, []float64{0}
 	counts := pooled
 	counts.Pullback.Rhos = []float64{0.5}
@@ -71,7 +71,7 @@ func generativeMethods(s train.Settings, variants bool) []Method {
 	if variants {
 		maps = append(maps, generative.Logarithm, generative.Logistic)
 	}
-	// The paper classifies the picture as one.
+	// The paper classifies the whole picture, not each actor.
 	s.Method, s.Actors = "generative", "off"
 	var methods []Method
 	for _, embedding := range []generative.Embedding{generative.Fisher, generative.State, generative.Marginalized, generative.Transition} {
@@ -83,8 +83,8 @@ func generativeMethods(s train.Settings, variants bool) []Method {
 	return methods
 }
 
-// Pick keeps the methods whose names match any of some patterns, as in
-// [path.Match], or all if there is no pattern. Each pattern must match.
+// Pick returns the methods whose names match any of the patterns, as in [path.Match], or all
+// methods if there is no pattern. A pattern that matches no method is an error.
 func Pick(methods []Method, patterns []string) ([]Method, error) {
 	if len(patterns) == 0 {
 		return methods, nil

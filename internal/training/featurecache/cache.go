@@ -18,21 +18,22 @@ import (
 )
 
 const (
-	// cacheBytes is the size beyond which the least recently used recordings go.
+	// cacheBytes is the size above which the least recently used entries are deleted.
 	cacheBytes = 10 << 30
-	// inUse is how long after its last use a recording may still be being read.
+	// inUse is how long an entry is kept after its last use, because another process may still be
+	// reading it.
 	inUse = 6 * time.Hour
-	// entryVersion changes whenever the same video and settings would give
-	// another recording.
+	// entryVersion must change whenever the same video and settings would give a different entry.
 	entryVersion = 1
 	suffix       = ".features"
 )
 
-// Cache is a folder of recordings, named by the content of their video and by
-// all else that decides them. Several programs may share it.
+// Cache is a folder of entries. An entry's file name is a hash of the video's content and of
+// everything else that affects its features. Several processes may share the folder.
 type Cache string
 
-// DefaultCache is in the user's cache folder, or else among temporary files.
+// DefaultCache returns a folder in the user's cache folder or, if there is none, in the temporary
+// folder.
 func DefaultCache() Cache {
 	dir, err := os.UserCacheDir()
 	if err != nil {
@@ -53,25 +54,27 @@ func contentOf(path string) ([sha256.Size]byte, error) {
 	return [sha256.Size]byte(hash.Sum(nil)), err
 }
 
-// entry returns that of a video, and makes it if it is missing or damaged.
+// entry returns a video's cache entry, and creates it if it is missing or damaged.
 func (c Cache) entry(ctx context.Context, video dataset.Video, content [sha256.Size]byte, f feature.Settings, progress func(share float64)) (*Entry, error) {
 	key := sha256.Sum256(fmt.Appendf(nil, "%x %g %+v %d %s %s", content, video.FPS, f, entryVersion, capture.Version(), kernel.Name()))
 	path := filepath.Join(string(c), fmt.Sprintf("%x%s", key[:16], suffix))
 	if r, err := openEntry(path); err == nil {
-		_ = os.Chtimes(path, time.Time{}, time.Now()) // a cache that cannot be written still serves
+		_ = os.Chtimes(path, time.Time{}, time.Now()) // a read-only cache is still usable
 		return r, nil
 	}
+	// This does not use renameio, which always syncs: the entry's checksum detects an incomplete
+	// write. The suffix lets trim delete a file that a crash leaves behind.
 	out, err := os.CreateTemp(string(c), "partial-*"+suffix)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write to the cache; give another with --cache: %w", err)
 	}
-	defer os.Remove(out.Name()) // it is gone if all went well
+	defer os.Remove(out.Name()) // does nothing after a successful rename
 	defer out.Close()
 	if err := record(ctx, out, video, f, progress); err != nil {
 		return nil, err
 	}
 	if info, err := os.Lstat(path); err == nil && info.IsDir() {
-		_ = os.RemoveAll(path) // the rename reports a folder that stays
+		_ = os.RemoveAll(path) // if this fails, the rename reports it
 	}
 	if err := os.Rename(out.Name(), path); err != nil {
 		return nil, err
@@ -79,13 +82,13 @@ func (c Cache) entry(ctx context.Context, video dataset.Video, content [sha256.S
 	return openEntry(path)
 }
 
-// trim deletes the oldest recordings beyond the cache's size. What it cannot
-// delete is left for next time.
+// trim deletes the least recently used entries until the cache fits its size. An entry that cannot
+// be deleted is left for the next run.
 func (c Cache) trim() {
 	entries, _ := os.ReadDir(string(c))
 	var files []fs.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(info.Name()) == suffix {
+	for _, file := range entries {
+		if info, err := file.Info(); err == nil && filepath.Ext(info.Name()) == suffix {
 			files = append(files, info)
 		}
 	}

@@ -40,7 +40,7 @@ func entries(t *testing.T, cache featurecache.Cache) (infos []fs.FileInfo) {
 	return infos
 }
 
-// digest sums all that the first video's recording holds.
+// digest returns a hash of all the features of the first video.
 func digest(t *testing.T, f *featurecache.Set) string {
 	t.Helper()
 	hash, segment := sha256.New(), f.Segments[0]
@@ -96,7 +96,7 @@ func TestCache(t *testing.T) {
 		"zeroed in between": func(b []byte) []byte { clear(b[4096:8192]); return b },
 		"changed by a bit":  func(b []byte) []byte { b[len(b)-20] ^= 1; return b },
 	} {
-		t.Run("an entry that is "+name+" is made anew", func(t *testing.T) {
+		t.Run("an entry that is "+name+" is recomputed", func(t *testing.T) {
 			cache, first := filled(t)
 			want, path := digest(t, first), filepath.Join(string(cache), entries(t, cache)[0].Name())
 			data, err := os.ReadFile(path)
@@ -107,7 +107,7 @@ func TestCache(t *testing.T) {
 			}
 		})
 	}
-	t.Run("a folder in an entry's place gives way", func(t *testing.T) {
+	t.Run("a folder at an entry's path is replaced", func(t *testing.T) {
 		cache, first := filled(t)
 		want, path := digest(t, first), filepath.Join(string(cache), entries(t, cache)[0].Name())
 		check(t, errors.Join(os.Remove(path), os.MkdirAll(filepath.Join(path, "within"), 0o700)))

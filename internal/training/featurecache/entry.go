@@ -22,17 +22,16 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// Entry is what an observer saw in one video. The trajectories stay on
-// disk, so that memory does not grow with the footage.
+// Entry is the cached features of one video. The trajectories stay on disk until [Entry.Read] asks
+// for them, so that large data sets fit in memory.
 //
-// Its file holds the trajectories one after the other, then the exported fields
-// as CBOR, then a [trailer].
+// An entry's file holds all the trajectories, then the exported fields as CBOR, then a [trailer].
 type Entry struct {
 	Seconds float64
 	// Damage says what was wrong with the video, or is "".
 	Damage string
 	Slices []Slice
-	// Length is that of a descriptor.
+	// Length is the length of one descriptor.
 	Length int
 
 	path string
@@ -41,26 +40,29 @@ type Entry struct {
 // Slice is an observation without its trajectories.
 type Slice struct {
 	observe.Observation
-	// First and Count number its trajectories among those of the recording.
+	// First is the index of the slice's first trajectory in the entry, and Count is how many it
+	// has.
 	First, Count int
 }
 
-// trailer ends a recording's file. Nothing is synced, so a crash may leave any
-// part of the file unwritten.
+// trailer is the end of an entry's file. The file is never synced, so a crash may leave any part of
+// it unwritten.
 type trailer struct {
 	TrajectoryBytes int64
-	// Sum is the CRC-32 of all before the trailer.
+	// Sum is the CRC-32 of everything before the trailer.
 	Sum uint32
 }
 
-// placeBytes is the size of a stored trajectory before its descriptor.
+// placeBytes is the size of a stored trajectory's position, displacement and speed, which precede
+// its descriptor.
 const placeBytes = 5 * 4
 
 func fields(t *feature.Trajectory) [5]*float32 {
 	return [...]*float32{&t.X, &t.Y, &t.DX, &t.DY, &t.Speed}
 }
 
-// record writes the recording of a video. Progress is told each time to which it has got.
+// record extracts a video's features and writes them to out as an entry. It calls progress after
+// each slice.
 func record(ctx context.Context, out io.Writer, v dataset.Video, f feature.Settings, progress func(share float64)) error {
 	video, err := Open(v.Path, v.FPS)
 	if err != nil {
@@ -102,10 +104,11 @@ func record(ctx context.Context, out io.Writer, v dataset.Video, f feature.Setti
 	return binary.Write(out, binary.LittleEndian, trailer{int64(count * (placeBytes + r.Length)), sum.Sum32()})
 }
 
-// indexDecoding takes the slices of any video. Its options are valid.
+// indexDecoding raises the array limit to fit the slices of any video. The options are valid, so
+// there is no error.
 var indexDecoding, _ = cbor.DecOptions{MaxArrayElements: math.MaxInt32}.DecMode()
 
-// openEntry checks a recording, and keeps all of it but its trajectories.
+// openEntry verifies an entry's checksum, and loads everything except its trajectories.
 func openEntry(path string) (*Entry, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -125,7 +128,7 @@ func openEntry(path string) (*Entry, error) {
 	return r, indexDecoding.NewDecoder(io.NewSectionReader(f, t.TrajectoryBytes, end-t.TrajectoryBytes)).Decode(r)
 }
 
-// scratch is the storage of one observation's trajectories.
+// scratch holds reusable buffers for one observation's trajectories.
 type scratch struct {
 	bytes        []byte
 	trajectories []feature.Trajectory
@@ -133,8 +136,8 @@ type scratch struct {
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
-// Read hands on the whole observation of each of the slices from and up to
-// these indexes. Visit may change the trajectories, but not keep them.
+// Read calls visit with the complete observation of each slice in [from, to). visit may modify the
+// trajectories, but must not keep them.
 func (r *Entry) Read(from, to int, visit func(index int, o *observe.Observation)) error {
 	f, err := os.Open(r.path)
 	if err != nil {

@@ -9,9 +9,10 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
-// meter adds up the progress through several videos, by their sizes.
-type meter struct {
-	// largestFirst orders the videos so that no core is left with a long one at the end.
+// progressMeter combines the progress of several videos, weighted by their file sizes.
+type progressMeter struct {
+	// largestFirst is the order in which to decode the videos, so that no long one is left running
+	// alone at the end.
 	largestFirst []int
 	sizes        []float64
 	total        float64
@@ -22,8 +23,8 @@ type meter struct {
 	done   float64
 }
 
-func newMeter(videos []dataset.Video, progress Progress) *meter {
-	m := &meter{progress: progress, shares: make([]float64, len(videos))}
+func newProgressMeter(videos []dataset.Video, progress Progress) *progressMeter {
+	m := &progressMeter{progress: progress, shares: make([]float64, len(videos))}
 	for i, video := range videos {
 		size := 1.0
 		if info, err := os.Stat(video.Path); err == nil {
@@ -35,7 +36,7 @@ func newMeter(videos []dataset.Video, progress Progress) *meter {
 	return m
 }
 
-func (m *meter) reach(video int, share float64) {
+func (m *progressMeter) update(video int, share float64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.done, m.shares[video] = m.done+(share-m.shares[video])*m.sizes[video], share

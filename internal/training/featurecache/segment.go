@@ -10,18 +10,20 @@ import (
 	"github.com/kinetrace/kinetrace/model"
 )
 
-// Segment is a video, or a stretch of one, with its rows. It is never split across folds.
+// Segment is a video, or a time range of one, with the rows that label it. Cross-validation keeps a
+// segment in one fold.
 type Segment struct {
-	// Path opens the video, and Name is what the user calls it.
+	// Path is the video's file. Name is how messages refer to it.
 	Path, Name string
 	Group      string
-	// FPS is as in dataset.Video.
+	// FPS is the frame rate that the user gave, or 0; see dataset.Video.
 	FPS   float64
 	Entry *Entry
-	// From and To delimit its slices in the recording, and Start and End its seconds.
+	// From and To are the segment's range of slices in the entry. Start and End are the same range
+	// in seconds.
 	From, To   int
 	Start, End float64
-	// Rows end within the video.
+	// Rows are the labelled time ranges. None ends after the video does.
 	Rows []dataset.Row
 }
 
@@ -32,7 +34,7 @@ func newSegment(video dataset.Video, r *Entry) (Segment, error) {
 		return segment, fmt.Errorf("%s: %s is a still picture or lasts under %g s", video.Rows[0].Place, video.Name, model.SliceSeconds)
 	}
 	for i, row := range segment.Rows {
-		// People round an end up, to the second.
+		// Allow for an end that was rounded up to a whole second.
 		const slackSeconds = 1
 		if row.Start >= r.Seconds || (row.End > r.Seconds+slackSeconds && !math.IsInf(row.End, 1)) {
 			problem := fmt.Sprintf("%s: the range goes past the end of %s, at %.2f s; times are in seconds", row.Place, video.Name, r.Seconds)
@@ -46,7 +48,7 @@ func newSegment(video dataset.Video, r *Entry) (Segment, error) {
 	return segment, errors.Join(problems...)
 }
 
-// Labels returns the labels of the takes' rows, sorted.
+// Labels returns the distinct labels of the segments' rows, sorted.
 func Labels(segments []Segment) []string {
 	var labels []string
 	for _, segment := range segments {
@@ -61,6 +63,6 @@ func Labels(segments []Segment) []string {
 // LagSeconds is the time from the middle of a window to its end.
 const LagSeconds = model.WindowSlices * model.SliceSeconds / 2
 
-// WindowMiddle is the middle of the window that ends at an offset. A video's first
-// windows are shorter.
+// WindowMiddle returns the time of the middle of the window that ends at offset. It allows for a
+// video's first windows being shorter.
 func WindowMiddle(offset float64) float64 { return max(offset-LagSeconds, offset/2) }

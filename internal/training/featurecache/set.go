@@ -1,5 +1,6 @@
-// Package featurecache holds labelled video as the trainer sees it: the trajectories
-// of each video, cached on disk, with its rows, and its split into folds.
+// Package featurecache extracts the trajectories of a data set's videos once, and caches them on
+// disk. [Load] returns a [Set] of segments. Each [Segment] pairs a video's labelled rows with the
+// cache [Entry] that holds its features.
 package featurecache
 
 import (
@@ -16,17 +17,17 @@ import (
 	"github.com/kinetrace/kinetrace/model"
 )
 
-// Set is a data set that has been decoded.
+// Set is a data set whose videos have been decoded into features.
 type Set struct {
 	Features feature.Settings
 	Segments []Segment
-	// Grouped says whether the groups are the user's, or one a video.
+	// Grouped is true if the user named groups. Otherwise each video is its own group.
 	Grouped bool
-	// Notes are for the user to read.
+	// Notes are warnings for the user.
 	Notes []string
 }
 
-// Progress is told the share of a job that is done. It must be safe for concurrent use.
+// Progress receives the completed share of a job, from 0 to 1. It must be safe for concurrent use.
 type Progress func(share float64)
 
 // Load decodes the videos of a set that are not in the cache, on all cores. Its
@@ -38,15 +39,15 @@ func Load(ctx context.Context, set *dataset.Set, f feature.Settings, cache Cache
 	defer cache.trim()
 	n := len(set.Videos)
 	all := &Set{Features: f, Segments: make([]Segment, n), Grouped: set.Grouped, Notes: slices.Clone(set.Notes)}
-	problems, contents, meter := make([]error, n), make([][sha256.Size]byte, n), newMeter(set.Videos, progress)
+	problems, contents, meter := make([]error, n), make([][sha256.Size]byte, n), newProgressMeter(set.Videos, progress)
 	err := model.Parallel(ctx, n, func(job int) error {
 		i := meter.largestFirst[job]
 		video := set.Videos[i]
-		defer meter.reach(i, 1)
+		defer meter.update(i, 1)
 		var r *Entry
 		var err error
 		if contents[i], err = contentOf(video.Path); err == nil {
-			r, err = cache.entry(ctx, video, contents[i], f, func(share float64) { meter.reach(i, share) })
+			r, err = cache.entry(ctx, video, contents[i], f, func(share float64) { meter.update(i, share) })
 		}
 		if err == nil {
 			all.Segments[i], problems[i] = newSegment(video, r)
@@ -61,14 +62,14 @@ func Load(ctx context.Context, set *dataset.Set, f feature.Settings, cache Cache
 	all.joinCopies(contents)
 	for _, segment := range all.Segments {
 		if segment.Entry.Damage != "" {
-			all.Notes = append(all.Notes, fmt.Sprintf("%s is used as far as it goes: %s", segment.Name, segment.Entry.Damage))
+			all.Notes = append(all.Notes, fmt.Sprintf("%s is used only up to where it is damaged: %s", segment.Name, segment.Entry.Damage))
 		}
 	}
 	return all, nil
 }
 
-// joinCopies puts videos of the same content into one group, so that no fold is
-// tested on what it learned.
+// joinCopies puts videos with identical content into one group, so that cross-validation never
+// tests on a copy of a training video.
 func (f *Set) joinCopies(contents [][sha256.Size]byte) {
 	first, copies, example := map[[sha256.Size]byte]int{}, 0, ""
 	for i, content := range contents {
@@ -89,6 +90,6 @@ func (f *Set) joinCopies(contents [][sha256.Size]byte) {
 		}
 	}
 	if copies > 0 {
-		f.Notes = append(f.Notes, fmt.Sprintf("%s are the same video, so their groups count as one (%d such in all)", example, copies))
+		f.Notes = append(f.Notes, fmt.Sprintf("%s are the same video, so their groups count as one (%d duplicates in all)", example, copies))
 	}
 }

@@ -10,10 +10,11 @@ import (
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
-// Probe lists the videos that cannot be decoded, going by their first pictures.
+// Probe decodes the first frame of each video, and returns an error that lists those for which this
+// fails.
 func Probe(ctx context.Context, videos []dataset.Video) error {
 	problems := make([]error, len(videos))
-	// An interruption only cuts the list short.
+	// The only possible error is an interruption, which just leaves the list incomplete.
 	_ = model.Parallel(ctx, len(videos), func(i int) error {
 		if err := probe(videos[i]); err != nil {
 			problems[i] = atFirstRow(videos[i], err)
@@ -35,7 +36,7 @@ func probe(v dataset.Video) error {
 	return nil
 }
 
-// Open opens a video of a data set, with the rate that the user gave for it or 0.
+// Open opens a video of a data set. fps is the frame rate that the user gave for it, or 0.
 func Open(path string, fps float64) (*capture.Video, error) {
 	video, err := capture.OpenFile(path)
 	if err == nil {
@@ -44,7 +45,7 @@ func Open(path string, fps float64) (*capture.Video, error) {
 	return video, err
 }
 
-// atFirstRow adds to an error that names a video where a manifest lists it.
+// atFirstRow prefixes an error about a video with the first manifest row that lists the video.
 func atFirstRow(video dataset.Video, err error) error {
 	if place := video.Rows[0].Place; place != video.Path {
 		return fmt.Errorf("%s: %w", place, err)

@@ -14,15 +14,17 @@ import (
 const (
 	// goodShare is the precision or recall from which a label needs no advice.
 	goodShare = 0.9
-	// fewClips is the number below which one clip decides a tenth of a label's result.
+	// fewClips is the number of clips below which a single clip changes a label's result by over a
+	// tenth.
 	fewClips = 10
 )
 
-// advise says what to do next, the most useful first.
+// advise returns suggestions for improving the data, the most useful first.
 func advise(e *evaluate.Evaluation, videos []video) []string {
 	taught := taughtLabels(e)
 	actions := slices.DeleteFunc(slices.Clone(e.Labels), func(l score.Label) bool {
-		// In cross-validation every label is meant to be taught.
+		// When testing a bundle, skip labels that it was not trained on. Cross-validation should
+		// learn every label.
 		return l.Name == dataset.Background || l.Clips == 0 || (e.Folds == 0 && !taught[l.Name])
 	})
 	advice := slices.DeleteFunc([]string{
@@ -35,7 +37,7 @@ func advise(e *evaluate.Evaluation, videos []video) []string {
 	return advice
 }
 
-// taughtLabels has those that any of the evaluation's bundles knows.
+// taughtLabels returns the labels that any of the evaluation's bundles was trained on.
 func taughtLabels(e *evaluate.Evaluation) map[string]bool {
 	taught := map[string]bool{}
 	for _, r := range e.Replays {
@@ -46,7 +48,8 @@ func taughtLabels(e *evaluate.Evaluation) map[string]bool {
 	return taught
 }
 
-// about puts the labels that get a detail into a sentence, or returns "" if none does.
+// about formats sentence with the list of labels for which detail is not empty, each followed by
+// its detail. It returns "" if there are none.
 func about(sentence string, labels []score.Label, detail func(score.Label) string) string {
 	var named []string
 	for _, l := range labels {
@@ -101,22 +104,22 @@ func confusedPair(r *score.Result, taught map[string]bool) string {
 	if most < 2 || float64(most) < (1-goodShare)/2*float64(r.Labels[a].Clips+r.Labels[b].Clips) {
 		return ""
 	}
-	return fmt.Sprintf("%s and %s are mixed up in %d clips. Check that those clips are labelled rightly, then add some in which the difference is plain to see.",
+	return fmt.Sprintf("%s and %s are mixed up in %d clips. Check that those clips are labelled correctly, then add some in which the difference is easy to see.",
 		quote(r.Labels[a].Name), quote(r.Labels[b].Name), most)
 }
 
 func untaughtLabels(e *evaluate.Evaluation, taught map[string]bool) string {
-	return about("Motion that was not taught often passes for something that was: %s. Teach it, under its own label or as background.",
+	return about("Motion that the bundle was not trained on is often mistaken for a trained action: %s. Add clips of it, under its own label or as background.",
 		e.Labels, func(l score.Label) string {
 			if taught[l.Name] || l.Windows == 0 || l.UnknownShare >= goodShare {
 				return ""
 			}
-			return percent(l.UnknownShare) + " called unknown"
+			return percent(l.UnknownShare) + " labelled unknown"
 		})
 }
 
 func missedEvents(actions []score.Label) string {
-	return about("The clips of %s are recognised, but too often raise no event. Let each run for two seconds or more, and add clips that vary more, so that less is called unknown.",
+	return about("The clips of %s are recognised, but too often raise no event. Make each clip two seconds or longer, and add more varied clips, so that fewer windows are labelled unknown.",
 		lowestFirst(actions, func(l score.Label) float64 { return l.Events.Recall }), func(l score.Label) string {
 			if l.Recall < goodShare || l.Events.Recall >= goodShare {
 				return ""
@@ -126,7 +129,7 @@ func missedEvents(actions []score.Label) string {
 }
 
 func falseEvents(r *score.Result) string {
-	return about("Too many events are false for %s. Look at what raised them, and add clips of that motion, under its own label or as background.",
+	return about("There are too many false events for %s. Look at the motion that caused them, and add clips of that motion, under its own label or as background.",
 		lowestFirst(r.Labels, func(l score.Label) float64 { return -float64(l.Events.False) }), func(l score.Label) string {
 			if l.Events.False == 0 || l.Events.Precision >= goodShare {
 				return ""
@@ -145,11 +148,11 @@ func uncoveredEvents(videos []video) string {
 	if places == nil {
 		return ""
 	}
-	return fmt.Sprintf("A row may be missing where an event is certain and no row covers it: %s.", enumerate(places))
+	return fmt.Sprintf("The manifest may lack a row at these confident events, which no row covers: %s.", enumerate(places))
 }
 
 func scarceLabels(actions []score.Label) string {
-	return about("There are too few clips of %s to measure well. Aim for twenty or more a label.",
+	return about("There are too few clips of %s to measure well. Aim for twenty or more for each label.",
 		lowestFirst(actions, func(l score.Label) float64 { return float64(l.Clips) }), func(l score.Label) string {
 			if l.Clips >= fewClips {
 				return ""

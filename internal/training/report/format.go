@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// percent never rounds a share with a miss in it up to 100%.
+// percent formats a share. It never rounds a share below 1 up to 100%.
 func percent(share float64) string {
 	if share < 1 {
 		share = min(share, 0.99)
@@ -14,7 +14,7 @@ func percent(share float64) string {
 	return fmt.Sprintf("%.0f%%", 100*share)
 }
 
-// clock writes a time in a video as a player shows it.
+// clock formats a time in a video as a video player would.
 func clock(seconds float64) string {
 	tenths := int(math.Round(10 * seconds))
 	if tenths < 600 {
@@ -27,7 +27,7 @@ func clock(seconds float64) string {
 	return fmt.Sprintf("%d:%02d:%02d", whole/3600, whole/60%60, whole%60)
 }
 
-// count writes a number with a noun whose plural ends in s.
+// count formats a number with a noun whose plural ends in s.
 func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -37,7 +37,7 @@ func count(n int, noun string) string {
 
 func quote(label string) string { return "“" + label + "”" }
 
-// enumerate joins the first few of some things as in a sentence.
+// enumerate lists the first few items as in a sentence, and counts the rest.
 func enumerate(things []string) string {
 	const few = 4
 	if len(things) > few {

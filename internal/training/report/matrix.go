@@ -7,10 +7,10 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/score"
 )
 
-// matrixLabels is as many columns as fit the page.
+// matrixLabels is the number of columns that fit on the page.
 const matrixLabels = 20
 
-// matrix is the confusion matrix of the labels that are in most mistakes.
+// matrix is the confusion matrix, limited to the labels that are involved in the most mistakes.
 type matrix struct {
 	Columns []string
 	Rows    []matrixRow
@@ -25,7 +25,7 @@ type matrixRow struct {
 
 type cell struct {
 	Clips int
-	// Share is of the row's clips.
+	// Share is Clips as a share of all clips with the row's label.
 	Share float64
 	Right bool
 }

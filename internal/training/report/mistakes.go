@@ -15,20 +15,20 @@ import (
 
 const mostMistakes = 12
 
-// mistake is a wrong clip, a false event, or a missed event whose clip is right.
+// mistake is a misclassified clip, a false event, or a missed event in a correctly classified clip.
 type mistake struct {
 	Kind, Text string
 	Segment    *featurecache.Segment
 	Start, End float64
-	// Place is that of the row, if there is one.
+	// Place is where the row is in the manifest, if the mistake has a row.
 	Place      string
 	Thumbnails []template.URL
-	// gravity orders the mistakes of one kind.
-	gravity float64
+	// severity ranks the mistakes of one kind.
+	severity float64
 }
 
-// worstMistakes lets the kinds take turns, each with its gravest first.
-func worstMistakes(videos []video) part[mistake] {
+// worstMistakes returns the most severe mistakes, alternating between the three kinds.
+func worstMistakes(videos []video) truncated[mistake] {
 	var wrong, raised, silent []mistake
 	for _, v := range videos {
 		for i, row := range v.Segment.Rows {
@@ -36,14 +36,14 @@ func worstMistakes(videos []video) part[mistake] {
 			given := v.Label(i)
 			switch p := v.Probability(i, given); {
 			case given != row.Label && v.RowScores[i].Evidence == nil:
-				m.Kind, m.Text = "Wrong clip", fmt.Sprintf("Nothing moves in this %s", quote(row.Label))
+				m.Kind, m.Text = "Misclassified clip", fmt.Sprintf("Nothing moves in this clip of %s", quote(row.Label))
 				wrong = append(wrong, m)
 			case given != row.Label:
-				m.Kind, m.Text = "Wrong clip", fmt.Sprintf("%s taken for %s, %s sure", quote(row.Label), quote(given), percent(p))
-				m.gravity = p - v.Probability(i, row.Label)
+				m.Kind, m.Text = "Misclassified clip", fmt.Sprintf("%s mistaken for %s, with %s confidence", quote(row.Label), quote(given), percent(p))
+				m.severity = p - v.Probability(i, row.Label)
 				wrong = append(wrong, m)
 			case row.Label != dataset.Background && !v.found[i]:
-				m.Kind, m.Text, m.gravity = "Missed event", fmt.Sprintf("%s raised no event", quote(row.Label)), row.End-row.Start
+				m.Kind, m.Text, m.severity = "Missed event", fmt.Sprintf("%s raised no event", quote(row.Label)), row.End-row.Start
 				silent = append(silent, m)
 			}
 		}
@@ -55,7 +55,7 @@ func worstMistakes(videos []video) part[mistake] {
 	}
 	kinds := [][]mistake{wrong, raised, silent}
 	for _, kind := range kinds {
-		slices.SortStableFunc(kind, func(a, b mistake) int { return cmp.Compare(b.gravity, a.gravity) })
+		slices.SortStableFunc(kind, func(a, b mistake) int { return cmp.Compare(b.severity, a.severity) })
 	}
 	var all []mistake
 	for rank := range max(len(wrong), len(raised), len(silent)) {
@@ -65,11 +65,11 @@ func worstMistakes(videos []video) part[mistake] {
 			}
 		}
 	}
-	// A wrong event in place of the right one is one mistake, not two.
-	told := map[string]bool{}
+	// Report each row once: a wrong event in place of the right one is one mistake, not two.
+	reported := map[string]bool{}
 	return firstOf(slices.DeleteFunc(all, func(m mistake) bool {
-		again := told[m.Place]
-		told[m.Place] = m.Place != ""
+		again := reported[m.Place]
+		reported[m.Place] = m.Place != ""
 		return again
 	}), mostMistakes)
 }
@@ -82,26 +82,27 @@ func (m mistake) Row() string {
 	return filepath.Base(m.Place)
 }
 
-// falseEvent describes an event, unless it is matched or only repeats the mistake of a clip.
+// falseEvent describes an event as a mistake. It returns false if the event matches a row, or is
+// already reported as a misclassified clip.
 func (v video) falseEvent(e score.Event) (mistake, bool) {
 	if e.Row >= 0 {
 		return mistake{}, false
 	}
-	// An event trails the motion that raised it by about a window.
+	// An event starts about one window after the motion that caused it.
 	const windowSeconds = model.WindowSlices * model.SliceSeconds
-	m := mistake{Kind: "False event", Segment: v.Segment, Start: max(0, e.Start-windowSeconds), End: featurecache.WindowMiddle(e.End), gravity: e.Confidence}
-	where := "where no row is"
+	m := mistake{Kind: "False event", Segment: v.Segment, Start: max(0, e.Start-windowSeconds), End: featurecache.WindowMiddle(e.End), severity: e.Confidence}
+	where := "outside every labelled clip"
 	if i := v.rowAt(e); i >= 0 {
 		row := v.Segment.Rows[i]
 		switch m.Place = row.Place; {
 		case row.Label == e.Label:
-			where = "raised once too often"
+			where = "repeated within one clip"
 		case v.Label(i) == e.Label:
 			return mistake{}, false
 		default:
 			where = "during " + quote(row.Label)
 		}
 	}
-	m.Text = fmt.Sprintf("%s %s, %s sure", quote(e.Label), where, percent(e.Confidence))
+	m.Text = fmt.Sprintf("%s %s, with %s confidence", quote(e.Label), where, percent(e.Confidence))
 	return m, true
 }

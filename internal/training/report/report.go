@@ -1,6 +1,6 @@
-// Package report shows results to people: as text for a terminal, or as one HTML
-// page that has no script and loads nothing. Every part of the page has a limit, so
-// neither its size nor the time to make it grows with the data.
+// Package report presents results as text for a terminal, or as one self-contained HTML page
+// without scripts. Every section of the page has a limit, so neither its size nor the time to make
+// it grows with the data.
 package report
 
 import (
@@ -37,11 +37,11 @@ type page struct {
 	// Accuracies has the method, its base distance if it has one, and chance.
 	Accuracies []accuracy
 	Advice     []string
-	Remarks    part[string]
+	Remarks    truncated[string]
 	Matrix     matrix
 	Maps       []windowMap
-	Mistakes   part[mistake]
-	Timelines  part[timeline]
+	Mistakes   truncated[mistake]
+	Timelines  truncated[timeline]
 }
 
 type accuracy struct {
@@ -49,22 +49,23 @@ type accuracy struct {
 	score.Accuracy
 }
 
-// part is the beginning of a list.
-type part[T mistake | timeline | string] struct {
+// truncated is the start of a list, with the number of elements that were left out.
+type truncated[T mistake | timeline | string] struct {
 	Shown []T
 	More  int
 }
 
-// First and Rest divide what is shown into what is seen at once and what is folded away.
-func (p part[T]) First(n int) []T { return p.Shown[:min(n, len(p.Shown))] }
-func (p part[T]) Rest(n int) []T  { return p.Shown[min(n, len(p.Shown)):] }
+// First and Rest divide Shown into the n elements that are visible at once and those that are
+// collapsed.
+func (p truncated[T]) First(n int) []T { return p.Shown[:min(n, len(p.Shown))] }
+func (p truncated[T]) Rest(n int) []T  { return p.Shown[min(n, len(p.Shown)):] }
 
-func firstOf[T mistake | timeline | string](all []T, n int) part[T] {
-	return part[T]{all[:min(n, len(all))], max(0, len(all)-n)}
+func firstOf[T mistake | timeline | string](all []T, n int) truncated[T] {
+	return truncated[T]{all[:min(n, len(all))], max(0, len(all)-n)}
 }
 
-// Write writes the page of an evaluation, under a title that names the data. It
-// reads the videos for its thumbnails, and does without those that it cannot get.
+// Write writes an evaluation's HTML page, under a title that names the data. It reads the videos
+// for thumbnails, and leaves out those that it cannot get.
 func Write(ctx context.Context, w io.Writer, title string, e *evaluate.Evaluation) error {
 	const mostRemarks = 8
 	videos := make([]video, len(e.Replays))
@@ -77,19 +78,19 @@ func Write(ctx context.Context, w io.Writer, title string, e *evaluate.Evaluatio
 		p.Accuracies = append(p.Accuracies, accuracy{"Base distance", *e.Base})
 	}
 	p.Accuracies = append(p.Accuracies, accuracy{"Chance", e.Chance})
-	// The notes on the whole evaluation come last, after any number on single videos.
+	// Notes on the whole evaluation follow any number of notes on single videos. Reverse them, so
+	// that they are not cut off.
 	notes := slices.Clone(e.Notes)
 	slices.Reverse(notes)
 	p.Advice, p.Remarks, p.Matrix = advise(e, videos), firstOf(notes, mostRemarks), newMatrix(e.Result)
 	p.Maps, p.Mistakes, p.Timelines = windowMaps(e), worstMistakes(videos), timelines(videos)
-	if err := illustrate(ctx, p.Mistakes.Shown); err != nil {
+	if err := addThumbnails(ctx, p.Mistakes.Shown); err != nil {
 		return err
 	}
 	return layout.Execute(w, p)
 }
 
-// Save is [Write] to a file. The path holds the old file or the new one, whole,
-// whatever happens.
+// Save is [Write] to a file, which it replaces atomically.
 func Save(ctx context.Context, path, title string, e *evaluate.Evaluation) error {
 	var html bytes.Buffer
 	if err := Write(ctx, &html, title, e); err != nil {
@@ -105,11 +106,12 @@ func Save(ctx context.Context, path, title string, e *evaluate.Evaluation) error
 type video struct {
 	*score.Replay
 	events []score.Event
-	// found says of each row whether an event matches it.
+	// found records, for each row, whether an event matches it.
 	found []bool
 }
 
-// rowAt returns the index of the row that covers the window which started an event, or -1.
+// rowAt returns the index of the row that contains the middle of the window that started the event,
+// or -1.
 func (v video) rowAt(e score.Event) int {
 	middle := featurecache.WindowMiddle(e.Start)
 	return slices.IndexFunc(v.Segment.Rows, func(row dataset.Row) bool { return row.Start <= middle && middle < row.End })

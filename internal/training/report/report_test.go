@@ -26,7 +26,7 @@ func bundleOf(labels ...string) *bundle.Bundle {
 	return &bundle.Bundle{Labels: labels, Detection: bundle.DefaultDetection(), Temperature: 1, Novelty: 1, Events: bundle.EventRule{Threshold: 0.5, Windows: 1.5, Pause: 2}}
 }
 
-// replay is a video of 3 s, whose file is gone, with one row. Its windows are
+// replay returns the replay of a 3 s video with one row, whose file does not exist. Its windows are
 // certain of the given label.
 func replay(b *bundle.Bundle, name, truth, given string) *score.Replay {
 	evidence := make([]float64, len(b.Labels))
@@ -61,7 +61,7 @@ func render(t *testing.T, title string, e *evaluate.Evaluation) string {
 	if err := Write(t.Context(), &html, title, e); err != nil {
 		t.Fatal(err)
 	}
-	// The last is what html/template puts in place of a value that it distrusts.
+	// ZgotmplZ is what html/template writes in place of an unsafe value.
 	lacks(t, html.String(), "NaN", "Inf%", "<script", "href=", "url(", "@import", "ZgotmplZ")
 	return html.String()
 }
@@ -87,11 +87,11 @@ func lacks(t *testing.T, html string, texts ...string) {
 func TestThePageTellsWhatWentWrongAndWhatToDo(t *testing.T) {
 	b := bundleOf("jump", "sit", "wave")
 	html := render(t, "labels.csv", evaluation(replays(12, b, "wave", "wave"), replays(9, b, "jump", "jump"), replays(3, b, "jump", "wave"), replays(6, b, "sit", "sit")))
-	has(t, html, "<b>90%</b>likely 74% to 97%", "27 found, 3 missed", "Base distance", "Chance",
-		"Add clips of “jump” (9 of 12 right)", "“jump” and “wave” are mixed up in 3 clips", "false for “wave” (3)", "too few clips of “sit” (6)",
+	has(t, html, "<b>90%</b>95% interval: 74% to 97%", "27 found, 3 missed", "Base distance", "Chance",
+		"Add clips of “jump” (9 of 12 right)", "“jump” and “wave” are mixed up in 3 clips", "false events for “wave” (3)", "too few clips of “sit” (6)",
 		`class="wrong" style="--share:0.25">3<`, "No picture could be read", "1 missed · 1 false", "22 more videos")
-	if n := strings.Count(html, "“jump” taken for “wave”"); n != 3 || strings.Count(html, "<article>") != 3 {
-		t.Errorf("three mistakes are told %d times, in %d cards", n, strings.Count(html, "<article>"))
+	if n := strings.Count(html, "“jump” mistaken for “wave”"); n != 3 || strings.Count(html, "<article>") != 3 {
+		t.Errorf("three mistakes are reported %d times, in %d cards", n, strings.Count(html, "<article>"))
 	}
 	if _, timelines, _ := strings.Cut(html, `id="timelines"`); strings.Index(timelines, "jump-wave-2") > strings.Index(timelines, "wave-wave-0") {
 		t.Error("a video without a mistake comes before one with two")
@@ -111,7 +111,7 @@ func TestStillClipsAreNamedAndHaveNoMap(t *testing.T) {
 	lacks(t, html, "<svg")
 }
 
-func TestUsersTextStaysText(t *testing.T) {
+func TestTheUsersTextIsEscaped(t *testing.T) {
 	const text = `"'><b id=x>&amp;</style>{{.}}`
 	b := bundleOf(text, "wave")
 	e := evaluation(replays(2, b, text, "wave"), replays(2, b, "wave", text))
@@ -191,7 +191,7 @@ func TestAnInterruptedSaveKeepsTheOldPage(t *testing.T) {
 	has(t, string(html), "<h1>first</h1>", "</html>")
 }
 
-func TestWords(t *testing.T) {
+func TestNumbersAndListsAreFormatted(t *testing.T) {
 	for _, c := range [][2]string{
 		{percent(0.999), "99%"}, {percent(1), "100%"}, {clock(59.94), "59.9 s"}, {clock(59.96), "1:00"}, {clock(3725), "1:02:05"},
 		{enumerate([]string{"a", "b", "c"}), "a, b and c"}, {enumerate(strings.Fields("a b c d e f")), "a, b, c, d and 2 more"},

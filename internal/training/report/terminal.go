@@ -54,7 +54,7 @@ func PrintComparison(w io.Writer, c *evaluate.Comparison) error {
 		}
 	}
 	accuracy("chance", &c.Chance)
-	fmt.Fprintf(t, "-\t-\n\n%d clips in %d folds. The seconds leave out decoding.\n", c.Clips, c.Folds)
+	fmt.Fprintf(t, "-\t-\n\n%d clips in %d folds. The seconds do not include decoding.\n", c.Clips, c.Folds)
 	return t.Flush()
 }
 
@@ -73,7 +73,7 @@ func PrintBundle(w io.Writer, b *bundle.Bundle) error {
 	for _, c := range b.Training.Choices {
 		choices = append(choices, c.Name+" "+c.Value)
 	}
-	subject := "the picture as one"
+	subject := "the whole picture"
 	if b.Actors {
 		subject = "each actor"
 	}

@@ -23,49 +23,50 @@ const (
 	thumbnailsEach = 3
 	// thumbnailPixels is the length of the longer side.
 	thumbnailPixels = 220
-	// patience bounds the decoding, which has to start from each video's first frame.
-	patience = 20 * time.Second
+	// decodeTimeout limits the time spent on thumbnails, because each video must be decoded from
+	// its first frame.
+	decodeTimeout = 20 * time.Second
 )
 
-// shot is a thumbnail that is wanted.
-type shot struct {
+// thumbnailRequest asks for the frame at a time, for one mistake.
+type thumbnailRequest struct {
 	time float64
 	of   *mistake
 }
 
-// illustrate gives each mistake thumbnails spread over its time, as far as its
-// video can be decoded in time. It fails only if ctx ends.
-func illustrate(ctx context.Context, mistakes []mistake) error {
-	shots := map[string][]shot{}
+// addThumbnails gives each mistake thumbnails that are spread over its time range, unless decoding
+// fails or takes too long. It returns an error only if ctx ends.
+func addThumbnails(ctx context.Context, mistakes []mistake) error {
+	requests := map[string][]thumbnailRequest{}
 	for i := range mistakes {
 		m := &mistakes[i]
 		for k := range thumbnailsEach {
-			shots[m.Segment.Path] = append(shots[m.Segment.Path], shot{m.Start + (m.End-m.Start)*float64(k+1)/(thumbnailsEach+1), m})
+			requests[m.Segment.Path] = append(requests[m.Segment.Path], thumbnailRequest{m.Start + (m.End-m.Start)*float64(k+1)/(thumbnailsEach+1), m})
 		}
 	}
-	for _, wanted := range shots {
-		slices.SortStableFunc(wanted, func(a, b shot) int { return cmp.Compare(a.time, b.time) })
+	for _, wanted := range requests {
+		slices.SortStableFunc(wanted, func(a, b thumbnailRequest) int { return cmp.Compare(a.time, b.time) })
 	}
-	soonestFirst := slices.SortedFunc(maps.Keys(shots), func(a, b string) int { return cmp.Compare(shots[a][0].time, shots[b][0].time) })
-	decoding, stop := context.WithTimeout(ctx, patience)
+	soonestFirst := slices.SortedFunc(maps.Keys(requests), func(a, b string) int { return cmp.Compare(requests[a][0].time, requests[b][0].time) })
+	decoding, stop := context.WithTimeout(ctx, decodeTimeout)
 	defer stop()
-	// The page says where a picture is missing, and is of use without it.
+	// Ignore errors: the page is useful without thumbnails, and says where they are missing.
 	_ = model.Parallel(decoding, len(soonestFirst), func(i int) error {
-		_ = shoot(decoding, soonestFirst[i], shots[soonestFirst[i]])
+		_ = readThumbnails(decoding, soonestFirst[i], requests[soonestFirst[i]])
 		return nil
 	})
 	return ctx.Err()
 }
 
-// shoot takes shots, which are sorted by time, in one pass through a video.
-func shoot(ctx context.Context, path string, shots []shot) error {
-	video, err := featurecache.Open(path, shots[0].of.Segment.FPS)
+// readThumbnails serves the requests, which must be sorted by time, in one pass through a video.
+func readThumbnails(ctx context.Context, path string, requests []thumbnailRequest) error {
+	video, err := featurecache.Open(path, requests[0].of.Segment.FPS)
 	if err != nil {
 		return err
 	}
 	defer video.Close()
-	for time := math.Inf(-1); len(shots) > 0 && ctx.Err() == nil; {
-		if time < shots[0].time {
+	for time := math.Inf(-1); len(requests) > 0 && ctx.Err() == nil; {
+		if time < requests[0].time {
 			if time, err = video.Next(); err != nil {
 				return err
 			}
@@ -79,14 +80,14 @@ func shoot(ctx context.Context, path string, shots []shot) error {
 		if err := jpeg.Encode(&file, thumbnail(picture), &jpeg.Options{Quality: 70}); err != nil {
 			return err
 		}
-		m := shots[0].of
+		m := requests[0].of
 		m.Thumbnails = append(m.Thumbnails, template.URL("data:image/jpeg;base64,"+base64.StdEncoding.EncodeToString(file.Bytes())))
-		shots = shots[1:]
+		requests = requests[1:]
 	}
 	return ctx.Err()
 }
 
-// thumbnail returns a picture small and upright, with square pixels.
+// thumbnail returns a small, upright copy of a picture, with square pixels.
 func thumbnail(p *vision.Picture) image.Image {
 	width, height := max(1, int(thumbnailPixels*min(1, p.Aspect()))), max(1, int(thumbnailPixels*min(1, 1/p.Aspect())))
 	small := image.NewRGBA(image.Rect(0, 0, width, height))

@@ -9,13 +9,13 @@ import (
 
 const (
 	mostTimelines = 400
-	// pageBars bounds the bars of all timelines, and trackBars those of one
-	// track, which are by then thinner than a pixel or two.
+	// pageBars limits the bars of all timelines together. trackBars limits those of one track,
+	// where more would be only a pixel or two wide.
 	pageBars, trackBars = 4000, 400
 	mostLanes           = 4
 )
 
-// timeline is the truth and the events of one video.
+// timeline shows the labelled rows and the detected events of one video.
 type timeline struct {
 	Name          string
 	Seconds       float64
@@ -40,7 +40,7 @@ type bar struct {
 	Lane        int
 }
 
-// outcome is a class of the style sheet, and a word for the reader.
+// outcome is both a CSS class and the word that the reader sees.
 type outcome string
 
 const (
@@ -50,8 +50,8 @@ const (
 	background outcome = "background"
 )
 
-// timelines returns those of the videos, the ones with most mistakes first.
-func timelines(videos []video) part[timeline] {
+// timelines returns the videos' timelines, those with the most mistakes first.
+func timelines(videos []video) truncated[timeline] {
 	all := make([]timeline, len(videos))
 	for i, v := range videos {
 		all[i] = v.timeline()

@@ -20,13 +20,14 @@ const (
 	mapDots   = 900
 	// ringRadius is in the units of the map's view box, whose middle is 0, 0.
 	ringRadius = 100
-	// softening keeps windows of different certainty apart.
+	// softening multiplies the temperature, so that windows of different confidence are drawn
+	// apart.
 	softening = 1.5
 )
 
-// windowMap draws windows in a ring of labels, each at the mean of the labels'
-// places weighted by its probabilities (RadViz). Unlike a projection of the
-// evidence, that is one space for all folds, whose bundles differ.
+// windowMap is a RadViz plot. The labels are anchors on a ring, and each window is a dot at the
+// mean of the anchors, weighted by its probabilities. Unlike a projection of the evidence, this
+// gives one space for all folds, although their bundles differ.
 type windowMap struct {
 	Title   string
 	Anchors []anchor
@@ -48,28 +49,28 @@ type anchor struct {
 	Label string
 }
 
-// pick is a window of a clip.
+// pick identifies one window of one row, and the anchor of its true label.
 type pick struct{ segment, row, window, anchor int }
 
-// windowMaps returns the same windows before the pullback, if there is one, and
-// after it. With a single label there is nothing to draw.
+// windowMaps plots the same windows before the pullback, if there is one, and after it. It returns
+// nil if there is only one label.
 func windowMaps(e *evaluate.Evaluation) []windowMap {
 	anchors := ring(e)
 	picks := sample(e.Replays, anchors)
 	if len(anchors) < 2 || len(picks) == 0 {
 		return nil
 	}
-	learned := place(e.Replays, anchors, picks, func(r *score.Replay) float64 { return r.Bundle.Temperature })
+	learned := plot(e.Replays, anchors, picks, func(r *score.Replay) float64 { return r.Bundle.Temperature })
 	learned.Title, learned.More = "As learned", len(taughtLabels(e))-len(anchors)
 	if e.BaseReplays == nil {
 		return []windowMap{learned}
 	}
-	base := place(e.BaseReplays, anchors, picks, func(*score.Replay) float64 { return 1 })
+	base := plot(e.BaseReplays, anchors, picks, func(*score.Replay) float64 { return 1 })
 	base.Title, base.More, learned.Title = "Before the pullback", learned.More, "After the pullback"
 	return []windowMap{base, learned}
 }
 
-// ring places the taught labels that have most clips.
+// ring returns anchors for the trained labels that have the most clips.
 func ring(e *evaluate.Evaluation) []anchor {
 	clips := map[string]int{}
 	for _, l := range e.Labels {
@@ -82,7 +83,7 @@ func ring(e *evaluate.Evaluation) []anchor {
 	slices.Sort(labels)
 	var anchors []anchor
 	for i, label := range labels {
-		// The first two lie level, either side of the top.
+		// The first two anchors are at the same height, on either side of the top.
 		sin, cos := math.Sincos(2 * math.Pi * (float64(i) - 0.5) / float64(len(labels)))
 		anchors = append(anchors, anchor{dot{ringRadius * sin, -ringRadius * cos, i}, label})
 	}
@@ -111,10 +112,10 @@ func sample(replays []*score.Replay, anchors []anchor) []pick {
 	return picks
 }
 
-// place draws some windows, whose evidence has a unit in each replay. The
-// temperature is fitted to the windows, so that neither distance is drawn as
-// more certain than it deserves.
-func place(replays []*score.Replay, anchors []anchor, picks []pick, unit func(*score.Replay) float64) windowMap {
+// plot positions the picked windows. Their evidence is first divided by unit, to make replays
+// comparable. The temperature is then fitted to these windows, so that neither distance looks more
+// confident than it is.
+func plot(replays []*score.Replay, anchors []anchor, picks []pick, unit func(*score.Replay) float64) windowMap {
 	scored := make([]model.Scored, len(picks))
 	for i, p := range picks {
 		r := replays[p.segment]
@@ -128,8 +129,8 @@ func place(replays []*score.Replay, anchors []anchor, picks []pick, unit func(*s
 			scored[i].Evidence = append(scored[i].Evidence, value/unit(r))
 		}
 	}
-	// A little scatter shows how many windows share a place. Between two labels
-	// all places are on a line, so there is room for more.
+	// Add jitter, to show how many windows share a position. With two labels all positions lie on a
+	// line, so there is room for more vertical jitter.
 	scatterX, scatterY := 3.0, 3.0
 	if len(anchors) == 2 {
 		scatterY = 14
@@ -151,5 +152,5 @@ func place(replays []*score.Replay, anchors []anchor, picks []pick, unit func(*s
 	return m
 }
 
-// Letter tells the anchors apart without their colours.
+// Letter identifies the anchor for readers who cannot tell the colours apart.
 func (a anchor) Letter() string { return string(rune('A' + a.Colour)) }

@@ -11,21 +11,21 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// Event is an event as a subscriber would see it, and its match in the truth.
+// Event is an event as a subscriber would see it, with the labelled row that it matches.
 type Event struct {
 	Label      string
 	Start, End float64
 	Confidence float64
-	// Box is where it started.
+	// Box is the position of the motion when the event started.
 	Box vision.Region
-	// Row is the index of the row that it matches, or -1 if it is false.
+	// Row is the index of the matching row, or -1 if the event is a false positive.
 	Row int
 }
 
 // graceSeconds is how long after a row's end an event may still start.
 const graceSeconds = 1
 
-// Events returns the take's events in the order of their starts, matched with its rows.
+// Events returns the segment's events, sorted by start and matched with its rows.
 func (r *Replay) Events() []Event {
 	var events []Event
 	open, offset := map[*detect.Event]int{}, 0.0
@@ -50,8 +50,8 @@ func (r *Replay) Events() []Event {
 	return events
 }
 
-// match gives each event the first free row of its label that it overlaps. Both
-// are sorted by their starts.
+// match pairs each event with the first unmatched row of its label that it overlaps. Events and
+// rows must be sorted by start.
 func match(events []Event, rows []dataset.Row) {
 	taken, first := make([]bool, len(rows)), 0
 	for i := range events {
@@ -68,7 +68,7 @@ func match(events []Event, rows []dataset.Row) {
 	}
 }
 
-// Unlabelled returns the sure events that overlap no row, where one is probably missing.
+// Unlabelled returns the confident events that overlap no row. A row is probably missing at each.
 func (r *Replay) Unlabelled() []Event {
 	const sure = 0.8
 	return slices.DeleteFunc(r.Events(), func(e Event) bool {
@@ -78,7 +78,8 @@ func (r *Replay) Unlabelled() []Event {
 	})
 }
 
-// Events is the result of matching events with rows. A ratio of nothing is 0.
+// Events is the result of matching events with rows. A ratio whose denominator is 0 is reported as
+// 0.
 type Events struct {
 	Precision    float64 `json:"precision"`
 	Recall       float64 `json:"recall"`
@@ -109,7 +110,7 @@ func (t eventTally) result(seconds float64) Events {
 	return e
 }
 
-// MatchEvents returns the result of all events, and of each label's.
+// MatchEvents returns the event metrics over all labels, and for each label.
 func MatchEvents(replays []*Replay) (Events, map[string]Events) {
 	tallies, seconds := map[string]eventTally{}, 0.0
 	for _, r := range replays {

@@ -1,5 +1,6 @@
-// Package score replays footage through the live code, and measures how well a
-// bundle recognises its rows: as clips, as windows and as events.
+// Package score runs cached features through the same code that scores live video, and measures how
+// well a bundle recognises the labelled rows: by clip, by window and by event. A clip is the video
+// of one row.
 package score
 
 import (
@@ -14,77 +15,77 @@ import (
 	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
-// Replay is what a classifier made of a take.
+// Replay is a classifier's output for one segment.
 type Replay struct {
 	Segment *featurecache.Segment
-	// Bundle gives the labels, the probabilities and the rule for events.
+	// Bundle supplies the labels, the calibration of probabilities and the rule for events.
 	Bundle *bundle.Bundle
-	// Windows has an entry for each of the take's slices.
+	// Windows has one element for each of the segment's slices.
 	Windows []detect.Windows
-	// RowScores has an entry for each of the take's rows.
+	// RowScores has one element for each of the segment's rows.
 	RowScores []RowScore
 }
 
-// RowScore is the judgement of one row.
+// RowScore is the classifier's output for one row.
 type RowScore struct {
-	// Windows are the row's actor's moving windows whose middle the row covers.
+	// Windows are the moving windows of the row's actor whose middle lies in the row's time range.
 	Windows []*detect.Window
-	// Evidence is their mean by trajectories, or what a model of the whole clip
-	// gives. It is nil if nothing moves.
+	// Evidence has a score for each label: the mean over Windows, weighted by their trajectories,
+	// or the output of a classifier that scores whole clips. It is nil if nothing moves.
 	Evidence []float64
 }
 
-// NewReplay runs a classifier, which need not be the bundle's, over a take.
+// NewReplay runs a classifier over a segment. The classifier need not be the bundle's own.
 func NewReplay(segment *featurecache.Segment, b *bundle.Bundle, classifier model.Classifier) (*Replay, error) {
 	r, scorer := &Replay{Segment: segment, Bundle: b}, detect.NewWindowScorerWith(b, classifier)
 	err := segment.Entry.Read(segment.From, segment.To, func(_ int, o *observe.Observation) {
 		r.Windows = append(r.Windows, scorer.Push(o).Clone())
 	})
 	for row := 0; err == nil && row < len(segment.Rows); row++ {
-		var clip RowScore
-		clip, err = r.scoreRow(actortrack.OfRow(segment, row, b.Actors), classifier)
-		r.RowScores = append(r.RowScores, clip)
+		var result RowScore
+		result, err = r.scoreRow(actortrack.OfRow(segment, row, b.Actors), classifier)
+		r.RowScores = append(r.RowScores, result)
 	}
 	return r, err
 }
 
-func (r *Replay) scoreRow(source actortrack.Track, classifier model.Classifier) (RowScore, error) {
-	clip := RowScore{Windows: r.WindowsOf(&source)}
-	if len(clip.Windows) == 0 {
-		return clip, nil
+func (r *Replay) scoreRow(track actortrack.Track, classifier model.Classifier) (RowScore, error) {
+	result := RowScore{Windows: r.WindowsOf(&track)}
+	if len(result.Windows) == 0 {
+		return result, nil
 	}
-	clip.Evidence = make([]float64, len(r.Bundle.Labels))
+	result.Evidence = make([]float64, len(r.Bundle.Labels))
 	whole, ok := classifier.(model.ClipScorer)
-	if !ok || source.Moving() == 0 {
-		// A window is as much evidence as it has trajectories.
+	if !ok || track.Moving() == 0 {
+		// Weight each window by its number of trajectories.
 		trajectories := 0
-		for _, w := range clip.Windows {
-			floats.AddScaled(clip.Evidence, float64(w.Trajectories), w.Evidence)
+		for _, w := range result.Windows {
+			floats.AddScaled(result.Evidence, float64(w.Trajectories), w.Evidence)
 			trajectories += w.Trajectories
 		}
-		floats.Scale(1/float64(trajectories), clip.Evidence)
-		return clip, nil
+		floats.Scale(1/float64(trajectories), result.Evidence)
+		return result, nil
 	}
-	pieces, evidence := source.Pieces(), make([]float64, len(clip.Evidence))
+	pieces, evidence := track.Pieces(), make([]float64, len(result.Evidence))
 	for _, piece := range pieces {
 		var slices []model.Slice
 		err := piece.Read(&r.Bundle.Vocabularies, piece.Lead, len(piece.Motions), false, func(s *model.Slice) { slices = append(slices, s.Clone()) })
 		if err != nil {
-			return clip, err
+			return result, err
 		}
 		whole.ScoreClip(slices, evidence)
-		floats.AddScaled(clip.Evidence, 1/float64(len(pieces)), evidence)
+		floats.AddScaled(result.Evidence, 1/float64(len(pieces)), evidence)
 	}
-	return clip, nil
+	return result, nil
 }
 
-// WindowsOf returns the moving windows of a clip of the take.
-func (r *Replay) WindowsOf(clip *actortrack.Track) []*detect.Window {
+// WindowsOf returns the moving windows of a track, which must be from the replay's segment.
+func (r *Replay) WindowsOf(result *actortrack.Track) []*detect.Window {
 	var windows []*detect.Window
-	for i := clip.Lead; i < len(clip.Motions); i++ {
-		each := r.Windows[clip.From+i-r.Segment.From].Each
+	for i := result.Lead; i < len(result.Motions); i++ {
+		each := r.Windows[result.From+i-r.Segment.From].Each
 		for k := range each {
-			if each[k].Actor == clip.Motions[i].Actor && each[k].Moving() {
+			if each[k].Actor == result.Motions[i].Actor && each[k].Moving() {
 				windows = append(windows, &each[k])
 			}
 		}
@@ -92,7 +93,7 @@ func (r *Replay) WindowsOf(clip *actortrack.Track) []*detect.Window {
 	return windows
 }
 
-// Label returns the label of a row's clip, with no rejection.
+// Label returns the likeliest label of a row. It is never unknown.
 func (r *Replay) Label(row int) string {
 	if r.RowScores[row].Evidence == nil {
 		return dataset.Background

@@ -13,20 +13,22 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// Result is how well some replays went. Shares run from 0 to 1.
+// Result holds the metrics of a set of replays. Shares run from 0 to 1.
 type Result struct {
 	Accuracy
 	Events Events `json:"events"`
 	Clips  int    `json:"clips"`
 	// UnknownShare is the share of the rows' moving windows that were called unknown.
 	UnknownShare float64 `json:"unknown_share"`
-	// Labels has those of the rows and those that were given, sorted.
+	// Labels has a result for each label that occurs in the rows or the predictions, sorted by
+	// name.
 	Labels []Label `json:"labels"`
-	// Confusion counts the clips of each label, row by row, by the label that they were given.
+	// Confusion counts clips by true label (first index) and predicted label (second index).
 	Confusion [][]int `json:"confusion"`
 }
 
-// Accuracy is how well clips and windows were labelled, with no rejection.
+// Accuracy holds the metrics of clips and windows, when each gets its likeliest label and none is
+// rejected as unknown.
 type Accuracy struct {
 	ClipAccuracy   float64 `json:"clip_accuracy"`
 	WindowAccuracy float64 `json:"window_accuracy"`
@@ -34,9 +36,9 @@ type Accuracy struct {
 	MacroF1        float64 `json:"macro_f1"`
 }
 
-// Chance is what guessing gets without a look at the video: the accuracies of
-// always naming the commonest label, and the mAP and F1 of naming labels at
-// random, each as often as it occurs.
+// Chance returns the metrics of guessing without the video. The accuracies are for always
+// predicting the commonest label. The mAP and F1 are for predicting labels at random, each as often
+// as it occurs.
 func (r *Result) Chance() Accuracy {
 	var clips, mostWindows, windows, classes int
 	for _, l := range r.Labels {
@@ -49,10 +51,10 @@ func (r *Result) Chance() Accuracy {
 // Label is the result for one label.
 type Label struct {
 	Name string `json:"label"`
-	// Clips counts its rows, and Correct those that were given it.
+	// Clips counts the label's rows, and Correct counts those that were predicted correctly.
 	Clips   int `json:"clips"`
 	Correct int `json:"correct"`
-	// Windows counts its rows' moving windows.
+	// Windows counts the moving windows of the label's rows.
 	Windows          int     `json:"windows"`
 	Precision        float64 `json:"precision"`
 	Recall           float64 `json:"recall"`
@@ -69,7 +71,7 @@ func ratio[T int | float64](part, whole T) float64 {
 	return float64(part) / float64(whole)
 }
 
-// Measure scores some replays, which may be of different bundles.
+// Measure computes the metrics of replays, which may come from different bundles.
 func Measure(replays []*Replay) *Result {
 	events, eventsOf := MatchEvents(replays)
 	res, index := &Result{Events: events}, map[string]int{}
@@ -122,7 +124,7 @@ func Measure(replays []*Replay) *Result {
 	return res
 }
 
-// Probability is the calibrated score of a row's clip for a label, which can be
+// Probability returns the calibrated probability that a row has a label. Unlike evidence, it can be
 // compared between bundles.
 func (r *Replay) Probability(row int, label string) float64 {
 	class, evidence := slices.Index(r.Bundle.Labels, label), r.RowScores[row].Evidence

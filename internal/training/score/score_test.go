@@ -19,9 +19,9 @@ func bundleOf(labels ...string) *bundle.Bundle {
 	return &bundle.Bundle{Labels: labels, Detection: bundle.DefaultDetection(), Temperature: 1, Novelty: 1, Events: bundle.EventRule{Threshold: 0.5, Windows: 1.5, Pause: 2}}
 }
 
-// judged is a video that is one clip of one window, with these probabilities.
-// Without any, nothing moves in it.
-func judged(b *bundle.Bundle, truth string, probabilities ...float64) *Replay {
+// oneClip returns the replay of a video with one row and one window, which has these probabilities.
+// With no probabilities, nothing moves in it.
+func oneClip(b *bundle.Bundle, truth string, probabilities ...float64) *Replay {
 	var clip RowScore
 	for _, p := range probabilities {
 		clip.Evidence = append(clip.Evidence, math.Log(p))
@@ -42,9 +42,9 @@ func near(t *testing.T, name string, got, want float64) {
 func TestMeasureAgreesWithScikitLearn(t *testing.T) {
 	b := bundleOf("a", "b", "c")
 	r := Measure([]*Replay{
-		judged(b, "a", .7, .25, .05), judged(b, "a", .5, .3, .2), judged(b, "a", .22, .6, .18), judged(b, "a", .5, .3, .2),
-		judged(b, "b", .5, .3, .2), judged(b, "b", .12, .8, .08), judged(b, "b", .22, .6, .18),
-		judged(b, "c", .1, .2, .7), judged(b, "c", .6, .1, .3), judged(b, "c", .36, .45, .19),
+		oneClip(b, "a", .7, .25, .05), oneClip(b, "a", .5, .3, .2), oneClip(b, "a", .22, .6, .18), oneClip(b, "a", .5, .3, .2),
+		oneClip(b, "b", .5, .3, .2), oneClip(b, "b", .12, .8, .08), oneClip(b, "b", .22, .6, .18),
+		oneClip(b, "c", .1, .2, .7), oneClip(b, "c", .6, .1, .3), oneClip(b, "c", .36, .45, .19),
 	})
 	near(t, "clip accuracy", r.ClipAccuracy, 0.6)
 	near(t, "macro F1", r.MacroF1, 0.5793650793650794)
@@ -69,7 +69,7 @@ func TestMeasureAgreesWithScikitLearn(t *testing.T) {
 
 func TestAStillClipIsBackground(t *testing.T) {
 	b := bundleOf("a")
-	r := Measure([]*Replay{judged(b, "a"), judged(b, dataset.Background), judged(b, "a", 1)})
+	r := Measure([]*Replay{oneClip(b, "a"), oneClip(b, dataset.Background), oneClip(b, "a", 1)})
 	if want := [][]int{{1, 1}, {0, 1}}; !reflect.DeepEqual(r.Confusion, want) {
 		t.Errorf("confusion %v, want %v", r.Confusion, want)
 	}
@@ -79,7 +79,7 @@ func TestAStillClipIsBackground(t *testing.T) {
 }
 
 func TestLabelsGoByNameAcrossBundles(t *testing.T) {
-	r := Measure([]*Replay{judged(bundleOf("a", "b"), "b", .1, .9), judged(bundleOf("b", "c"), "b", .9, .1), judged(bundleOf("b", "c"), "a", .2, .8)})
+	r := Measure([]*Replay{oneClip(bundleOf("a", "b"), "b", .1, .9), oneClip(bundleOf("b", "c"), "b", .9, .1), oneClip(bundleOf("b", "c"), "a", .2, .8)})
 	near(t, "clip accuracy", r.ClipAccuracy, 2./3)
 	near(t, "window accuracy", r.WindowAccuracy, 2./3)
 	near(t, "b's average precision", r.Labels[1].AveragePrecision, 1)
@@ -88,9 +88,9 @@ func TestLabelsGoByNameAcrossBundles(t *testing.T) {
 
 func TestRejectionIsCountedButDoesNotChangeAClipsLabel(t *testing.T) {
 	b := bundleOf("a", "b")
-	strange := judged(b, "a", .9, .1)
+	strange := oneClip(b, "a", .9, .1)
 	strange.RowScores[0].Windows[0].Novelty = 2
-	r := Measure([]*Replay{strange, judged(b, "a", .9, .1)})
+	r := Measure([]*Replay{strange, oneClip(b, "a", .9, .1)})
 	near(t, "clip accuracy", r.ClipAccuracy, 1)
 	near(t, "the unknown share", r.UnknownShare, 0.5)
 }
@@ -160,9 +160,9 @@ func TestMatchesAreOneToOneAndNoPairIsLeftOver(t *testing.T) {
 	})
 }
 
-// played is a minute of video in which windows are certain of "a" for two
-// seconds from each of some whole seconds.
-func played(rows []dataset.Row, from ...int) *Replay {
+// withEvents returns the replay of a minute of video. For two seconds from each of the given times,
+// its windows are certain of the label "a".
+func withEvents(rows []dataset.Row, from ...int) *Replay {
 	r := &Replay{Segment: &featurecache.Segment{End: 60, Rows: rows}, Bundle: bundleOf("a", dataset.Background)}
 	for slice := range 300 {
 		w := detect.Window{Still: 10}
@@ -180,7 +180,7 @@ func TestEventFigures(t *testing.T) {
 		{Label: dataset.Background, Start: 39, End: 45}, {Label: "a", Start: 50, End: 52},
 	}
 	// Each event starts with its second window, 0.2 s in: 1.2 s and 2.2 s after its row.
-	got, each := MatchEvents([]*Replay{played(rows, 5, 15, 40)})
+	got, each := MatchEvents([]*Replay{withEvents(rows, 5, 15, 40)})
 	if got.Matched != 2 || got.False != 1 || got.Missed != 2 || each["a"] != got {
 		t.Errorf("got %+v in all, and %+v", got, each)
 	}
@@ -192,7 +192,7 @@ func TestEventFigures(t *testing.T) {
 }
 
 func TestAnOpenEventEndsWithItsVideo(t *testing.T) {
-	if events := played(nil, 59).Events(); len(events) != 1 || events[0].End != 60 {
+	if events := withEvents(nil, 59).Events(); len(events) != 1 || events[0].End != 60 {
 		t.Errorf("got %+v", events)
 	}
 }
@@ -205,7 +205,7 @@ func TestSharesAreNumbersAndIgnoreTheOrderOfVideos(t *testing.T) {
 			if rapid.Bool().Draw(t, "still") {
 				p = nil
 			}
-			return judged(bundleOf("a", "b"), rapid.SampledFrom(labels).Draw(t, "truth"), p...)
+			return oneClip(bundleOf("a", "b"), rapid.SampledFrom(labels).Draw(t, "truth"), p...)
 		}), 0, 10).Draw(t, "replays")
 		r := Measure(replays)
 		for _, share := range []float64{r.ClipAccuracy, r.WindowAccuracy, r.MAP, r.MacroF1, r.UnknownShare, r.Events.F1, r.Chance().ClipAccuracy} {
@@ -217,4 +217,12 @@ func TestSharesAreNumbersAndIgnoreTheOrderOfVideos(t *testing.T) {
 			t.Fatalf("%+v, and in another order %+v", r, shuffled)
 		}
 	})
+}
+
+func TestOnlyEventsThatOverlapNoRowAreUnlabelled(t *testing.T) {
+	rows := []dataset.Row{{Label: "a", Start: 4, End: 7}, {Label: dataset.Background, Start: 14, End: 17}, {Label: "a", Start: 22, End: 25}}
+	// The third event starts within the grace period after its row.
+	if got := withEvents(rows, 5, 15, 25, 40).Unlabelled(); len(got) != 1 || got[0].Label != "a" || got[0].Start != 40.2 {
+		t.Errorf("got %+v", got)
+	}
 }

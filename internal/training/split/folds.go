@@ -11,8 +11,8 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 )
 
-// Folds gives each take a fold, of at most n, by its group. It spreads each
-// label's rows as evenly as the groups allow, and returns the number of folds.
+// Folds assigns each segment to one of at most n folds, keeping each group in one fold. It spreads
+// each label's rows as evenly as the groups allow, and also returns the number of folds.
 func Folds(segments []featurecache.Segment, n int) (folds []int, count int) {
 	groups, totals := map[string]map[string]float64{}, map[string]float64{}
 	sizes := map[string]int{}
@@ -31,7 +31,8 @@ func Folds(segments []featurecache.Segment, n int) (folds []int, count int) {
 	for fold := range held {
 		held[fold] = map[string]float64{}
 	}
-	// The largest groups choose first, each the fold that has least of its labels.
+	// Greedy assignment: from the largest group down, put each in the fold that has the fewest rows
+	// of its labels.
 	for _, name := range slices.SortedFunc(maps.Keys(groups), func(a, b string) int {
 		return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(a, b))
 	}) {
@@ -71,23 +72,22 @@ func SingleGroupLabels(segments []featurecache.Segment) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(group)), func(label string) bool { return spread[label] })
 }
 
-// BetweenRows cuts a take between its rows, where they do not overlap, and makes each
-// piece a group of its own.
-func BetweenRows(t featurecache.Segment) []featurecache.Segment {
+// BetweenRows cuts a segment between rows that do not overlap, and makes each piece its own group.
+func BetweenRows(whole featurecache.Segment) []featurecache.Segment {
 	var pieces []featurecache.Segment
-	rest, reach := t, 0.0
-	for i, first := 0, 0; i < len(t.Rows); i++ {
-		reach = max(reach, t.Rows[i].End)
+	rest, reach := whole, 0.0
+	for i, first := 0, 0; i < len(whole.Rows); i++ {
+		reach = max(reach, whole.Rows[i].End)
 		piece := rest
-		piece.Group, piece.Rows = fmt.Sprint(t.Name, "#", len(pieces)), t.Rows[first:i+1]
-		if i+1 < len(t.Rows) {
-			next := t.Rows[i+1].Start
+		piece.Group, piece.Rows = fmt.Sprint(whole.Name, "#", len(pieces)), whole.Rows[first:i+1]
+		if i+1 < len(whole.Rows) {
+			next := whole.Rows[i+1].Start
 			if next < reach {
 				continue
 			}
-			// A row's last windows end after it does.
+			// Cut late enough to keep the row's last windows, which end after the row does.
 			piece.End = min(next+featurecache.LagSeconds, (reach+next)/2+featurecache.LagSeconds)
-			piece.To = max(piece.From, sort.Search(t.To, func(s int) bool { return t.Entry.Slices[s].Offset >= piece.End }))
+			piece.To = max(piece.From, sort.Search(whole.To, func(s int) bool { return whole.Entry.Slices[s].Offset >= piece.End }))
 			rest.From, rest.Start, first = piece.To, piece.End, i+1
 		}
 		pieces = append(pieces, piece)

@@ -72,14 +72,14 @@ func TestEachLabelOfSingleClipsIsSpreadEvenly(t *testing.T) {
 	})
 }
 
-func TestConfinedLabelsAreInOneGroup(t *testing.T) {
+func TestSingleGroupLabelsAreThoseWithRowsInOnlyOneGroup(t *testing.T) {
 	got := split.SingleGroupLabels([]featurecache.Segment{segment("ana", "wave", "jump"), segment("ana", "jump"), segment("bo", "wave", "fall")})
 	if want := []string{"fall", "jump"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
-func TestApartKeepsEveryRowAndSliceOnce(t *testing.T) {
+func TestSplittingBetweenRowsKeepsEveryRowAndSliceOnce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		whole := featurecache.Segment{Entry: &featurecache.Entry{Slices: make([]featurecache.Slice, 300)}, To: 300, End: 60}
 		for i := range whole.Entry.Slices {

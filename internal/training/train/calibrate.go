@@ -15,11 +15,11 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 )
 
-// knownShare is the share of taught actions' held-out windows that stay known.
-// It is of those with the right label, since the others are often not the action.
+// knownShare is the share of the actions' held-out windows that must fall within the novelty limit.
+// Only correctly classified windows count, because the others often do not show the action.
 const knownShare = 0.92
 
-// calibrate sets the temperature and the limit of novelty from held-out replays.
+// calibrate sets the bundle's softmax temperature and novelty limit from held-out replays.
 func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
 	var all, taught []model.Scored
 	var novelties []float64
@@ -63,7 +63,7 @@ func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Rep
 			}
 		}
 	}
-	merits := make([]float64, len(rules))
+	scores := make([]float64, len(rules))
 	err := model.Parallel(ctx, len(rules), func(i int) error {
 		candidate, again := *b, make([]*score.Replay, len(replays))
 		candidate.Events = rules[i]
@@ -71,20 +71,22 @@ func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Rep
 			again[k] = &score.Replay{Segment: r.Segment, Bundle: &candidate, Windows: r.Windows}
 		}
 		events, _ := score.MatchEvents(again)
-		// The prices, in F1, of a second of delay at a start that is not prompt, and
-		// at the end. Among rules that do as well, the warier meets new footage better.
-		const promptSeconds, startPrice, endPrice, wariness = 0.85, 0.25, 0.02, 0.005
+		// A rule's score is its event F1, less a penalty for each second by which events start
+		// later than promptSeconds, and a smaller one for each second that they take to end. A
+		// small bonus favours the stricter of two equally good rules, which does better on new
+		// video.
+		const promptSeconds, startPenalty, endPenalty, strictnessBonus = 0.85, 0.25, 0.02, 0.005
 		rule := rules[i]
-		merits[i] = events.F1 - startPrice*max(0, events.MedianDelay-promptSeconds) -
-			endPrice*float64(rule.Pause)*model.SliceSeconds + wariness*(rule.Threshold+min(rule.Windows, 2))
+		scores[i] = events.F1 - startPenalty*max(0, events.MedianDelay-promptSeconds) -
+			endPenalty*float64(rule.Pause)*model.SliceSeconds + strictnessBonus*(rule.Threshold+min(rule.Windows, 2))
 		return nil
 	})
-	b.Events = rules[floats.MaxIdx(merits)]
+	b.Events = rules[floats.MaxIdx(scores)]
 	return err
 }
 
-// uncoveredNotes says how much the rows leave to background, and where that
-// looks like a taught label.
+// uncoveredNotes reports how much video no row covers, and where such video looks like one of the
+// labelled actions.
 func uncoveredNotes(replays []*score.Replay) []string {
 	var total, uncovered float64
 	var suspects []string

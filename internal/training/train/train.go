@@ -1,6 +1,7 @@
-// Package train learns a bundle from footage: the vocabularies, then the
-// method's classifier, then, from how that does on footage it has not seen, the
-// probabilities, the limit of what is known and the rule for events.
+// Package train learns a bundle from cached features. It first learns the vocabularies and the
+// method's classifier. It then uses the classifier's results on held-out folds to calibrate the
+// probabilities, to set the novelty above which motion is unknown, and to choose the rule for
+// events.
 package train
 
 import (
@@ -20,22 +21,22 @@ import (
 // validationFolds is the number of folds on which settings are chosen.
 const validationFolds = 5
 
-// Trained is a bundle, and what training found out.
+// Trained is the result of training.
 type Trained struct {
 	Bundle *bundle.Bundle
-	// Validation is the result on held-out folds. It flatters a little, because
-	// the vocabularies saw those folds and the settings were chosen on them.
+	// Validation is the result on held-out folds. It is slightly optimistic, because the
+	// vocabularies were learned from all folds and the settings were chosen on them.
 	Validation *score.Result
-	// Notes are for the user to read.
+	// Notes are warnings for the user.
 	Notes []string
 }
 
-// Train learns from some takes, whose features are those of the settings. The
-// same takes and settings give the same bundle.
+// Train learns a bundle from segments, which must have been decoded with s.Features. The same
+// segments and settings give the same bundle.
 func Train(ctx context.Context, segments []featurecache.Segment, s Settings, progress featurecache.Progress) (*Trained, error) {
-	segments, notes := validatable(segments)
-	folds, count := split.Folds(segments, validationFolds)
-	l := lesson{segments: segments, folds: folds, count: count, settings: s}
+	segments, notes := splitSingleGroups(segments)
+	folds, _ := split.Folds(segments, validationFolds)
+	run := training{segments: segments, folds: folds, settings: s}
 	modes, err := s.actorModes()
 	if err != nil {
 		return nil, err
@@ -43,15 +44,15 @@ func Train(ctx context.Context, segments []featurecache.Segment, s Settings, pro
 	var trained *Trained
 	for i, actors := range modes {
 		var next *Trained
-		next, err = l.learn(ctx, actors, func(share float64) { progress((float64(i) + share) / float64(len(modes))) })
-		// Motion that is no actor's may still teach the picture as one.
+		next, err = run.learn(ctx, actors, func(share float64) { progress((float64(i) + share) / float64(len(modes))) })
+		// If no actor moves, the next mode may still learn from the motion of the whole picture.
 		if err != nil && !errors.Is(err, errNoMotion) {
 			return nil, err
 		}
-		if err == nil && (trained == nil || hurts(merit(trained.Validation), merit(next.Validation))) {
+		if err == nil && (trained == nil || actorsAreWorse(quality(trained.Validation), quality(next.Validation))) {
 			trained = next
 		}
-		if trained != nil && !hurts(merit(trained.Validation), 1) {
+		if trained != nil && !actorsAreWorse(quality(trained.Validation), 1) {
 			break
 		}
 	}
@@ -64,73 +65,73 @@ func Train(ctx context.Context, segments []featurecache.Segment, s Settings, pro
 	return trained, err
 }
 
-// hurts compares the merit of classifying actors with that of the picture as one.
-// Clips of one action cannot show what actors gain in a scene with several, so
-// they may lose a little. The poorer the validation, the noisier it is and the
-// likelier that the surroundings help, so there they must win.
-func hurts(actors, whole float64) bool { return actors < whole-0.04+0.4*(1-whole) }
+// actorsAreWorse reports whether to classify the whole picture rather than each actor, given the
+// quality of each. Clips with a single action cannot show the benefit of actors in a scene with
+// several people, so actors may score slightly lower and still be kept. The lower the quality, the
+// noisier it is and the likelier that the surroundings help, so actors must then score higher.
+func actorsAreWorse(actors, whole float64) bool { return actors < whole-0.04+0.4*(1-whole) }
 
-func merit(r *score.Result) float64 { return (r.ClipAccuracy + r.Events.F1) / 2 }
+func quality(r *score.Result) float64 { return (r.ClipAccuracy + r.Events.F1) / 2 }
 
-// validatable cuts up the takes of labels that are in one group alone, which
-// could otherwise never be both taught and held out.
-func validatable(segments []featurecache.Segment) ([]featurecache.Segment, []string) {
-	confined := split.SingleGroupLabels(segments)
-	if len(confined) == 0 {
+// splitSingleGroups cuts up the segments that have a label which occurs in only one group.
+// Otherwise that label could never be in both the training folds and the held-out fold.
+func splitSingleGroups(segments []featurecache.Segment) ([]featurecache.Segment, []string) {
+	singleGroup := split.SingleGroupLabels(segments)
+	if len(singleGroup) == 0 {
 		return segments, nil
 	}
 	var cut []featurecache.Segment
 	for _, segment := range segments {
-		if slices.ContainsFunc(featurecache.Labels([]featurecache.Segment{segment}), func(l string) bool { return slices.Contains(confined, l) }) {
+		if slices.ContainsFunc(featurecache.Labels([]featurecache.Segment{segment}), func(l string) bool { return slices.Contains(singleGroup, l) }) {
 			cut = append(cut, split.BetweenRows(segment)...)
 		} else {
 			cut = append(cut, segment)
 		}
 	}
-	return cut, []string{fmt.Sprintf("all clips of %s are in one video or group, so validation splits it, which flatters; add clips of other people or days",
-		dataset.Few(confined))}
+	return cut, []string{fmt.Sprintf("all clips of %s are in one video or group, so validation tests on parts of what it trained on, and its scores are too high; add clips of other people or days",
+		dataset.Few(singleGroup))}
 }
 
-// lesson is footage in folds.
-type lesson struct {
+// training is the input of one run of Train: the segments, and the fold of each.
+type training struct {
 	segments []featurecache.Segment
 	folds    []int
-	count    int
 	settings Settings
 }
 
-// learn makes a bundle that classifies each actor, or the picture as one.
-func (l lesson) learn(ctx context.Context, actors bool, progress featurecache.Progress) (*Trained, error) {
-	method, err := l.settings.method()
+// learn trains a bundle that classifies each actor or, if actors is false, the whole picture.
+func (run training) learn(ctx context.Context, actors bool, progress featurecache.Progress) (*Trained, error) {
+	method, err := run.settings.method()
 	if err != nil {
 		return nil, err
 	}
-	c, err := l.curriculum(actors)
+	set, err := run.collectClips(actors)
 	if err != nil {
 		return nil, err
 	}
-	b := &bundle.Bundle{Labels: c.labels, Detection: bundle.DefaultDetection(), Features: l.settings.Features, Actors: actors}
-	vocabularies, err := c.vocabularies(ctx, l.settings)
+	b := &bundle.Bundle{Labels: set.labels, Detection: bundle.DefaultDetection(), Features: run.settings.Features, Actors: actors}
+	vocabularies, err := set.vocabularies(ctx, run.settings)
 	if err != nil {
 		return nil, err
 	}
 	b.Vocabularies = *vocabularies
 	progress(0.1)
-	learned, err := method.Learn(ctx, c.set(vocabularies, l.settings.Seed))
+	learned, err := method.Learn(ctx, set.modelSet(vocabularies, run.settings.Seed))
 	if err != nil {
 		return nil, err
 	}
 	b.Method = bundle.MethodOf(learned.Classifier)
 	progress(0.8)
 
-	replays := make([]*score.Replay, len(l.segments))
+	replays := make([]*score.Replay, len(run.segments))
 	err = model.Parallel(ctx, len(replays), func(i int) (err error) {
-		// A fold in which nothing moves was not learned from by any classifier.
+		// A fold without motion has no held-out classifier, but the final classifier has not
+		// learned from it either.
 		classifier := learned.Classifier
-		if fold := slices.Index(c.folds, l.folds[i]); fold >= 0 {
+		if fold := slices.Index(set.folds, run.folds[i]); fold >= 0 {
 			classifier = learned.HeldOut[fold]
 		}
-		replays[i], err = score.NewReplay(&l.segments[i], b, classifier)
+		replays[i], err = score.NewReplay(&run.segments[i], b, classifier)
 		return err
 	})
 	if err != nil {
@@ -139,17 +140,18 @@ func (l lesson) learn(ctx context.Context, actors bool, progress featurecache.Pr
 	if err := calibrate(b, replays); err != nil {
 		return nil, err
 	}
-	b.Novelty *= l.settings.NoveltyMargin
+	b.Novelty *= run.settings.NoveltyMargin
 	if err := chooseEventRule(ctx, b, replays); err != nil {
 		return nil, err
 	}
 	progress(1)
 	result := score.Measure(replays)
-	b.Training = summary(b, result, learned.Choices, l.settings.Seed)
-	return &Trained{b, result, append(c.notes, uncoveredNotes(replays)...)}, nil
+	b.Training = trainingRecord(b, result, learned.Choices, run.settings.Seed)
+	return &Trained{b, result, append(set.notes, uncoveredNotes(replays)...)}, nil
 }
 
-func summary(b *bundle.Bundle, result *score.Result, choices []model.Choice, seed uint64) bundle.Training {
+// trainingRecord returns what a bundle stores about its training.
+func trainingRecord(b *bundle.Bundle, result *score.Result, choices []model.Choice, seed uint64) bundle.Training {
 	t := bundle.Training{
 		Seed: seed, Choices: choices, EventF1: result.Events.F1,
 		Clips: make([]int, len(b.Labels)), Correct: make([]int, len(b.Labels)),

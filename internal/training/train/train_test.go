@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/split"
 	"github.com/kinetrace/kinetrace/internal/training/train"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/observe"
@@ -28,8 +30,8 @@ func learn(t *testing.T, segments []featurecache.Segment, s train.Settings) *tra
 	return trained
 }
 
-// stilled returns a take in which nothing moves.
-func stilled(segment featurecache.Segment) featurecache.Segment {
+// withoutMotion returns a copy of a segment in which nothing moves.
+func withoutMotion(segment featurecache.Segment) featurecache.Segment {
 	r := *segment.Entry
 	r.Slices = slices.Clone(r.Slices)
 	for i := range r.Slices {
@@ -49,7 +51,7 @@ func wantNote(t *testing.T, trained *train.Trained, parts ...string) {
 }
 
 // A user who teaches on the web page does each action three times in one place.
-func TestThreeTakesOfEachActionByOnePersonAreEnough(t *testing.T) {
+func TestThreeExamplesOfEachActionByOnePersonAreEnough(t *testing.T) {
 	actions, dir := []scene.Action{scene.Waving, scene.Jumping}, t.TempDir()
 	manifest := "path,label,start,end,group\n"
 	for _, action := range actions {
@@ -59,8 +61,8 @@ func TestThreeTakesOfEachActionByOnePersonAreEnough(t *testing.T) {
 		if err := s.WriteVideo(filepath.Join(dir, action.Label()+".y4m")); err != nil {
 			t.Fatal(err)
 		}
-		for segment := range 3 {
-			manifest += fmt.Sprintf("%s.y4m,%[1]s,%d,%d,\n", action.Label(), 3*segment, 3*segment+3)
+		for n := range 3 {
+			manifest += fmt.Sprintf("%s.y4m,%[1]s,%d,%d,\n", action.Label(), 3*n, 3*n+3)
 		}
 	}
 	if err := os.WriteFile(filepath.Join(dir, "labels.csv"), []byte(manifest), 0o600); err != nil {
@@ -80,7 +82,7 @@ func TestTrain(t *testing.T) {
 	const clipsEach = 6
 	segments := rendered.New(t, clipsEach, scene.Walking, scene.Waving).Segments
 
-	t.Run("the bundle is whole, and progress only rises", func(t *testing.T) {
+	t.Run("the bundle is complete, and progress only rises", func(t *testing.T) {
 		var shares []float64
 		trained, err := train.Train(t.Context(), segments, train.Default(), func(share float64) { shares = append(shares, share) })
 		if err != nil {
@@ -106,21 +108,21 @@ func TestTrain(t *testing.T) {
 		for setting, want := range map[string]bool{"on": true, "off": false} {
 			s := train.Default()
 			if s.Actors = setting; learn(t, segments, s).Bundle.Actors != want {
-				t.Errorf("actors: %s is not", setting)
+				t.Errorf("actors: %s is not obeyed", setting)
 			}
 		}
 	})
 
 	t.Run("a still clip is named", func(t *testing.T) {
 		some := slices.Clone(segments)
-		some[0] = stilled(some[0])
+		some[0] = withoutMotion(some[0])
 		wantNote(t, learn(t, some, train.Default()), "nothing moves", some[0].Rows[0].Place)
 	})
 
 	t.Run("a label in which nothing moves is refused", func(t *testing.T) {
 		some := slices.Clone(segments)
 		for i := range clipsEach {
-			some[i] = stilled(some[i])
+			some[i] = withoutMotion(some[i])
 		}
 		_, err := train.Train(t.Context(), some, train.Default(), func(float64) {})
 		if err == nil || !strings.Contains(err.Error(), `label "walking": nothing moves`) || !strings.Contains(err.Error(), some[0].Rows[0].Place) {
@@ -128,19 +130,26 @@ func TestTrain(t *testing.T) {
 		}
 	})
 
-	t.Run("an action that no row covers is mostly pointed out", func(t *testing.T) {
-		pointedOut := 0
-		for i := range segments {
-			some := slices.Clone(segments)
-			some[i].Rows = nil
-			trained := learn(t, some, train.Default())
-			if wantNote(t, trained, "no row covers"); len(trained.Notes) > 1 {
-				wantNote(t, trained, "a row is probably missing", some[i].Name)
-				pointedOut++
-			}
+	t.Run("no row is reported as missing when none is", func(t *testing.T) {
+		if notes := learn(t, segments, train.Default()).Notes; strings.Contains(strings.Join(notes, "\n"), "probably missing") {
+			t.Errorf("the notes are %q", notes)
 		}
-		if pointedOut <= len(segments)/2 {
-			t.Errorf("%d of %d are", pointedOut, len(segments))
+	})
+
+	// The note needs a confident event from a held-out classifier. Five other clips do not always give
+	// one, so the video without a row is a copy of a labelled one, in a different fold.
+	t.Run("a known action that lacks its row is reported, with its label", func(t *testing.T) {
+		folds, _ := split.Folds(segments, 5)
+		for i, original := range segments {
+			elsewhere := slices.IndexFunc(folds, func(fold int) bool { return fold != folds[i] })
+			unlabelled := original
+			unlabelled.Name, unlabelled.Group, unlabelled.Rows = "copy.y4m", segments[elsewhere].Group, nil
+			trained := learn(t, append(slices.Clone(segments), unlabelled), train.Default())
+			wantNote(t, trained, "no row covers")
+			want := regexp.MustCompile(`^a row is probably missing [^:]*: copy.y4m at [\d.]+ s \(` + original.Rows[0].Label + `\)$`)
+			if !slices.ContainsFunc(trained.Notes, want.MatchString) {
+				t.Errorf("for a copy of %s, the notes are %q", original.Name, trained.Notes)
+			}
 		}
 	})
 
