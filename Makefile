@@ -136,9 +136,9 @@ accuracy: setup
 # The embedded starter bundle, from rendered scenes alone.
 starter:
 	@scripts/setup.sh build
-	lessons=$$(mktemp -d) && trap 'rm -rf "$$lessons"' EXIT && \
-	go run ./internal/starter/lessons "$$lessons" && \
-	go run ./cmd/trainer train "$$lessons" --no-cache --config internal/starter/train.yaml -o internal/starter/starter.bundle
+	clips=$$(mktemp -d) && trap 'rm -rf "$$clips"' EXIT && \
+	go run ./internal/starter/trainingset "$$clips" && \
+	go run ./cmd/trainer train "$$clips" --no-cache --config internal/starter/train.yaml -o internal/starter/starter.bundle
 
 # Cameras from MediaMTX with faults injected, and then a fleet without NATS:
 # `make soak DURATION=2m OUTAGE=1m`, or load alone with `CAMERAS=32 FAULTS=false`.

@@ -20,7 +20,7 @@ const (
 	Foliage   // a tree or bush in the wind
 	Vehicle   // a car or van that passes
 	Lighting  // a lamp or a cloud that changes the brightness
-	Gesturing // on the spot, with arms and trunk busy at anything but waving
+	Gesturing // on the spot, with any arm and trunk movement except waving
 	Handling  // an arm that moves things about on a table
 )
 
@@ -51,7 +51,7 @@ func (a Action) Label() string {
 	return a.String()
 }
 
-// travels reports whether the action crosses the ground.
+// travels reports whether the performer moves across the ground, rather than staying in one place.
 func (a Action) travels() bool { return a == Walking || a == Running || a == Vehicle }
 
 func (a Action) needsOutdoors() bool { return a == Foliage || a == Vehicle }

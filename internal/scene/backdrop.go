@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 )
 
-// place is what stands still: the ground, and a wall or a skyline behind it.
+// place is the static part of a scene: the ground, and a wall or a skyline behind it.
 type place struct {
 	Setting
 	ground, wall fabric
@@ -20,54 +20,55 @@ type place struct {
 type panel struct {
 	left, right, bottom, top float64
 	grid                     float64 // spacing of shelves or windows in metres, or 0
-	ragged                   float64 // of the top, in metres
+	ragged                   float64 // unevenness of the top edge, in metres
 	fabric                   fabric
 }
 
 func newPlace(s Scene) place {
-	d := newDice(s.Seed, forBackdrop, 0)
+	rng := newSampler(s.Seed, forBackdrop, 0)
 	surface := func(tone, contrast, grain float64) fabric {
-		return fabric{tone: tone, contrast: contrast, grain: grain, offset: d.between(0, textureSide)}
+		return fabric{tone: tone, contrast: contrast, grain: grain, offset: rng.between(0, textureSide)}
 	}
-	p := place{Setting: s.Setting, patches: surface(1, d.between(0.02, 0.07), d.between(0.09, 0.2))}
-	if d.chance(0.35) {
-		p.paving = d.between(0.3, 1.2)
+	p := place{Setting: s.Setting, patches: surface(1, rng.between(0.02, 0.07), rng.between(0.09, 0.2))}
+	if rng.chance(0.35) {
+		p.paving = rng.between(0.3, 1.2)
 	}
 	if p.Indoor {
-		p.ground = surface(d.between(0.25, 0.65), d.between(0.03, 0.1), d.between(0.008, 0.02))
-		p.wall = surface(d.between(0.45, 0.88), d.between(0.01, 0.035), d.between(0.02, 0.06))
-		for range int(d.between(0, 22)) {
-			left, bottom, height := d.spread(7), 0.0, d.between(0.6, 2.1)
-			if d.chance(0.4) {
-				bottom, height = d.between(0.9, 1.5), d.between(0.3, 1)
+		p.ground = surface(rng.between(0.25, 0.65), rng.between(0.03, 0.1), rng.between(0.008, 0.02))
+		p.wall = surface(rng.between(0.45, 0.88), rng.between(0.01, 0.035), rng.between(0.02, 0.06))
+		for range int(rng.between(0, 22)) {
+			left, bottom, height := rng.spread(7), 0.0, rng.between(0.6, 2.1)
+			if rng.chance(0.4) {
+				bottom, height = rng.between(0.9, 1.5), rng.between(0.3, 1)
 			}
 			p.panels = append(p.panels, panel{
-				left: left, right: left + d.between(0.4, 1.3), bottom: bottom, top: bottom + height,
-				grid: float64(d.IntN(2)) * d.between(0.25, 0.5), fabric: surface(d.between(0.15, 0.9), d.mostlyLow(0.03, 0.3), d.between(0.01, 0.03)),
+				left: left, right: left + rng.between(0.4, 1.3), bottom: bottom, top: bottom + height,
+				grid: float64(rng.IntN(2)) * rng.between(0.25, 0.5), fabric: surface(rng.between(0.15, 0.9), rng.mostlyLow(0.03, 0.3), rng.between(0.01, 0.03)),
 			})
 		}
 		return p
 	}
-	p.ground = surface(d.between(0.35, 0.7), d.between(0.05, 0.16), d.between(0.012, 0.035))
-	p.wall = surface(d.between(0.7, 0.92), 0.03, 0.4) // the sky
-	for range 8 + d.IntN(16) {
-		left := d.spread(25)
-		if d.chance(0.5) {
-			p.panels = append(p.panels, panel{left: left, right: left + d.between(4, 12), top: d.between(3, 12), grid: d.between(1.2, 2.4), fabric: surface(d.between(0.3, 0.8), 0.06, 0.05)})
+	p.ground = surface(rng.between(0.35, 0.7), rng.between(0.05, 0.16), rng.between(0.012, 0.035))
+	p.wall = surface(rng.between(0.7, 0.92), 0.03, 0.4) // the sky
+	for range 8 + rng.IntN(16) {
+		left := rng.spread(25)
+		if rng.chance(0.5) {
+			p.panels = append(p.panels, panel{left: left, right: left + rng.between(4, 12), top: rng.between(3, 12), grid: rng.between(1.2, 2.4), fabric: surface(rng.between(0.3, 0.8), 0.06, 0.05)})
 		} else {
-			p.panels = append(p.panels, panel{left: left, right: left + d.between(3, 14), top: d.between(1, 4), ragged: 0.35, fabric: surface(d.between(0.15, 0.4), 0.3, 0.04)})
+			p.panels = append(p.panels, panel{left: left, right: left + rng.between(3, 14), top: rng.between(1, 4), ragged: 0.35, fabric: surface(rng.between(0.15, 0.4), 0.3, 0.04)})
 		}
 	}
 	return p
 }
 
-// line is how much of a pixel of some footprint a repeating line of some width covers.
+// line returns the share of a pixel that is covered by parallel lines of this spacing and width.
+// footprint is the pixel's size on the surface.
 func line(position, spacing, width, footprint float64) float64 {
 	distance := math.Abs(math.Remainder(position, spacing))
 	return unit((width/2-distance)/footprint+0.5) * unit(width/footprint)
 }
 
-// tone returns what a ray from the camera meets.
+// tone returns the brightness of the surface that a ray from the camera hits.
 func (p *place) tone(v view, ray r3.Vec) float64 {
 	depth := (p.Depth - v.origin.Z) / ray.Z
 	if hit := step(v.origin, depth, ray); ray.Z > 0 && hit.Y > 0 {
@@ -134,8 +135,8 @@ func newBackdrop(s Scene) backdrop {
 	b.view.centreY += float64(margin)
 	b.tones = make([]float32, b.size.X*b.size.Y)
 
-	p, d := newPlace(s), newDice(s.Seed, forBackdrop, 1)
-	vignette, slope := d.between(0, 0.3), d.spread(0.25)
+	p, rng := newPlace(s), newSampler(s.Seed, forBackdrop, 1)
+	vignette, slope := rng.between(0, 0.3), rng.spread(0.25)
 	for i := range b.tones {
 		x, y := float64(i%b.size.X)+0.5, float64(i/b.size.X)+0.5
 		across, down := (x-b.view.centreX)/float64(s.Size.X), (y-b.view.centreY)/float64(s.Size.Y)
@@ -145,7 +146,8 @@ func newBackdrop(s Scene) backdrop {
 	return b
 }
 
-// soften gives each pixel a share of its neighbours, across and then down.
+// soften blurs the backdrop by mixing a share of each pixel's neighbours into it, horizontally and
+// then vertically.
 func (b *backdrop) soften(share float32) {
 	sharp := make([]float32, len(b.tones))
 	for _, gap := range [...]int{1, b.size.X} {

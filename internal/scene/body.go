@@ -2,7 +2,7 @@ package scene
 
 import "gonum.org/v1/gonum/spatial/r3"
 
-// limb is the one solid that is drawn: a cone with round ends.
+// limb is the only kind of solid that is drawn: a cone with rounded ends.
 type limb struct {
 	from, to             r3.Vec
 	fromRadius, toRadius float64
@@ -12,7 +12,7 @@ type limb struct {
 	fabric               fabric
 }
 
-// fabric is the look of a surface.
+// fabric is the appearance of a surface.
 type fabric struct {
 	tone     float64
 	contrast float64 // of its texture, relative to the tone
@@ -21,9 +21,9 @@ type fabric struct {
 	offset   float64 // into the texture, so that no two look alike
 }
 
-func newCloth(d dice) fabric {
-	f := fabric{tone: d.mostlyLow(0.1, 0.9), grain: d.between(0.008, 0.02), offset: d.between(0, textureSide)}
-	f.contrast = d.between(0.025, 0.07) / (f.tone + 0.1)
+func newCloth(rng sampler) fabric {
+	f := fabric{tone: rng.mostlyLow(0.1, 0.9), grain: rng.between(0.008, 0.02), offset: rng.between(0, textureSide)}
+	f.contrast = rng.between(0.025, 0.07) / (f.tone + 0.1)
 	return f
 }
 
@@ -42,31 +42,31 @@ type body struct {
 }
 
 func newBody(figure uint64) body {
-	d := newDice(figure, forBody, 0)
+	rng := newSampler(figure, forBody, 0)
 	b := body{
-		height: d.between(1.55, 1.92), girth: d.mostlyLow(0.9, 1.28), shoulders: d.between(0.088, 0.104), bulk: 1,
-		longHair: d.chance(0.3), backpack: d.chance(0.12),
-		skin: fabric{tone: d.between(0.25, 0.8), contrast: 0.05, grain: 0.006},
-		hair: fabric{tone: d.mostlyLow(0.06, 0.5), contrast: 0.25, grain: 0.004},
-		top:  newCloth(d), trousers: newCloth(d), shoes: newCloth(d),
+		height: rng.between(1.55, 1.92), girth: rng.mostlyLow(0.9, 1.28), shoulders: rng.between(0.088, 0.104), bulk: 1,
+		longHair: rng.chance(0.3), backpack: rng.chance(0.12),
+		skin: fabric{tone: rng.between(0.25, 0.8), contrast: 0.05, grain: 0.006},
+		hair: fabric{tone: rng.mostlyLow(0.06, 0.5), contrast: 0.25, grain: 0.004},
+		top:  newCloth(rng), trousers: newCloth(rng), shoes: newCloth(rng),
 	}
-	if d.chance(0.15) {
-		b.top.stripes = d.between(0.1, 0.35)
+	if rng.chance(0.15) {
+		b.top.stripes = rng.between(0.1, 0.35)
 	}
 	b.sleeves, b.socks = b.top, b.trousers
-	switch outfit := d.Float64(); {
+	switch outfit := rng.Float64(); {
 	case outfit < 0.2: // a long coat
-		b.bulk, b.hem = d.between(1.08, 1.2), d.between(0.5, 1)
+		b.bulk, b.hem = rng.between(1.08, 1.2), rng.between(0.5, 1)
 	case outfit < 0.4: // a jacket
-		b.bulk = d.between(1.08, 1.22)
+		b.bulk = rng.between(1.08, 1.22)
 	case outfit < 0.48: // a dress
-		b.hem, b.sleeves, b.socks = d.between(0.7, 1), b.skin, b.skin
+		b.hem, b.sleeves, b.socks = rng.between(0.7, 1), b.skin, b.skin
 	case outfit < 0.6: // shorts
 		b.sleeves, b.socks = b.skin, b.skin
 	case outfit < 0.75: // short sleeves
 		b.sleeves = b.skin
 	}
-	if b.hem > 0 { // what shows through a hem must look like it
+	if b.hem > 0 { // a leg that pokes through the hem must have the same fabric
 		b.trousers = b.top
 	}
 	return b
@@ -95,7 +95,7 @@ func (b *body) limbs(dst []limb, p pose) []limb {
 		dst = b.arm(dst, chest.movedTo(chest.at(side*b.shoulders, -0.01, 0)), side, p.arms[i])
 		dst = b.leg(dst, pelvis, side, p.feet[i])
 	}
-	for i := first; i < len(dst); i++ { // the ground stops what falls on it
+	for i := first; i < len(dst); i++ { // keep the limbs above the ground
 		l := &dst[i]
 		l.from.Y, l.to.Y = max(l.from.Y, l.fromRadius/2), max(l.to.Y, l.toRadius/2)
 	}
@@ -123,7 +123,7 @@ func (b *body) head(dst []limb, head axes) []limb {
 }
 
 func (b *body) arm(dst []limb, shoulder axes, side float64, a arm) []limb {
-	// Each part hangs down the Y axis of a system of its own.
+	// Each part extends down the Y axis of its own coordinate system.
 	hang := func(from r3.Vec, to bearing) axes {
 		return shoulder.movedTo(from).tilted(-side * to.out).leaned(-to.forward)
 	}

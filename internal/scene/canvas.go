@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 )
 
-// light is the one lamp or sun, and the glow of everything else.
+// light is a single lamp or sun, plus ambient light.
 type light struct {
 	towards  r3.Vec  // unit vector to the lamp
 	ambient  float64 // share of the brightness that reaches every surface
@@ -15,13 +15,13 @@ type light struct {
 }
 
 func newLight(s Scene) light {
-	d := newDice(s.Seed, forLight, 0)
-	l := light{ambient: d.between(0.5, 0.8), penumbra: d.mostlyLow(0.03, 0.2)}
-	bearing := d.spread(120) // from behind the camera
+	rng := newSampler(s.Seed, forLight, 0)
+	l := light{ambient: rng.between(0.5, 0.8), penumbra: rng.mostlyLow(0.03, 0.2)}
+	bearing := rng.spread(120) // from behind the camera
 	if s.Setting.Indoor {
-		bearing, l.penumbra = d.spread(65), d.between(0.08, 0.25)
+		bearing, l.penumbra = rng.spread(65), rng.between(0.08, 0.25)
 	}
-	l.towards = upright.turned(bearing).leaned(-d.between(20, 62)).up
+	l.towards = upright.turned(bearing).leaned(-rng.between(20, 62)).up
 	return l
 }
 
@@ -43,7 +43,7 @@ func newCanvas(s Scene) canvas {
 
 // castShadows darkens the ground, and a room's wall, where limbs hide the lamp.
 func (c *canvas) castShadows(limbs []limb, setting Setting) {
-	const thinnest = 0.018 // metres of radius; fingers and the like cast none worth drawing
+	const thinnest = 0.018 // the minimum radius, in metres, of a limb that casts a shadow
 	whole, lamp := image.Rectangle{Max: c.size}, c.light.towards
 	ground, wall := whole, whole
 	ground.Min.Y = max(0, int(c.view.project(vec(0, 0, setting.Depth)).y))
@@ -82,13 +82,13 @@ func (c *canvas) castShadows(limbs []limb, setting Setting) {
 	}
 }
 
-// weights is a direction in an outline's coordinates, times a factor.
+// weights is a scaled direction in an outline's coordinates.
 type weights [3]float32
 
 func (w weights) dot(along, across, out float32) float32 { return w[0]*along + w[1]*across + w[2]*out }
 
-// draw shades a limb. Limbs must come from far to near, for their edges to
-// blend; where they pass through each other, depth decides.
+// draw shades a limb. Limbs must be drawn from far to near, so that their edges blend. Where limbs
+// intersect, the depth buffer decides which is visible.
 func (c *canvas) draw(l *limb, o *outline) {
 	const (
 		stripeMetres = 0.09
@@ -106,8 +106,8 @@ func (c *canvas) draw(l *limb, o *outline) {
 	axis = r3.Unit(axis)
 	front := r3.Unit(r3.Cross(l.side, axis))
 	weigh := func(direction r3.Vec, factor float64) weights {
-		d := r3.Scale(factor, o.local(c.view, direction))
-		return weights{float32(d.X), float32(d.Y), float32(d.Z)}
+		rng := r3.Scale(factor, o.local(c.view, direction))
+		return weights{float32(rng.X), float32(rng.Y), float32(rng.Z)}
 	}
 	toAxis, toFront, toSide := weigh(axis, radius/f.grain), weigh(front, radius/f.grain), weigh(r3.Cross(axis, front), radius*(1+l.wide)/f.grain)
 	toLamp := weigh(c.light.towards, 1)

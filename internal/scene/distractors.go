@@ -6,32 +6,32 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 )
 
-// newGesturing moves the arms and the trunk through random postures, as in
-// talking, working or exercising. Half of the time it goes to and fro between
-// two, since repetition alone is no wave. A raised hand never swings sideways.
-func newGesturing(seconds float64, near bool, d dice) motion {
+// newGesturing moves the arms and the trunk through random postures, as in talking, working or
+// exercising. Half of the time it alternates between two postures, so that a model learns that not
+// all repetition is waving. A raised hand never swings sideways.
+func newGesturing(seconds float64, near bool, rng sampler) motion {
 	type posture struct {
 		arms               [2]arm
 		lean, tilt, crouch float64
 	}
-	repeats, trunk := d.chance(0.5), d.mostlyLow(0.1, 1)
+	repeats, trunk := rng.chance(0.5), rng.mostlyLow(0.1, 1)
 	randomArm := func() arm {
-		switch kind := d.Float64(); {
-		case kind < 0.2: // before the face
-			return newArm(bearing{d.between(5, 25), d.between(30, 70)}, bearing{-d.between(140, 175), d.between(10, 40)})
+		switch kind := rng.Float64(); {
+		case kind < 0.2: // in front of the face
+			return newArm(bearing{rng.between(5, 25), rng.between(30, 70)}, bearing{-rng.between(140, 175), rng.between(10, 40)})
 		case kind < 0.45: // stretched out
-			reach := bearing{d.between(0, 70), d.between(40, 88)}
+			reach := bearing{rng.between(0, 70), rng.between(40, 88)}
 			return newArm(reach, reach)
 		}
-		return newArm(bearing{d.between(5, 50), d.between(-10, 50)}, bearing{d.between(-100, 70), d.between(25, 85)})
+		return newArm(bearing{rng.between(5, 50), rng.between(-10, 50)}, bearing{rng.between(-100, 70), rng.between(25, 85)})
 	}
-	together, oneArm := d.chance(0.4), d.chance(0.3)
-	postures, beat := make([]posture, 12), d.between(0.5, 1.3)
+	together, oneArm := rng.chance(0.4), rng.chance(0.3)
+	postures, beat := make([]posture, 12), rng.between(0.5, 1.3)
 	if repeats {
-		postures, beat, trunk = postures[:2], d.between(0.25, 0.7), trunk/4
+		postures, beat, trunk = postures[:2], rng.between(0.25, 0.7), trunk/4
 	}
 	for i := range postures {
-		p := posture{[2]arm{randomArm(), randomArm()}, trunk * d.between(-8, 60), trunk * d.spread(16), trunk * d.mostlyLow(0, 0.22)}
+		p := posture{[2]arm{randomArm(), randomArm()}, trunk * rng.between(-8, 60), trunk * rng.spread(16), trunk * rng.mostlyLow(0, 0.22)}
 		if together {
 			p.arms[1] = p.arms[0]
 		} else if oneArm {
@@ -42,7 +42,7 @@ func newGesturing(seconds float64, near bool, d dice) motion {
 		}
 		postures[i] = p
 	}
-	sway := newSway(seconds, d.between(0.3, 1.5), d)
+	sway := newSway(seconds, rng.between(0.3, 1.5), rng)
 	return func(t float64) pose {
 		p, busy := sway(t), envelope(t, seconds, 0.5)
 		beats, within := math.Modf(t / beat)
@@ -60,31 +60,32 @@ func newGesturing(seconds float64, near bool, d dice) motion {
 // tableMetres is the height of a table.
 const tableMetres = 0.75
 
-// newHandling returns things on a table, and an arm that reaches in from above
-// or from a side to bring one, to take it away, or to put it elsewhere.
+// newHandling returns objects on a table, and an arm that reaches in from above or from the side to
+// add, remove or move one of them.
 func newHandling(p Performance) shape {
-	b, d := newBody(p.Figure), newDice(p.Style, forStyle, 0)
-	onTable := func() r3.Vec { return vec(d.spread(0.3), tableMetres, d.spread(0.12)) }
-	things := make([]limb, 1+d.IntN(4))
+	b, rng := newBody(p.Figure), newSampler(p.Style, forStyle, 0)
+	onTable := func() r3.Vec { return vec(rng.spread(0.3), tableMetres, rng.spread(0.12)) }
+	things := make([]limb, 1+rng.IntN(4))
 	for i := range things {
-		radius := d.between(0.025, 0.06)
+		radius := rng.between(0.025, 0.06)
 		foot := step(onTable(), radius, upright.up)
 		things[i] = limb{
-			from: foot, to: step(foot, d.between(0.02, 0.2), upright.up), fromRadius: radius, toRadius: radius * d.between(0.5, 1),
-			side: upright.side, wide: d.mostlyLow(0, 1), boxy: d.chance(0.5), fabric: newCloth(d),
+			from: foot, to: step(foot, rng.between(0.02, 0.2), upright.up), fromRadius: radius, toRadius: radius * rng.between(0.5, 1),
+			side: upright.side, wide: rng.mostlyLow(0, 1), boxy: rng.chance(0.5), fabric: newCloth(rng),
 		}
 	}
-	held, top := things[0], newCloth(d)
-	reach := upright.tilted(d.spread(90)).leaned(d.spread(25))
-	away := func() r3.Vec { return step(vec(d.spread(0.2), 0.15, 0), 0.5, reach.up) }
-	// The way of the hand, from where it holds the thing at rest. It grips at the second stop and lets go at the fourth.
-	stops := [5]r3.Vec{away(), {}, vec(d.spread(0.2), d.between(0.02, 0.2), 0), vec(d.spread(0.3), 0, 0), away()}
-	if d.chance(0.5) {
+	held, top := things[0], newCloth(rng)
+	reach := upright.tilted(rng.spread(90)).leaned(rng.spread(25))
+	away := func() r3.Vec { return step(vec(rng.spread(0.2), 0.15, 0), 0.5, reach.up) }
+	// The hand's waypoints, relative to where it grips the resting object. It grips at the second
+	// waypoint and lets go at the fourth.
+	stops := [5]r3.Vec{away(), {}, vec(rng.spread(0.2), rng.between(0.02, 0.2), 0), vec(rng.spread(0.3), 0, 0), away()}
+	if rng.chance(0.5) {
 		stops[3] = away()
 		stops[4] = stops[3]
 	}
-	backwards, tremor := d.chance(0.5), d.drift(1.2)
-	times := [len(stops)]float64{0, d.between(0.15, 0.3), d.between(0.42, 0.58), d.between(0.7, 0.85), 1}
+	backwards, tremor := rng.chance(0.5), rng.drift(1.2)
+	times := [len(stops)]float64{0, rng.between(0.15, 0.3), rng.between(0.42, 0.58), rng.between(0.7, 0.85), 1}
 	place := func(progress float64) r3.Vec {
 		at := stops[0]
 		for i := 1; i < len(stops); i++ {

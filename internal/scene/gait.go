@@ -16,7 +16,7 @@ type gait struct {
 	hertz  float64 // strides a second
 	stride float64 // in body heights
 	stance float64 // share of a stride for which a foot is on the ground
-	ahead  float64 // of the hips, the ankle when it lands
+	ahead  float64 // how far the ankle lands ahead of the hips
 	track  float64 // from the line of travel to each foot
 	start  float64 // phase at time 0
 
@@ -27,69 +27,69 @@ type gait struct {
 	armBias, armSwing     float64
 	elbow, elbowSwing     float64
 	armOut, forearmOut    float64
-	armShare              [2]float64 // of the swing; a pocket or a bag stills an arm
+	armShare              [2]float64 // each arm's share of the full swing; it is small with a hand in a pocket or holding a bag
 
 	roll                    func(float64) float64 // the foot's pitch through stance
 	thigh, knee, swingPitch func(float64) float64 // through swing
 }
 
 // newWalk returns a walk at a speed in body heights a second.
-func newWalk(speed float64, d dice) *gait {
-	// People speed up by lengthening and quickening their steps in equal parts:
-	// 0.8 heights a second take 112 steps a minute.
-	g := &gait{hertz: 0.93 * math.Sqrt(speed/0.8) * d.between(0.94, 1.08), stance: 0.61, start: d.Float64()}
+func newWalk(speed float64, rng sampler) *gait {
+	// People speed up by lengthening and quickening their steps in equal parts. A speed of 0.8 body
+	// heights a second takes 112 steps a minute.
+	g := &gait{hertz: 0.93 * math.Sqrt(speed/0.8) * rng.between(0.94, 1.08), stance: 0.61, start: rng.Float64()}
 	g.stride = speed / g.hertz
-	g.ahead, g.track = 0.205*g.stride, d.between(0.025, 0.042)
+	g.ahead, g.track = 0.205*g.stride, rng.between(0.025, 0.042)
 	g.roll = curve(knot{0, -18}, knot{0.15, 0}, knot{0.5, 0}, knot{0.82, 17}, knot{1, 58})
-	g.leavingKnee = d.between(32, 40)
+	g.leavingKnee = rng.between(32, 40)
 
 	// The hips vault over a straight leg, and sink so that the next heel reaches the ground.
 	g.crest = 0.28
 	top := ankleHeight + legReach(12)
 	g.bounce = max(0.004, (top-g.landingHeight(6))/(1-cycle(2*g.crest)))
 	g.height = min(top-g.bounce, g.landingHeight(6)-g.bounce*cycle(2*g.crest))
-	g.sway, g.turn, g.twist = d.between(0.007, 0.015), d.between(3, 6), d.between(2, 6)
-	g.lean, g.nod = d.between(0, 7), d.mostlyLow(-3, 20)
+	g.sway, g.turn, g.twist = rng.between(0.007, 0.015), rng.between(3, 6), rng.between(2, 6)
+	g.lean, g.nod = rng.between(0, 7), rng.mostlyLow(-3, 20)
 
-	g.armBias, g.armSwing = d.between(-7, 0), d.between(9, 24)*speed/0.8
-	g.elbow, g.elbowSwing = d.between(18, 34), d.between(5, 15)
-	g.armOut, g.forearmOut = d.between(6, 11), d.between(0, 7)
+	g.armBias, g.armSwing = rng.between(-7, 0), rng.between(9, 24)*speed/0.8
+	g.elbow, g.elbowSwing = rng.between(18, 34), rng.between(5, 15)
+	g.armOut, g.forearmOut = rng.between(6, 11), rng.between(0, 7)
 	for i := range g.armShare {
-		g.armShare[i] = d.between(0.8, 1.1)
-		if d.chance(0.15) {
+		g.armShare[i] = rng.between(0.8, 1.1)
+		if rng.chance(0.15) {
 			g.armShare[i] = 0.15
 		}
 	}
 	reach, _ := legAngles(g.hips(0), g.stanceFoot(0).ankle)
 	g.setSwing(
 		[]knot{{0.3, 0.45 * reach}, {0.62, reach + 5}, {0.85, reach + 2}},
-		[]knot{{0.28, d.between(58, 67)}, {0.62, 38}, {0.92, 3}},
+		[]knot{{0.28, rng.between(58, 67)}, {0.62, 38}, {0.92, 3}},
 		[]knot{{0.15, 68}, {0.55, 12}, {0.9, -19}})
 	return g
 }
 
 // newRun returns a run at a speed in body heights a second.
-func newRun(speed float64, d dice) *gait {
+func newRun(speed float64, rng sampler) *gait {
 	effort := unit((speed - 1.3) / 2) // from a jog to a sprint
-	g := &gait{hertz: mix(1.3, 1.65, effort) * d.between(0.95, 1.06), start: d.Float64()}
+	g := &gait{hertz: mix(1.3, 1.65, effort) * rng.between(0.95, 1.06), start: rng.Float64()}
 	g.stride = speed / g.hertz
 	g.stance = min(0.41, mix(0.43, 0.5, effort)/g.stride)
-	g.ahead, g.track = 0.28*g.stance*g.stride, d.between(0.015, 0.03)
-	g.roll = curve(knot{0, -d.between(2, 14)}, knot{0.15, 0}, knot{0.45, 0}, knot{0.75, 18}, knot{1, 52})
-	g.leavingKnee = d.between(15, 22)
+	g.ahead, g.track = 0.28*g.stance*g.stride, rng.between(0.015, 0.03)
+	g.roll = curve(knot{0, -rng.between(2, 14)}, knot{0.15, 0}, knot{0.45, 0}, knot{0.75, 18}, knot{1, 52})
+	g.leavingKnee = rng.between(15, 22)
 
 	// The leg is a spring: the hips are lowest in mid-stance and highest in flight.
-	g.crest, g.bounce = 0.45*g.stance+0.25, d.between(0.015, 0.023)
+	g.crest, g.bounce = 0.45*g.stance+0.25, rng.between(0.015, 0.023)
 	g.height = g.landingHeight(16) - g.bounce*cycle(2*g.crest)
-	g.sway, g.turn, g.twist = d.between(0.002, 0.007), d.between(3, 7), d.between(8, 16)
-	g.lean = d.between(4, 12) + effort*d.mostlyLow(0, 22)
-	g.nod = d.between(-0.8, 0) * g.lean
+	g.sway, g.turn, g.twist = rng.between(0.002, 0.007), rng.between(3, 7), rng.between(8, 16)
+	g.lean = rng.between(4, 12) + effort*rng.mostlyLow(0, 22)
+	g.nod = rng.between(-0.8, 0) * g.lean
 
-	g.armBias, g.armSwing = d.between(-20, -8), mix(20, 45, effort)*d.between(0.8, 1.2)
-	g.elbow, g.elbowSwing = d.between(72, 105), d.between(6, 18)
-	g.armOut, g.forearmOut = d.between(10, 20), d.between(-30, -5)
-	g.armShare = [2]float64{d.between(0.85, 1.1), d.between(0.85, 1.1)}
-	lift := unit(effort + d.spread(0.2))
+	g.armBias, g.armSwing = rng.between(-20, -8), mix(20, 45, effort)*rng.between(0.8, 1.2)
+	g.elbow, g.elbowSwing = rng.between(72, 105), rng.between(6, 18)
+	g.armOut, g.forearmOut = rng.between(10, 20), rng.between(-30, -5)
+	g.armShare = [2]float64{rng.between(0.85, 1.1), rng.between(0.85, 1.1)}
+	lift := unit(effort + rng.spread(0.2))
 	g.setSwing(
 		[]knot{{0.1, -mix(17, 24, effort)}, {0.42, 8}, {0.76, mix(33, 56, lift)}},
 		[]knot{{0.44, mix(78, 122, lift)}, {0.72, mix(55, 82, lift)}, {0.94, 15}},
@@ -103,7 +103,8 @@ func (g *gait) landingHeight(knee float64) float64 {
 	return ankle.Y + math.Sqrt(max(0, math.Pow(legReach(knee), 2)-ankle.Z*ankle.Z))
 }
 
-// setSwing joins the inner knots of each swing curve to the two ends of stance.
+// setSwing builds the swing curves from their inner knots, so that they start and end at the angles
+// of stance.
 func (g *gait) setSwing(thigh, knee, pitch []knot) {
 	leaving, landing := g.stanceFoot(g.stance), g.stanceFoot(0)
 	thighFrom, kneeFrom := legAngles(g.hips(g.stance), leaving.ankle)

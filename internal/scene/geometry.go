@@ -17,7 +17,7 @@ func cycle(phase float64) float64 { return math.Cos(2 * math.Pi * phase) }
 
 func mix[T float32 | float64](from, to, share T) T { return from + (to-from)*share }
 
-// unit clamps to 0..1. Branches are faster here than min and max, which must mind NaN.
+// unit clamps x to 0..1. Branches are faster here than min and max, which must handle NaN.
 func unit[T float32 | float64](x T) T {
 	if x < 0 {
 		return 0
@@ -51,7 +51,7 @@ type knot = [2]float64
 
 func vec(x, y, z float64) r3.Vec { return r3.Vec{X: x, Y: y, Z: z} }
 
-// step goes a distance from a point in a direction.
+// step returns the point at a distance from a point, in a direction.
 func step(from r3.Vec, distance float64, direction r3.Vec) r3.Vec {
 	return r3.Add(from, r3.Scale(distance, direction))
 }
@@ -81,19 +81,19 @@ func (a axes) movedTo(origin r3.Vec) axes {
 	return a
 }
 
-// turned swings ahead towards side.
+// turned rotates the ahead axis towards the side axis.
 func (a axes) turned(degrees float64) axes {
 	a.ahead, a.side = rotate(a.ahead, a.side, degrees)
 	return a
 }
 
-// leaned swings up towards ahead.
+// leaned rotates the up axis towards the ahead axis.
 func (a axes) leaned(degrees float64) axes {
 	a.up, a.ahead = rotate(a.up, a.ahead, degrees)
 	return a
 }
 
-// tilted swings up towards side.
+// tilted rotates the up axis towards the side axis.
 func (a axes) tilted(degrees float64) axes {
 	a.up, a.side = rotate(a.up, a.side, degrees)
 	return a

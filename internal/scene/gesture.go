@@ -6,8 +6,8 @@ import "math"
 func envelope(t, seconds, ramp float64) float64 { return ease(t/ramp) * ease((seconds-t)/ramp) }
 
 // newSway returns a standing figure that shifts its weight and turns its head.
-func newSway(seconds, amount float64, d dice) motion {
-	shift, bow, twist, look := d.drift(0.3), d.drift(0.3), d.drift(0.25), d.drift(0.35)
+func newSway(seconds, amount float64, rng sampler) motion {
+	shift, bow, twist, look := rng.drift(0.3), rng.drift(0.3), rng.drift(0.25), rng.drift(0.35)
 	return func(t float64) pose {
 		p, share := restPose(), amount*envelope(t, seconds, 0.6)
 		p.hips.X, p.tilt = 0.018*share*shift.at(t), -3*share*shift.at(t)
@@ -18,16 +18,16 @@ func newSway(seconds, amount float64, d dice) motion {
 }
 
 // newFidget sways, and now and then brings a hand to the face, chest or hip.
-func newFidget(seconds float64, d dice) motion {
-	sway := newSway(seconds, d.between(0.6, 1.3), d)
+func newFidget(seconds float64, rng sampler) motion {
+	sway := newSway(seconds, rng.between(0.6, 1.3), rng)
 	targets := []arm{
 		newArm(bearing{12, 45}, bearing{-160, 15}), // the face
 		newArm(bearing{10, 15}, bearing{-100, 40}), // a watch or a telephone
 		newArm(bearing{38, -20}, bearing{-35, 25}), // the hip
 	}
-	target, which := targets[d.IntN(len(targets))], d.IntN(2)
-	period := seconds / math.Ceil(seconds/d.between(3, 6))
-	busy := period * d.between(0.6, 0.95)
+	target, which := targets[rng.IntN(len(targets))], rng.IntN(2)
+	period := seconds / math.Ceil(seconds/rng.between(3, 6))
+	busy := period * rng.between(0.6, 0.95)
 	return func(t float64) pose {
 		p := sway(t)
 		p.arms[which] = hangingArm.towards(target, envelope(math.Mod(t, period), busy, 0.9))
@@ -42,34 +42,34 @@ type wave struct {
 	upper, fore, wrist float64 // amplitudes
 }
 
-// greeting waves the forearm and hand, beside the head or above it.
-func greeting(d dice) wave {
-	raised := d.Float64()
+// forearmWave waves the forearm and hand, beside the head or above it.
+func forearmWave(rng sampler) wave {
+	raised := rng.Float64()
 	return wave{
-		hertz:  mix(2.5, 1.7, raised) * d.between(0.75, 1.15),
-		middle: newArm(bearing{mix(35, 135, raised), mix(35, 12, raised)}, bearing{d.between(160, 180), d.between(5, 25)}),
-		upper:  mix(3, 14, raised), fore: d.between(15, 34), wrist: d.between(5, 20),
+		hertz:  mix(2.5, 1.7, raised) * rng.between(0.75, 1.15),
+		middle: newArm(bearing{mix(35, 135, raised), mix(35, 12, raised)}, bearing{rng.between(160, 180), rng.between(5, 25)}),
+		upper:  mix(3, 14, raised), fore: rng.between(15, 34), wrist: rng.between(5, 20),
 	}
 }
 
-// hello waves a hand beside the face or before the shoulder, with the elbow low.
-func hello(d dice) wave {
-	fromWrist := d.Float64()
+// handWave waves a hand beside the face or in front of the shoulder, with the elbow low.
+func handWave(rng sampler) wave {
+	fromWrist := rng.Float64()
 	return wave{
-		hertz:  d.between(1.1, 2.4) + 0.7*fromWrist,
-		middle: newArm(bearing{d.between(5, 45), d.between(30, 75)}, bearing{d.between(160, 190), d.between(5, 35)}),
-		upper:  d.between(0, 6), fore: mix(28, 5, fromWrist) * d.between(0.7, 1.2), wrist: mix(8, 32, fromWrist),
+		hertz:  rng.between(1.1, 2.4) + 0.7*fromWrist,
+		middle: newArm(bearing{rng.between(5, 45), rng.between(30, 75)}, bearing{rng.between(160, 190), rng.between(5, 35)}),
+		upper:  rng.between(0, 6), fore: mix(28, 5, fromWrist) * rng.between(0.7, 1.2), wrist: mix(8, 32, fromWrist),
 	}
 }
 
-// hail sweeps the whole arm from overhead down to the shoulder's height or below.
-func hail(d dice) wave {
-	top, bottom := d.between(145, 170), d.between(35, 120)
-	middle, amplitude, bend := (top+bottom)/2, (top-bottom)/2, d.between(8, 30)
+// wideWave sweeps the whole arm from overhead down to shoulder height or below.
+func wideWave(rng sampler) wave {
+	top, bottom := rng.between(145, 170), rng.between(35, 120)
+	middle, amplitude, bend := (top+bottom)/2, (top-bottom)/2, rng.between(8, 30)
 	return wave{
-		hertz:  mix(1.5, 0.65, unit(amplitude/60)) * d.between(0.8, 1.25),
-		middle: newArm(bearing{middle, d.between(5, 20)}, bearing{middle + bend + 5, d.between(5, 20)}),
-		upper:  amplitude, fore: amplitude + bend, wrist: d.between(3, 12),
+		hertz:  mix(1.5, 0.65, unit(amplitude/60)) * rng.between(0.8, 1.25),
+		middle: newArm(bearing{middle, rng.between(5, 20)}, bearing{middle + bend + 5, rng.between(5, 20)}),
+		upper:  amplitude, fore: amplitude + bend, wrist: rng.between(3, 12),
 	}
 }
 
@@ -81,16 +81,16 @@ func (w wave) arm(phase float64) arm {
 	return a
 }
 
-func newWaving(seconds float64, near bool, d dice) motion {
-	sway, unevenness := newSway(seconds, d.between(0.1, 0.5), d), d.drift(0.4)
-	w, both := greeting(d), d.chance(0.15)
+func newWaving(seconds float64, near bool, rng sampler) motion {
+	sway, unevenness := newSway(seconds, rng.between(0.1, 0.5), rng), rng.drift(0.4)
+	w, both := forearmWave(rng), rng.chance(0.15)
 	if near {
-		w = hello(d)
-	} else if d.chance(0.5) {
-		w, both = hail(d), d.chance(0.75)
+		w = handWave(rng)
+	} else if rng.chance(0.5) {
+		w, both = wideWave(rng), rng.chance(0.75)
 	}
-	leading, lag := d.IntN(2), d.spread(0.04)
-	if d.chance(0.12) {
+	leading, lag := rng.IntN(2), rng.spread(0.04)
+	if rng.chance(0.12) {
 		lag = 0.5 // both arms go left, then both right
 	}
 	return func(t float64) pose {
@@ -107,13 +107,13 @@ func newWaving(seconds float64, near bool, d dice) motion {
 }
 
 // newJumping jumps on the spot as often as fits, for a body of a height in metres.
-func newJumping(seconds, height float64, d dice) motion {
+func newJumping(seconds, height float64, rng sampler) motion {
 	const (
 		gravity   = 9.81 // m/s²
 		readiness = 0.3  // seconds for the first crouch, and for straightening up at the end
 		tiptoe    = 35.0 // the feet's pitch as they leave the ground
 	)
-	flight, contact := d.between(0.28, 0.48), d.between(0.28, 0.6)
+	flight, contact := rng.between(0.28, 0.48), rng.between(0.28, 0.6)
 	jumps := max(1, math.Round((seconds-2*readiness)/(flight+contact)))
 	period := seconds / (jumps + 2*readiness/(flight+contact))
 	ready := (seconds - jumps*period) / 2
@@ -121,8 +121,8 @@ func newJumping(seconds, height float64, d dice) motion {
 	contact = period - flight
 	leaves := plantedFoot(0, 0, tiptoe).ankle.Y - ankleHeight
 	launch := gravity * flight / 2 / height
-	dip := min(0.17, launch*contact/math.Pi) // a spring that meets the speed of flight
-	armsUp, armsOut := d.mostlyLow(15, 160), d.mostlyLow(8, 40)
+	dip := min(0.17, launch*contact/math.Pi) // the depth at which a spring reaches the take-off speed
+	armsUp, armsOut := rng.mostlyLow(15, 160), rng.mostlyLow(8, 40)
 	return func(t float64) pose {
 		p := restPose()
 		// From the bottom of one crouch to the next.
@@ -148,12 +148,12 @@ func newJumping(seconds, height float64, d dice) motion {
 // The seat of a chair, in body heights above and behind the sitter's feet.
 const seatHeight, seatBehind = 0.25, 0.22
 
-// newSitting sits down or, backwards, stands up. The trunk bows to keep the
-// weight above the feet until the seat takes it.
-func newSitting(seconds float64, rising bool, d dice) motion {
-	lean := curve(knot{0, 0}, knot{0.1, 4}, knot{d.between(0.5, 0.62), d.between(28, 48)}, knot{0.92, 2}, knot{1, 0})
-	recline := d.between(-8, 10)
-	onThighs := newArm(bearing{10, d.between(5, 25)}, bearing{-12, d.between(50, 75)})
+// newSitting sits down or, played backwards, stands up. The trunk leans forward to keep the weight
+// above the feet until the seat takes it.
+func newSitting(seconds float64, rising bool, rng sampler) motion {
+	lean := curve(knot{0, 0}, knot{0.1, 4}, knot{rng.between(0.5, 0.62), rng.between(28, 48)}, knot{0.92, 2}, knot{1, 0})
+	recline := rng.between(-8, 10)
+	onThighs := newArm(bearing{10, rng.between(5, 25)}, bearing{-12, rng.between(50, 75)})
 	return func(t float64) pose {
 		progress := t / seconds
 		if rising {
@@ -172,20 +172,20 @@ func newSitting(seconds float64, rising bool, d dice) motion {
 }
 
 // newFalling totters, buckles and drops forwards, backwards or to a side.
-func newFalling(seconds float64, d dice) motion {
+func newFalling(seconds float64, rng sampler) motion {
 	const (
 		impact = 0.8  // share of the time that has passed when the trunk lands
 		lying  = 0.07 // height of the hips on the ground
 	)
-	direction := 90*float64(d.IntN(4)) + d.spread(25)
+	direction := 90*float64(rng.IntN(4)) + rng.spread(25)
 	forwards, sideways := cos(direction), sin(direction)
-	buckle := d.Float64() // from toppling like a plank to crumpling
+	buckle := rng.Float64() // from toppling like a plank to crumpling
 	// A falling body gathers speed all the way down, then rebounds a little.
 	angle := curve(knot{0, 0}, knot{0.25, 6}, knot{0.5, 25}, knot{0.68, 56}, knot{impact, 90}, knot{0.88, 86}, knot{1, 90})
 	var bracing, landed [2]arm
 	for i := range sides {
-		bracing[i] = newArm(bearing{d.between(15, 60), 30 + 45*forwards}, bearing{d.between(10, 60), 50 + 40*forwards})
-		out := d.between(20, 110) * math.Abs(forwards)
+		bracing[i] = newArm(bearing{rng.between(15, 60), 30 + 45*forwards}, bearing{rng.between(10, 60), 50 + 40*forwards})
+		out := rng.between(20, 110) * math.Abs(forwards)
 		landed[i] = newArm(bearing{out, 60 * math.Abs(sideways)}, bearing{out * 1.5, 75 * math.Abs(sideways)})
 	}
 	return func(t float64) pose {

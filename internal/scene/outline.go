@@ -33,11 +33,11 @@ func newOutline(v view, l *limb, edge float64) outline {
 
 // local returns a direction's parts along the outline, across it and towards the camera.
 func (o *outline) local(v view, direction r3.Vec) r3.Vec {
-	d := v.local(direction)
-	return vec(d.X*o.alongX-d.Y*o.alongY, -d.X*o.alongY-d.Y*o.alongX, -d.Z)
+	rng := v.local(direction)
+	return vec(rng.X*o.alongX-rng.Y*o.alongY, -rng.X*o.alongY-rng.Y*o.alongX, -rng.Z)
 }
 
-// smear widens the edges by how far each end has moved across the outline.
+// smear adds motion blur: it widens the edges by how far each end has moved across the outline.
 func (o *outline) smear(earlier [2]spot) {
 	for i, now := range [2]spot{o.from, o.to} {
 		o.edges[i] = math.Hypot(o.edges[i], (now.y-earlier[i].y)*o.alongX-(now.x-earlier[i].x)*o.alongY)
@@ -49,7 +49,8 @@ func (o *outline) halfWidth() float64 {
 	return max(o.radii[0], o.radii[1])*o.stretch + max(o.edges[0], o.edges[1])*o.stretch/2
 }
 
-// bounds holds every pixel that the outline touches; none, if it is too near to draw.
+// bounds returns a rectangle with every pixel that the outline touches. It is empty if the limb is
+// too near to draw.
 func (o *outline) bounds() image.Rectangle {
 	if min(o.from.depth, o.to.depth) < nearest {
 		return image.Rectangle{}
@@ -71,7 +72,7 @@ type sample struct {
 	along, across float32 // from the middle line, in radii; along is 0 between the ends
 }
 
-// samples appends the pixels within clip that the outline touches, in a canvas of a width.
+// samples appends the pixels within clip that the outline touches. width is that of the canvas.
 func (o *outline) samples(dst []sample, clip image.Rectangle, width int) []sample {
 	area := o.bounds().Intersect(clip)
 	alongX, alongY, length := float32(o.alongX), float32(o.alongY), float32(o.length)
@@ -95,7 +96,8 @@ func (o *outline) samples(dst []sample, clip image.Rectangle, width int) []sampl
 			if outer := radius + edge/2; square >= outer*outer {
 				continue
 			}
-			// A bar under a box filter: what is thinner than the blur turns faint.
+			// Coverage of a bar under a box filter, so that a limb thinner than the blur becomes
+			// faint.
 			distance, perEdge, perRadius := sqrt(square), 1/edge, 1/radius
 			cover := unit((radius-distance)*perEdge+0.5) - unit((-radius-distance)*perEdge+0.5)
 			dst = append(dst, sample{y*width + x, cover, share, along * perRadius, across * perRadius})

@@ -1,10 +1,10 @@
 package scene
 
-// performer is a performance, ready to give its limbs at any time.
+// performer is a Performance with its model built, which can return its limbs at any time.
 type performer struct {
 	Performance
 	shape shape   // nil for a change of lighting
-	scale float64 // metres a unit of the shape
+	scale float64 // metres per unit of the shape
 }
 
 func newPerformer(p Performance) performer {
@@ -33,24 +33,24 @@ func newPerformer(p Performance) performer {
 
 // newMotion returns the motion of a person of a height in metres.
 func newMotion(p Performance, height float64) motion {
-	d, seconds := newDice(p.Style, forStyle, 0), p.End-p.Start
+	rng, seconds := newSampler(p.Style, forStyle, 0), p.End-p.Start
 	switch p.Action {
 	case Walking:
-		return newWalk(p.Speed/height, d).pose
+		return newWalk(p.Speed/height, rng).pose
 	case Running:
-		return newRun(p.Speed/height, d).pose
+		return newRun(p.Speed/height, rng).pose
 	case Waving:
-		return newWaving(seconds, p.Near, d)
+		return newWaving(seconds, p.Near, rng)
 	case Gesturing:
-		return newGesturing(seconds, p.Near, d)
+		return newGesturing(seconds, p.Near, rng)
 	case Jumping:
-		return newJumping(seconds, height, d)
+		return newJumping(seconds, height, rng)
 	case SittingDown, StandingUp:
-		return newSitting(seconds, p.Action == StandingUp, d)
+		return newSitting(seconds, p.Action == StandingUp, rng)
 	case Falling:
-		return newFalling(seconds, d)
+		return newFalling(seconds, rng)
 	default:
-		return newFidget(seconds, d)
+		return newFidget(seconds, rng)
 	}
 }
 
@@ -70,12 +70,12 @@ func (p performer) limbs(dst []limb, t float64) []limb {
 	return dst
 }
 
-// ground returns the performance's own coordinates at its start.
+// ground returns the performance's local coordinate system at its start.
 func (p Performance) ground() axes { return upright.movedTo(vec(p.X, 0, p.Z)).turned(p.Heading) }
 
-// onStage reports whether p is to be drawn at a time. Of the performances of
-// one person on one spot, that is the last to have begun, or else the first to come.
-func (p Performance) onStage(t float64, all []Performance) bool {
+// visibleAt reports whether p should be drawn at time t. If one person has several performances in
+// one place, only one is drawn: the last that has begun or, if none has, the first.
+func (p Performance) visibleAt(t float64, all []Performance) bool {
 	if p.Action.travels() {
 		return p.Start <= t && t <= p.End
 	}

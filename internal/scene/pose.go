@@ -26,8 +26,8 @@ var sides = [2]float64{-1, 1}
 // A motion gives the pose at a time since its performance began.
 type motion func(t float64) pose
 
-// pose is a skeleton at one moment. It places the feet and the hips, and the
-// knees follow, so that a planted foot stays where it is.
+// pose is a skeleton at one moment. It gives the positions of the feet and the hips, from which the
+// knees are computed, so that a planted foot stays where it is.
 type pose struct {
 	hips              r3.Vec
 	lean, tilt        float64 // of the trunk: forwards, and towards +X
@@ -46,7 +46,8 @@ type foot struct {
 // arm holds the bearings of its parts, each relative to the chest.
 type arm struct{ upper, fore, hand bearing }
 
-// bearing is a direction from hanging: swung forwards, then raised outwards.
+// bearing is a direction relative to hanging straight down: first swung forwards, then raised
+// outwards.
 type bearing struct{ out, forward float64 }
 
 // newArm returns an arm with a straight wrist.

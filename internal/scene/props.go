@@ -10,7 +10,7 @@ import (
 // and in its own coordinates.
 type shape func(dst []limb, t float64) []limb
 
-// chair stands behind a sitter's feet, in body heights.
+// chair appends a chair behind a sitter's feet. Its units are body heights.
 func chair(dst []limb, wood fabric) []limb {
 	const half, back = 0.11, -seatBehind - 0.09
 	bar := func(from, to r3.Vec, radius, wide float64) {
@@ -30,22 +30,22 @@ func chair(dst []limb, wood fabric) []limb {
 
 // newTree returns a tree or bush. Gusts bend its boughs together, and each tuft flutters by itself.
 func newTree(p Performance) shape {
-	d, wind := newDice(p.Figure, forBody, 0), newDice(p.Style, forStyle, 0)
-	crown, trunk := d.between(0.5, 1.1), d.mostlyLow(0.1, 1.3)
-	bark := fabric{tone: d.between(0.12, 0.35), contrast: 0.25, grain: 0.01}
+	rng, wind := newSampler(p.Figure, forBody, 0), newSampler(p.Style, forStyle, 0)
+	crown, trunk := rng.between(0.5, 1.1), rng.mostlyLow(0.1, 1.3)
+	bark := fabric{tone: rng.between(0.12, 0.35), contrast: 0.25, grain: 0.01}
 	type tuft struct {
 		place   r3.Vec
 		radius  float64
 		leaves  fabric
 		flutter drift
 	}
-	tufts, tone := make([]tuft, 40+d.IntN(30)), d.between(0.2, 0.55)
+	tufts, tone := make([]tuft, 40+rng.IntN(30)), rng.between(0.2, 0.55)
 	for i := range tufts {
-		outwards := r3.Unit(vec(d.NormFloat64(), d.NormFloat64(), d.NormFloat64()))
+		outwards := r3.Unit(vec(rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()))
 		tufts[i] = tuft{
-			place: step(vec(0, trunk+crown, 0), crown*d.between(0.5, 1), outwards), radius: crown * d.between(0.07, 0.17),
-			leaves:  fabric{tone: tone * d.between(0.7, 1.3), contrast: 0.4, grain: 0.008, offset: d.between(0, textureSide)},
-			flutter: d.drift(d.between(0.8, 2)),
+			place: step(vec(0, trunk+crown, 0), crown*rng.between(0.5, 1), outwards), radius: crown * rng.between(0.07, 0.17),
+			leaves:  fabric{tone: tone * rng.between(0.7, 1.3), contrast: 0.4, grain: 0.008, offset: rng.between(0, textureSide)},
+			flutter: rng.drift(rng.between(0.8, 2)),
 		}
 	}
 	gust, strength := wind.drift(wind.between(0.3, 0.9)), wind.between(0.06, 0.25)
@@ -70,10 +70,10 @@ func newTree(p Performance) shape {
 // newSapling returns a young tree or a tall plant, with light between its twigs.
 // It rocks to and fro as a whole, much as a waving arm does, and its boughs lag and bob.
 func newSapling(p Performance) shape {
-	d, wind := newDice(p.Figure, forBody, 0), newDice(p.Style, forStyle, 0)
-	height, spread, droop := d.between(1.6, 2.6), d.between(0.35, 0.9), d.between(-0.4, 0.8)
-	tone, leafMetres := d.between(0.1, 0.6), d.between(0.012, 0.035)
-	bark := fabric{tone: d.between(0.1, 0.35), contrast: 0.25, grain: 0.01}
+	rng, wind := newSampler(p.Figure, forBody, 0), newSampler(p.Style, forStyle, 0)
+	height, spread, droop := rng.between(1.6, 2.6), rng.between(0.35, 0.9), rng.between(-0.4, 0.8)
+	tone, leafMetres := rng.between(0.1, 0.6), rng.between(0.012, 0.035)
+	bark := fabric{tone: rng.between(0.1, 0.35), contrast: 0.25, grain: 0.01}
 	type twig struct {
 		along  float64 // its bough
 		way    r3.Vec
@@ -84,15 +84,15 @@ func newSapling(p Performance) shape {
 		bob       drift
 		twigs     [8]twig
 	}
-	boughs := make([]bough, 14+d.IntN(22))
+	boughs := make([]bough, 14+rng.IntN(22))
 	for i := range boughs {
-		b, up := &boughs[i], d.between(0.15, 0.98)
-		b.root, b.bob = vec(0, up*height, 0), d.drift(d.between(0.6, 1.8))
-		b.tip = step(b.root, spread*(1.2-up), upright.turned(d.between(0, 360)).direction(vec(1, droop+d.spread(0.3), 0)))
+		b, up := &boughs[i], rng.between(0.15, 0.98)
+		b.root, b.bob = vec(0, up*height, 0), rng.drift(rng.between(0.6, 1.8))
+		b.tip = step(b.root, spread*(1.2-up), upright.turned(rng.between(0, 360)).direction(vec(1, droop+rng.spread(0.3), 0)))
 		for k := range b.twigs {
 			b.twigs[k] = twig{
-				d.between(0.2, 1), vec(d.spread(0.12), d.spread(0.09), d.spread(0.12)),
-				fabric{tone: tone * d.between(0.5, 1.5), contrast: 0.4, grain: 0.008, offset: d.between(0, textureSide)},
+				rng.between(0.2, 1), vec(rng.spread(0.12), rng.spread(0.09), rng.spread(0.12)),
+				fabric{tone: tone * rng.between(0.5, 1.5), contrast: 0.4, grain: 0.008, offset: rng.between(0, textureSide)},
 			}
 		}
 	}
@@ -119,13 +119,13 @@ func newSapling(p Performance) shape {
 
 // newVehicle returns a car or van that drives straight ahead.
 func newVehicle(p Performance) shape {
-	d := newDice(p.Figure, forBody, 0)
-	half, cabin, tail := d.between(1.8, 2.4), d.between(0.26, 0.32), d.between(0.35, 0.7)
-	if d.chance(0.3) { // a van
-		cabin, tail = d.between(0.45, 0.6), 0.98
+	rng := newSampler(p.Figure, forBody, 0)
+	half, cabin, tail := rng.between(1.8, 2.4), rng.between(0.26, 0.32), rng.between(0.35, 0.7)
+	if rng.chance(0.3) { // a van
+		cabin, tail = rng.between(0.45, 0.6), 0.98
 	}
-	paint := fabric{tone: d.between(0.12, 0.9), contrast: 0.07, grain: 0.04, offset: d.between(0, textureSide)}
-	glass := fabric{tone: d.between(0.08, 0.3), contrast: 0.3, grain: 0.03}
+	paint := fabric{tone: rng.between(0.12, 0.9), contrast: 0.07, grain: 0.04, offset: rng.between(0, textureSide)}
+	glass := fabric{tone: rng.between(0.08, 0.3), contrast: 0.3, grain: 0.03}
 	tyre, hub := fabric{tone: 0.08, contrast: 0.2, grain: 0.01}, fabric{tone: 0.6, contrast: 0.4, grain: 0.015}
 	const wheel = 0.32 // radius
 	return func(dst []limb, t float64) []limb {
@@ -152,16 +152,16 @@ func newVehicle(p Performance) shape {
 	}
 }
 
-// newLighting returns the gain at a time and at a share of the picture's width:
-// a lamp that is switched or dimmed, or the soft edge of a cloud's shadow.
+// newLighting returns the brightness gain at time t and horizontal position x, from 0 to 1. It
+// models a lamp that is switched or dimmed, or the soft edge of a cloud's shadow.
 func newLighting(p Performance) func(t, x float64) float64 {
-	d := newDice(p.Style, forStyle, 0)
-	seconds, change := p.End-p.Start, d.between(-0.5, 0.35)
-	ramp, delay := d.mostlyLow(0.02, 0.3)*seconds, 0.0
-	if d.chance(0.5) {
-		ramp, delay = 0.25*seconds, d.between(0.2, 0.45)*seconds
+	rng := newSampler(p.Style, forStyle, 0)
+	seconds, change := p.End-p.Start, rng.between(-0.5, 0.35)
+	ramp, delay := rng.mostlyLow(0.02, 0.3)*seconds, 0.0
+	if rng.chance(0.5) {
+		ramp, delay = 0.25*seconds, rng.between(0.2, 0.45)*seconds
 	}
-	side := d.sign()
+	side := rng.sign()
 	return func(t, x float64) float64 {
 		return 1 + change*envelope(t-delay*(0.5+side*(x-0.5)), seconds-delay, ramp)
 	}

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 )
 
-// A purpose gives each use of a seed a random stream of its own, so that a
-// change to one leaves the others as they are.
+// A purpose selects an independent random stream for each use of a seed, so that changing one use
+// does not affect the others.
 type purpose uint64
 
 const (
@@ -22,34 +22,38 @@ const (
 	forCloseUp
 )
 
-// dice draws the random choices of one purpose.
-type dice struct{ *rand.Rand }
+// sampler draws random values from the stream of one purpose.
+type sampler struct{ *rand.Rand }
 
-// newDice returns the stream of a seed for a purpose, or for one item of it.
-func newDice(seed uint64, use purpose, item int) dice {
-	// The first draws of neighbouring seeds are mixed once more, to be unrelated.
+// newSampler returns the sampler for a seed, a purpose, and one item within that purpose.
+func newSampler(seed uint64, use purpose, item int) sampler {
+	// Seed a second generator from the first, so that neighbouring seeds give unrelated first
+	// values.
 	first := rand.NewPCG(seed, uint64(use)<<32+uint64(item))
-	return dice{rand.New(rand.NewPCG(first.Uint64(), first.Uint64()))}
+	return sampler{rand.New(rand.NewPCG(first.Uint64(), first.Uint64()))}
 }
 
-func (d dice) between(low, high float64) float64 { return mix(low, high, d.Float64()) }
+func (rng sampler) between(low, high float64) float64 { return mix(low, high, rng.Float64()) }
 
-// mostlyLow is like between, with the lowest quarter of the range as likely as the rest.
-func (d dice) mostlyLow(low, high float64) float64 { return mix(low, high, math.Pow(d.Float64(), 2)) }
+// mostlyLow is like between, but half of its values fall in the lowest quarter of the range.
+func (rng sampler) mostlyLow(low, high float64) float64 {
+	return mix(low, high, math.Pow(rng.Float64(), 2))
+}
 
-func (d dice) spread(limit float64) float64 { return d.between(-limit, limit) }
+func (rng sampler) spread(limit float64) float64 { return rng.between(-limit, limit) }
 
-func (d dice) chance(probability float64) bool { return d.Float64() < probability }
+func (rng sampler) chance(probability float64) bool { return rng.Float64() < probability }
 
-func (d dice) sign() float64 { return float64(2*d.IntN(2) - 1) }
+func (rng sampler) sign() float64 { return float64(2*rng.IntN(2) - 1) }
 
-// drift is a smooth random signal within ±1: a sum of unrelated waves.
+// drift is a smooth random signal between -1 and 1: the mean of sinusoids with random frequencies
+// and phases.
 type drift [3]struct{ hertz, phase float64 }
 
-func (d dice) drift(hertz float64) drift {
+func (rng sampler) drift(hertz float64) drift {
 	var waves drift
 	for i := range waves {
-		waves[i].hertz, waves[i].phase = hertz*d.between(0.4, 1.6), d.Float64()
+		waves[i].hertz, waves[i].phase = hertz*rng.between(0.4, 1.6), rng.Float64()
 	}
 	return waves
 }

@@ -7,10 +7,11 @@ import (
 	"slices"
 )
 
-// noiseShifts is how many different stretches of noise a row may get.
+// noiseShifts is the number of offsets into the noise buffer from which a row of pixels may take
+// its noise.
 const noiseShifts = 1 << 13
 
-// Renderer draws the frames of one scene. It is for one goroutine at a time.
+// Renderer draws the frames of one scene. It is not safe for concurrent use.
 type Renderer struct {
 	scene      Scene
 	views      func(t float64) view
@@ -40,9 +41,9 @@ func NewRenderer(s Scene) *Renderer {
 			r.lightings = append(r.lightings, func(t, x float64) float64 { return gain(t-p.Start, x) })
 		}
 	}
-	d := newDice(s.Seed, forNoise, 0)
+	rng := newSampler(s.Seed, forNoise, 0)
 	for i := range r.noise {
-		r.noise[i] = float32(s.Camera.Noise * d.NormFloat64())
+		r.noise[i] = float32(s.Camera.Noise * rng.NormFloat64())
 	}
 	return r
 }
@@ -57,7 +58,7 @@ func (r *Renderer) Render(dst *image.Gray, frame int) {
 	t := float64(frame) / s.FPS
 	r.limbs, r.earlier = r.limbs[:0], r.earlier[:0]
 	for _, p := range r.performers {
-		if p.onStage(t, s.Performances) {
+		if p.visibleAt(t, s.Performances) {
 			r.limbs, r.earlier = p.limbs(r.limbs, t), p.limbs(r.earlier, t-s.Camera.Shutter)
 		}
 	}
@@ -99,10 +100,10 @@ func (r *Renderer) expose(dst *image.Gray, frame int, t float64) {
 		}
 		r.gains[x] = float32(gain)
 	}
-	d := newDice(r.scene.Seed, forNoise, 1+frame)
+	rng := newSampler(r.scene.Seed, forNoise, 1+frame)
 	for y := range size.Y {
 		row := dst.Pix[y*dst.Stride:][:size.X]
-		tones, noise, gains := r.canvas.tones[y*size.X:][:len(row)], r.noise[d.IntN(noiseShifts):][:len(row)], r.gains[:len(row)]
+		tones, noise, gains := r.canvas.tones[y*size.X:][:len(row)], r.noise[rng.IntN(noiseShifts):][:len(row)], r.gains[:len(row)]
 		for x := range row {
 			row[x] = uint8(min(max(int32(tones[x]*gains[x]+noise[x]+0.5), 0), 255))
 		}

@@ -2,7 +2,7 @@ package scene
 
 import "image"
 
-// Scene is all that decides a video.
+// Scene is the complete description of a video.
 type Scene struct {
 	Size         image.Point // in pixels
 	FPS          float64
@@ -27,25 +27,25 @@ type Camera struct {
 	Zoom      float64 // amplitude of a slow zoom in and out, as a fraction of the focal length
 }
 
-// Setting is the place.
+// Setting describes the surroundings.
 type Setting struct {
 	Indoor bool
 	Depth  float64 // Z of the room's back wall, or of the buildings and hedges
-	Shadow float64 // share of the light that a shadow takes
+	Shadow float64 // share of the light that a shadow blocks
 }
 
-// Performance is one action. Whoever crosses the ground exists only from Start
-// to End. Whoever stays on a spot is there for the whole scene, and keeps still
-// before and after.
+// Performance is one action by one figure. A figure that crosses the ground exists only from Start
+// to End. A figure that stays in one place is there for the whole scene, and keeps still before and
+// after its action.
 type Performance struct {
 	Action     Action
 	Start, End float64
 	X, Z       float64 // the place on the ground at Start
 	Heading    float64 // in degrees: 0 faces away from the camera, 90 to its right, 180 towards it
 	Speed      float64 // over the ground, in metres a second
-	Near       bool    // to the camera, where people wave from the elbow or the wrist, and trees show twigs
-	Figure     uint64  // decides the body and clothes; on one spot, equal values are one person
-	Style      uint64  // decides the manner of moving
+	Near       bool    // close to the camera: people wave from the elbow or the wrist, and trees show twigs
+	Figure     uint64  // seed of the body and clothes; equal values in one place are the same person
+	Style      uint64  // seed of the manner of moving
 }
 
 // Frames returns the number of frames in the video.

@@ -8,14 +8,15 @@ import (
 
 const (
 	stagedFPS = 25
-	// typicalHeight is the person in metres by whom a camera is framed.
+	// typicalHeight is the height in metres of the person for whom a camera is framed.
 	typicalHeight = 1.75
-	// Seconds of stillness around a clip's action. The tail lets a window that trails the action end.
+	// Seconds of stillness before and after a clip's action. The tail is long enough for the
+	// action's last window to end.
 	leadSeconds, tailSeconds = 0.4, 0.6
 	// pauseSeconds lies between the actions of a show.
 	pauseSeconds = 2.0
 	indoorChance = 0.45
-	// showItem picks the dice of a show, whatever its actions.
+	// showItem selects the random stream of a show, independently of its actions.
 	showItem = 11
 )
 
@@ -25,46 +26,47 @@ func Clip(action Action, seed uint64, size image.Point) Scene {
 	if action == Handling {
 		return CloseUp(action, seed, size)
 	}
-	d := newDice(seed, forStaging, int(action))
-	closeUp := (action == Waving || action == Standing) && d.chance(0.3)
-	share := d.between(0.33, 0.72) // leaves room for raised arms, and for a runner's strides
+	rng := newSampler(seed, forStaging, int(action))
+	closeUp := (action == Waving || action == Standing) && rng.chance(0.3)
+	share := rng.between(0.33, 0.72) // leaves room for raised arms, and for a runner's strides
 	switch {
 	case closeUp:
-		share = d.between(1.2, 2.3)
+		share = rng.between(1.2, 2.3)
 	case action == Vehicle:
-		share = d.between(0.15, 0.4)
+		share = rng.between(0.15, 0.4)
 	case action == Falling:
-		share = d.between(0.33, 0.55)
+		share = rng.between(0.33, 0.55)
 	case action == Walking:
-		share = d.between(0.33, 0.88)
+		share = rng.between(0.33, 0.88)
 	}
-	s := newStage(size, share, closeUp || (!action.needsOutdoors() && d.chance(indoorChance)), d)
-	if d.chance(0.25) {
-		s.Camera.Shake = d.mostlyLow(0.002, 0.015)
+	s := newStage(size, share, closeUp || (!action.needsOutdoors() && rng.chance(indoorChance)), rng)
+	if rng.chance(0.25) {
+		s.Camera.Shake = rng.mostlyLow(0.002, 0.015)
 	}
-	if d.chance(0.12) {
-		s.Camera.Zoom = d.between(0.05, 0.2)
+	if rng.chance(0.12) {
+		s.Camera.Zoom = rng.between(0.05, 0.2)
 	}
-	p := newPerformance(action, d)
+	p := newPerformance(action, rng)
 	if !action.travels() {
 		room := 1.1 // metres that the action needs on each side
 		if action == Falling {
 			room = 1.9
 		}
-		p.X = d.spread(max(0.1, s.halfWidth()-room))
+		p.X = rng.spread(max(0.1, s.halfWidth()-room))
 		if closeUp {
-			s.frameCloseUp(&p, d)
+			s.frameCloseUp(&p, rng)
 		}
 		p.Start, p.End = leadSeconds, leadSeconds+p.End
 		s.Seconds, s.Performances = p.End+tailSeconds, []Performance{p}
 		return s
 	}
 
-	if action != Vehicle && d.chance(0.4) { // diagonally, or towards or away from the camera
-		p.Heading = d.between(0, 360)
+	if action != Vehicle && rng.chance(0.4) { // diagonally, or towards or away from the camera
+		p.Heading = rng.between(0, 360)
 		s.Setting.Depth = max(s.Setting.Depth, 5)
 	}
-	// A path that begins or ends in view does so with the video, so that nobody pops up.
+	// If the path begins or ends in view, so does the video, so that nobody appears or vanishes
+	// suddenly.
 	enters, leaves := s.layPath(&p)
 	if enters {
 		p.Start, p.End = leadSeconds/2, p.End+leadSeconds/2
@@ -76,42 +78,42 @@ func Clip(action Action, seed uint64, size image.Point) Scene {
 	return s
 }
 
-// CloseUp is like [Clip], for an action on the spot that is so near that it
-// overflows the picture: a head and shoulders at a webcam, leaves, or a table top.
+// CloseUp is like [Clip], for an action in one place that is so close that it fills the picture: a
+// head and shoulders at a webcam, leaves, or a table top.
 func CloseUp(action Action, seed uint64, size image.Point) Scene {
-	d := newDice(seed, forCloseUp, int(action))
-	s, p := newStage(size, d.between(1.9, 3.6), !action.needsOutdoors(), d), newPerformance(action, d)
+	rng := newSampler(seed, forCloseUp, int(action))
+	s, p := newStage(size, rng.between(1.9, 3.6), !action.needsOutdoors(), rng), newPerformance(action, rng)
 	p.Near = true
 	switch action {
 	case Foliage:
-		s.Camera.Aim, s.Camera.Elevation, s.Camera.Distance = d.between(0.9, 1.6), d.spread(10), s.Camera.Distance*d.between(2, 4.5)
+		s.Camera.Aim, s.Camera.Elevation, s.Camera.Distance = rng.between(0.9, 1.6), rng.spread(10), s.Camera.Distance*rng.between(2, 4.5)
 	case Handling:
-		s.Camera.Aim, s.Camera.Distance, p.Heading = tableMetres+d.between(0.05, 0.2), s.Camera.Distance*d.between(0.6, 1.5), d.spread(25)
+		s.Camera.Aim, s.Camera.Distance, p.Heading = tableMetres+rng.between(0.05, 0.2), s.Camera.Distance*rng.between(0.6, 1.5), rng.spread(25)
 	default:
-		p.X, s.Setting.Depth = d.spread(0.3*s.halfWidth()), d.between(0.7, 3)
-		s.frameCloseUp(&p, d)
+		p.X, s.Setting.Depth = rng.spread(0.3*s.halfWidth()), rng.between(0.7, 3)
+		s.frameCloseUp(&p, rng)
 	}
 	p.Start, p.End = leadSeconds, leadSeconds+p.End
 	s.Seconds, s.Performances = p.End+tailSeconds, []Performance{p}
 	return s
 }
 
-// Show returns a random scene of several actions in turn before a steady
-// camera, at 25 frames a second, with pauses in which nothing moves. Walkers,
-// runners and vehicles cross the picture. The other performers are in it
-// throughout, a step behind, and one person does all the waving, jumping and standing.
+// Show returns a random scene of several actions, one after another, seen by a steady camera at 25
+// frames a second. Nothing moves in the pauses between them. Walkers, runners and vehicles cross
+// the picture. The other performers are visible throughout, slightly further back, and one person
+// does all the waving, jumping and standing.
 func Show(actions []Action, seed uint64, size image.Point) Scene {
-	d := newDice(seed, forStaging, showItem)
-	s := newStage(size, d.between(0.48, 0.6), !slices.ContainsFunc(actions, Action.needsOutdoors) && d.chance(indoorChance), d)
+	rng := newSampler(seed, forStaging, showItem)
+	s := newStage(size, rng.between(0.48, 0.6), !slices.ContainsFunc(actions, Action.needsOutdoors) && rng.chance(indoorChance), rng)
 	s.Setting.Depth = max(s.Setting.Depth, 2.5)
 	s.Seconds = pauseSeconds / 2
 	var spots [][]int // the performances on each spot
 	hostSpot := -1
 	for i, action := range actions {
-		p := newPerformance(action, d)
+		p := newPerformance(action, rng)
 		switch {
 		case action.travels():
-			p.Heading, p.Z = 90*d.sign(), d.between(-0.4, 0)
+			p.Heading, p.Z = 90*rng.sign(), rng.between(-0.4, 0)
 			s.layPath(&p)
 		case action == Lighting:
 		case action != Waving && action != Jumping && action != Standing:
@@ -137,33 +139,33 @@ func Show(actions []Action, seed uint64, size image.Point) Scene {
 }
 
 // newStage returns an empty scene in which a person at the origin fills a share of the picture's height.
-func newStage(size image.Point, share float64, indoor bool, d dice) Scene {
-	s := Scene{Size: size, FPS: stagedFPS, Seed: d.Uint64(), Setting: Setting{Indoor: indoor}}
+func newStage(size image.Point, share float64, indoor bool, rng sampler) Scene {
+	s := Scene{Size: size, FPS: stagedFPS, Seed: rng.Uint64(), Setting: Setting{Indoor: indoor}}
 	s.Camera = Camera{
-		Aim: 1 + d.spread(0.15*max(0, 1/share-1.3)), Elevation: d.mostlyLow(1, 30), View: d.between(22, 45),
-		Softness: d.mostlyLow(0, 1.2), Shutter: d.mostlyLow(0.002, 0.025), Noise: d.mostlyLow(0.5, 4),
+		Aim: 1 + rng.spread(0.15*max(0, 1/share-1.3)), Elevation: rng.mostlyLow(1, 30), View: rng.between(22, 45),
+		Softness: rng.mostlyLow(0, 1.2), Shutter: rng.mostlyLow(0.002, 0.025), Noise: rng.mostlyLow(0.5, 4),
 	}
-	s.Setting.Depth, s.Setting.Shadow = d.between(8, 40), d.mostlyLow(0.05, 0.55)
+	s.Setting.Depth, s.Setting.Shadow = rng.between(8, 40), rng.mostlyLow(0.05, 0.55)
 	if s.Setting.Indoor {
-		s.Camera.View = d.between(35, 55)
-		s.Setting.Depth, s.Setting.Shadow = d.between(1.8, 4), d.between(0.05, 0.3)
+		s.Camera.View = rng.between(35, 55)
+		s.Setting.Depth, s.Setting.Shadow = rng.between(1.8, 4), rng.between(0.05, 0.3)
 	}
 	s.Camera.Distance = typicalHeight / share / 2 / math.Tan(s.Camera.View/2*degree)
 	return s
 }
 
-// frameCloseUp makes the camera a webcam, level with the face, and looks for a
-// manner of moving and a distance that keep the hands in its picture, as a person would.
-func (s *Scene) frameCloseUp(p *Performance, d dice) {
-	const tries, glances = 20, 12
-	s.Camera.Aim, s.Camera.Elevation = newBody(p.Figure).height*d.between(0.84, 0.92), d.between(-8, 10)
-	p.Heading = 180 + d.spread(20)
+// frameCloseUp places the camera like a webcam, level with the face. It then searches for a manner
+// of moving and a distance that keep the hands in the picture, as a real person would.
+func (s *Scene) frameCloseUp(p *Performance, rng sampler) {
+	const tries, samples = 20, 12
+	s.Camera.Aim, s.Camera.Elevation = newBody(p.Figure).height*rng.between(0.84, 0.92), rng.between(-8, 10)
+	p.Heading = 180 + rng.spread(20)
 	var limbs []limb
 	for range tries {
-		p.Style, limbs = d.Uint64(), limbs[:0]
+		p.Style, limbs = rng.Uint64(), limbs[:0]
 		performer := newPerformer(*p)
-		for glance := range glances {
-			limbs = performer.limbs(limbs, p.End*(0.3+0.4*float64(glance)/glances))
+		for sample := range samples {
+			limbs = performer.limbs(limbs, p.End*(0.3+0.4*float64(sample)/samples))
 		}
 		if extent := extentOf(limbs, s.Camera.steady(s.Size)); extent.Min.X >= 0 && extent.Min.Y >= 0 && extent.Max.X <= s.Size.X {
 			return
@@ -177,34 +179,35 @@ func (s Scene) halfWidth() float64 {
 	return s.Camera.Distance * math.Tan(s.Camera.View/2*degree) * float64(s.Size.X) / float64(s.Size.Y)
 }
 
-// newPerformance returns an action at the origin from time 0. One that travels has no end yet.
-func newPerformance(action Action, d dice) Performance {
-	p := Performance{Action: action, Figure: d.Uint64(), Style: d.Uint64(), Heading: d.between(0, 360), End: d.between(3, 4.5)}
+// newPerformance returns an action at the origin that starts at time 0. If the action travels,
+// layPath must still set its End.
+func newPerformance(action Action, rng sampler) Performance {
+	p := Performance{Action: action, Figure: rng.Uint64(), Style: rng.Uint64(), Heading: rng.between(0, 360), End: rng.between(3, 4.5)}
 	stature := newBody(p.Figure).height / typicalHeight
 	switch action {
 	case Walking:
-		p.Speed = stature * d.between(0.9, 1.75)
+		p.Speed = stature * rng.between(0.9, 1.75)
 	case Running:
-		p.Speed = stature * d.between(2.4, 5.2)
+		p.Speed = stature * rng.between(2.4, 5.2)
 	case Vehicle:
-		p.Speed = d.between(2, 10)
+		p.Speed = rng.between(2, 10)
 	case Waving:
-		p.Heading = 180 + d.sign()*d.mostlyLow(0, 55)
+		p.Heading = 180 + rng.sign()*rng.mostlyLow(0, 55)
 	case SittingDown, StandingUp:
-		p.Heading, p.End = 180+d.spread(110), d.between(1.3, 2.3)
+		p.Heading, p.End = 180+rng.spread(110), rng.between(1.3, 2.3)
 	case Falling:
-		p.End = d.between(1.1, 1.7)
+		p.End = rng.between(1.1, 1.7)
 	}
 	if action.travels() {
-		p.Heading = 90*d.sign() + d.spread(12)
+		p.Heading = 90*rng.sign() + rng.spread(12)
 	}
 	return p
 }
 
-// layPath extends a path through the performance's place both ways, and moves
-// its place to the path's beginning and its End to the time that it takes. Each
-// way the path ends out of view, or else at the wall, or where the figure has
-// grown too large or too small, or after a few seconds.
+// layPath extends a straight path in both directions through the performance's position. It moves
+// that position to the start of the path, and sets End to the time that the path takes. In each
+// direction the path stops out of view, at the wall, where the figure would be too large or too
+// small, or after a few seconds. The results say whether the path starts and ends out of view.
 func (s Scene) layPath(p *Performance) (enters, leaves bool) {
 	const (
 		stepMetres = 0.1

@@ -13,18 +13,18 @@ const (
 // tile is a pattern with a mean near 0 that repeats in both directions.
 type tile [textureSide * textureSide]float32
 
-// texture returns the fractal noise that roughens every surface. Level 0 has a
-// standard deviation near 1, and each further level lacks one more of the finest
-// octaves, for surfaces on which they would be smaller than a pixel.
+// texture returns the fractal noise that textures every surface, as mipmap levels. Level 0 has a
+// standard deviation near 1. Each further level drops the finest remaining octave, for surfaces on
+// which that would be smaller than a pixel.
 var texture = sync.OnceValue(func() *[textureLevels + 1]tile {
-	d := newDice(0, forTexture, 0)
+	rng := newSampler(0, forTexture, 0)
 	levels := new([textureLevels + 1]tile)
 	for level := textureLevels - 1; level >= 0; level-- {
 		cell := 1 << level
 		cells := textureSide / cell
 		lattice := make([]float64, cells*cells)
 		for i := range lattice {
-			lattice[i] = 0.5 * d.NormFloat64()
+			lattice[i] = 0.5 * rng.NormFloat64()
 		}
 		corner := func(x, y int) float64 { return lattice[y%cells*cells+x%cells] }
 		for i := range levels[level] {
@@ -38,7 +38,7 @@ var texture = sync.OnceValue(func() *[textureLevels + 1]tile {
 	return levels
 })
 
-// textureLevel returns the level, with a fraction, for a pixel that spans so many texels.
+// textureLevel returns the fractional mipmap level for a pixel that spans this many texels.
 func textureLevel(texels float64) float64 {
 	return min(max(math.Log2(texels)+0.5, 0), textureLevels-0.001)
 }
@@ -54,8 +54,8 @@ func (t *tile) at(u, v float32) float32 {
 	return mix(mix(t[top+left], t[top+right], across), mix(t[bottom+left], t[bottom+right], across), down)
 }
 
-// shade returns the fabric's tone at a place on a flat surface, for a pixel
-// that spans a footprint there. All three are in metres.
+// shade returns the fabric's tone at (u, v) on a flat surface, where a pixel has the size
+// footprint. All three are in metres.
 func (f fabric) shade(u, v, footprint float64) float64 {
 	level := textureLevel(footprint / f.grain)
 	finer := int(level)

@@ -12,9 +12,9 @@ import (
 // inView is the share of a performer's width that must be in the picture for its action to count.
 const inView = 0.5
 
-// Truth returns a row for each performance that can be seen, sorted by start.
-// A row lasts while the performer acts and at least half of it is in the
-// picture, and its box holds the performer, without its shadow, all that time.
+// Truth returns the ground truth: a manifest row for each visible performance, sorted by start. A
+// row covers the time in which the performer acts and at least half of it is in the picture. The
+// row's box contains the performer, without its shadow, for all of that time.
 func (s Scene) Truth() []dataset.Row {
 	var rows []dataset.Row
 	for _, p := range s.Performances {

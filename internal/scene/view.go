@@ -34,10 +34,10 @@ func (c Camera) steady(size image.Point) view {
 	}
 }
 
-// views returns the scene's view at any time.
+// views returns a function that gives the scene's view at any time.
 func (s Scene) views() func(t float64) view {
-	d := newDice(s.Seed, forShake, 0)
-	across, down, zoom := d.drift(0.9), d.drift(1.1), d.drift(0.12)
+	rng := newSampler(s.Seed, forShake, 0)
+	across, down, zoom := rng.drift(0.9), rng.drift(1.1), rng.drift(0.12)
 	steady, shake := s.Camera.steady(s.Size), s.Camera.Shake*float64(s.Size.Y)
 	return func(t float64) view {
 		v := steady

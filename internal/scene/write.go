@@ -35,9 +35,9 @@ func (s Scene) encode(w io.Writer) error {
 	return nil
 }
 
-// WriteSet renders a number of clips of each action into dir, on all cores, with
-// a manifest labels.csv. [dataset.Load] reads dir. A larger set from the same
-// seed holds the clips of a smaller one.
+// WriteSet renders a number of clips of each action into dir, on all cores, with a manifest
+// labels.csv that [dataset.Load] can read. A larger set from the same seed includes the clips of a
+// smaller one.
 func WriteSet(dir string, actions []Action, clipsPerAction int, seed uint64, size image.Point) error {
 	videos := make([]dataset.Video, len(actions)*clipsPerAction)
 	var group errgroup.Group
@@ -45,7 +45,7 @@ func WriteSet(dir string, actions []Action, clipsPerAction int, seed uint64, siz
 	for i := range videos {
 		action, n := actions[i/clipsPerAction], i%clipsPerAction
 		group.Go(func() error {
-			clip := Clip(action, newDice(seed, forSet, n).Uint64(), size)
+			clip := Clip(action, newSampler(seed, forSet, n).Uint64(), size)
 			videos[i] = dataset.Video{Name: fmt.Sprintf("%s/%s-%03d.y4m", action.Label(), action, n+1), Rows: clip.Truth()}
 			return clip.WriteVideo(filepath.Join(dir, filepath.FromSlash(videos[i].Name)))
 		})

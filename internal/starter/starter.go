@@ -1,6 +1,6 @@
-// Package starter embeds the bundle that the recognizer uses when none is named.
-// `make starter` trains it, with the settings in train.yaml, on nothing but the
-// scenes that the command in lessons renders.
+// Package starter embeds the bundle that the recognizer uses when none is named. `make starter`
+// trains it with the settings in train.yaml, only on the scenes that the trainingset command
+// renders.
 package starter
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 )
 
-// Actions names what the bundle knows, for people to read.
+// Actions lists the bundle's actions, for messages to the user.
 const Actions = "running, walking, waving"
 
 //go:embed starter.bundle

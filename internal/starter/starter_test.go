@@ -28,7 +28,7 @@ func embedded(t *testing.T) *bundle.Bundle {
 	return b
 }
 
-// started plays a file, and returns the labels of the events in it, each once.
+// started plays a file, and returns the distinct labels of its events.
 func started(t *testing.T, path string) string {
 	t.Helper()
 	var labels []string
@@ -57,7 +57,7 @@ func TestAtAWebcamAWaveIsFoundAndOtherGesturesAreNot(t *testing.T) {
 	const clips = 8
 	path := filepath.Join(t.TempDir(), "webcam.y4m")
 	waves := func(action scene.Action, size image.Point, clips int) (found int) {
-		for seed := range uint64(clips) { // the lessons have other seeds
+		for seed := range uint64(clips) { // the training set uses other seeds
 			s := scene.CloseUp(action, seed, size)
 			s.FPS = 30
 			must(t, s.WriteVideo(path))
@@ -75,7 +75,7 @@ func TestAtAWebcamAWaveIsFoundAndOtherGesturesAreNot(t *testing.T) {
 		}
 	}
 	if found := waves(scene.Gesturing, image.Pt(320, 240), clips); found > 1 {
-		t.Errorf("%d of %d other gestures are taken for waving", found, clips)
+		t.Errorf("%d of %d other gestures are mistaken for waving", found, clips)
 	}
 }
 

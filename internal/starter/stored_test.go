@@ -17,8 +17,8 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// TestStoredBundlesStillWork opens a bundle of each released format and method.
-// They were trained on rendered walking and waving, and are never made anew.
+// TestStoredBundlesStillWork opens a bundle of each released format and method. They were trained
+// on rendered walking and waving, and must never be regenerated.
 func TestStoredBundlesStillWork(t *testing.T) {
 	paths, err := filepath.Glob("testdata/format*.bundle")
 	if err != nil || len(paths) < 4 {

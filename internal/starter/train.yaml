@@ -1,7 +1,7 @@
 # How the starter bundle's settings differ from configs/train.yaml.
 
-# Real scenes hold several people, which clips of one cannot show.
+# Real scenes have several people, which validation on clips of one person cannot show.
 actors: on
 
-# Real people are further from the rendered ones than those are from each other.
+# Real people differ more from rendered figures than those differ from each other.
 novelty_margin: 1.1

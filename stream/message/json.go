@@ -10,8 +10,8 @@ import (
 // timeLayout is RFC 3339 at a fixed width, so that UTC times sort as text.
 const timeLayout = "2006-01-02T15:04:05.000Z07:00"
 
-// body is the JSON form. A nil group contributes no fields, and a group that
-// is present keeps its zeros.
+// body is the JSON form of a message. A nil group of fields is omitted. A group that is present is
+// written with its zero values.
 type body struct {
 	Schema int     `json:"schema"`
 	Type   Type    `json:"type"`

@@ -13,7 +13,7 @@ import (
 // change it, so a reader must ignore those it does not know.
 const SchemaVersion = 1
 
-// Type tells the kinds of message apart.
+// Type is the kind of a message.
 type Type string
 
 // The types of message. Start, Update and End make up an event.
@@ -38,7 +38,7 @@ const (
 	SourceLost   Reason = "source_lost"  // the camera went away or froze
 	Reconfigured Reason = "reconfigured" // the camera's settings or bundle changed
 	Shutdown     Reason = "shutdown"     // the recognizer was stopped
-	Recovered    Reason = "recovered"    // the recognizer crashed or lost its lease, and the event was ended for it
+	Recovered    Reason = "recovered"    // the recognizer crashed or lost its lease, and a later run or another node ended the event
 )
 
 // State is the condition of a camera.
@@ -46,7 +46,7 @@ type State string
 
 // The states in a Status.
 const (
-	Connecting State = "connecting" // the first attempt has not ended
+	Connecting State = "connecting" // the first attempt to connect is still in progress
 	Online     State = "online"
 	Frozen     State = "frozen" // connected, but the picture is stuck
 	Offline    State = "offline"
@@ -62,14 +62,14 @@ const (
 	TooSmall   Blindness = "too_small"  // too few pixels in the picture or in a zone
 	TooDark    Blindness = "too_dark"   // too little light or contrast
 	Overloaded Blindness = "overloaded" // the machine drops most frames
-	NoWindows  Blindness = "no_windows" // pictures arrive and give no windows, for another cause
+	NoWindows  Blindness = "no_windows" // frames arrive but give no windows, for another reason
 )
 
 // The reserved labels. None of them starts an event.
 const (
 	Idle       = "idle"       // nothing moves
-	Unknown    = "unknown"    // the motion is like nothing taught
-	Background = "background" // the motion was taught to raise no event
+	Unknown    = "unknown"    // the motion is unlike anything in the training data
+	Background = "background" // the motion is like the training data that must raise no event
 )
 
 // IsReserved reports whether label is Idle, Unknown or Background.
@@ -83,28 +83,28 @@ type Box [4]float64
 // Scores maps each label to its probability.
 type Scores map[string]float64
 
-// Drift tells how far a scene has moved from what the bundle was trained on.
+// Drift measures how much a scene differs from the bundle's training data.
 type Drift struct {
-	// QuantizerError is the running quantizer error over that of training.
+	// QuantizerError is the running quantizer error divided by that of training.
 	QuantizerError float64 `json:"quantizer_error"`
 	// UnknownShare is the share of recent moving windows labelled Unknown.
 	UnknownShare float64 `json:"unknown_share"`
 }
 
-// Lease is the right of one node of a fleet to decide for a camera.
+// Lease identifies the node of a fleet that runs a camera.
 type Lease struct {
 	Fleet string `json:"fleet,omitempty"`
 	Node  string `json:"node,omitempty"`
 	// Epoch is higher than that of every earlier lease of the camera.
 	Epoch uint64 `json:"epoch,omitempty"`
-	// Lapsed says that the node was out of touch with its fleet, so another may
-	// have decided for the camera at the same time, under a higher epoch. Unlike
-	// the other fields, it can differ between the messages of one event.
+	// Lapsed means that the node had no contact with its fleet, so another node may have run the
+	// camera at the same time, under a higher epoch. Unlike the other fields, it can differ between
+	// the messages of one event.
 	Lapsed bool `json:"lapsed,omitempty"`
 }
 
-// TakeoverSeq is the Seq of an end that one node of a fleet writes for another.
-// It is beyond that of any update which the other may still deliver.
+// TakeoverSeq is the Seq of an end that one node of a fleet writes for another. It is higher than
+// that of any update that the other node may still deliver.
 const TakeoverSeq = math.MaxInt32
 
 // Message is anything that a recognizer publishes. Type decides which fields
@@ -114,11 +114,12 @@ type Message struct {
 	Schema int    `json:"schema"`
 	Type   Type   `json:"type"`
 	Camera string `json:"camera"`
-	// Offset is the seconds from the source's first frame to the one at which
-	// the message was decided, and Time is when that frame was captured.
+	// Offset is the number of seconds from the source's first frame to the frame that caused the
+	// message. Time is when that frame was captured.
 	Offset float64   `json:"offset"`
 	Time   time.Time `json:"time"`
-	// Lease is the one under which it was decided. Outside a fleet it is zero, and absent.
+	// Lease is the lease under which the message was produced. Outside a fleet it is zero, and
+	// absent from the JSON.
 	Lease
 
 	// Windows and events.
@@ -133,7 +134,7 @@ type Message struct {
 	Scores Scores `json:"scores"`
 
 	// Events. Seq counts an event's messages from 0. Since and SinceTime are
-	// the Offset and Time at which the action is judged to have begun.
+	// the Offset and Time at which the action is estimated to have begun.
 	ID        string    `json:"id"`
 	Seq       int       `json:"seq"`
 	Since     float64   `json:"since"`
@@ -157,11 +158,11 @@ type Message struct {
 // clock, counter or host name to be unique.
 func NewID() string { return rand.Text() }
 
-// Key identifies one message of an event: two with the same key are the same.
+// Key identifies one message of an event. Two messages with the same key are duplicates.
 func (m *Message) Key() string { return m.ID + "." + strconv.Itoa(m.Seq) }
 
-// RecoveredEnd returns the end of an event that nobody is watching any more, and
-// whose last known message is m. It repeats m's offset and time.
+// RecoveredEnd returns an end for an abandoned event whose last known message is m. The end repeats
+// m's offset and time.
 func (m Message) RecoveredEnd() *Message {
 	m.Type, m.Reason, m.Seq = End, Recovered, m.Seq+1
 	return &m

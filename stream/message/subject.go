@@ -57,8 +57,8 @@ func isPlain(c byte) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '-'
 }
 
-// StateKey returns a camera's key in the state bucket: its Token with = for %,
-// which a key may not hold.
+// StateKey returns a camera's key in the state bucket: its Token with each % replaced by =, because
+// a key may not contain %.
 func StateKey(camera string) string { return strings.ReplaceAll(Token(camera), "%", "=") }
 
 // StateBucket names the key-value bucket with the CameraState of each camera
@@ -69,7 +69,7 @@ func StateBucket(prefix string) string { return EventStream(prefix) + "-state" }
 // stream holds its events yet.
 func EventStream(prefix string) string { return "kinetrace-" + strings.ReplaceAll(prefix, ".", "_") }
 
-// CheckName says why name cannot be a camera's name or a label, if it cannot.
+// CheckName returns an error if name is not valid as a camera's name or a label.
 func CheckName(name string) error {
 	if name == "" {
 		return errors.New("the name is empty")
@@ -84,7 +84,7 @@ func CheckName(name string) error {
 // a server uses as folder names.
 const maxPrefixBytes = 128
 
-// CheckPrefix says why prefix cannot begin a subject, if it cannot.
+// CheckPrefix returns an error if prefix is not valid as the start of a subject.
 func CheckPrefix(prefix string) error {
 	if len(prefix) > maxPrefixBytes {
 		return fmt.Errorf("the prefix has %d bytes, and the limit is %d", len(prefix), maxPrefixBytes)
@@ -97,8 +97,7 @@ func CheckPrefix(prefix string) error {
 	return nil
 }
 
-// Check says why m cannot be published, if a name or a field that its type
-// needs is missing or too long.
+// Check returns an error if a name or a field that m's type requires is missing or too long.
 func (m *Message) Check() error {
 	if err := CheckName(m.Camera); err != nil {
 		return fmt.Errorf("camera: %w", err)

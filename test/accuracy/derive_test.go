@@ -19,7 +19,7 @@ func whole(path, label, group string) dataset.Video {
 	return dataset.Video{Path: path, Name: path, Group: group, Rows: []dataset.Row{{Label: label, End: math.Inf(1), Place: path}}}
 }
 
-// recipe is a video, and how ffmpeg makes it from others.
+// recipe describes a derived video, and the ffmpeg arguments that make it from others.
 type recipe struct {
 	dataset.Video
 	inputs []dataset.Video
@@ -60,8 +60,8 @@ func labelled(videos []dataset.Video, label string) []dataset.Video {
 	return slices.DeleteFunc(slices.Clone(videos), func(v dataset.Video) bool { return v.Rows[0].Label != label })
 }
 
-// tiled lays walking and running out as on a chessboard, with other people and
-// places side by side. A video that ends first leaves its last picture.
+// tiled arranges walking and running videos in a chessboard pattern, so that neighbouring tiles
+// show different people and places. A video that ends early keeps showing its last frame.
 func tiled(t *testing.T, videos []dataset.Video, across, down int) []dataset.Video {
 	queues := [2][]dataset.Video{labelled(videos, "walking"), labelled(videos, "running")}
 	slices.Reverse(queues[1])

@@ -10,10 +10,10 @@ import (
 	"time"
 )
 
-// cost is what a command took, with its children.
+// cost is the resource usage of a command, including its child processes.
 type cost struct {
 	cpu, wall time.Duration
-	megabytes float64 // resident, at the most
+	megabytes float64 // peak resident memory
 	stdout    []byte
 }
 
@@ -32,7 +32,7 @@ func measure(c *exec.Cmd) (cost, error) {
 		return cost{}, fmt.Errorf("%v: %w\n%s", c, err, &stderr)
 	}
 	megabytes := float64(c.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / (1 << 10)
-	if runtime.GOOS == "darwin" { // which counts bytes
+	if runtime.GOOS == "darwin" { // macOS reports bytes
 		megabytes /= 1 << 10
 	}
 	return cost{c.ProcessState.UserTime() + c.ProcessState.SystemTime(), time.Since(started), megabytes, stdout.Bytes()}, nil

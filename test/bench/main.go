@@ -1,6 +1,6 @@
-// Command bench measures the built programs as users call them, against ffmpeg
-// decoding the same file, and gives the cost of each stage. It takes the videos
-// that are named, or else renders some. docs/performance.md has the method.
+// Command bench runs the built programs as a user would, compares their cost with that of ffmpeg
+// decoding the same file, and reports the cost of each stage. It uses the named videos, or renders
+// some if none is named. docs/performance.md describes the method.
 package main
 
 import (
@@ -18,7 +18,7 @@ import (
 
 // bench is one run of the measurements.
 type bench struct {
-	dir        string // for all that it makes
+	dir        string // for temporary files
 	bundle     *bundle.Bundle
 	bundlePath string // "" for the starter
 	rounds     int
@@ -51,7 +51,7 @@ func (b *bench) run(videos []string, data string) (err error) {
 	defer os.RemoveAll(b.dir)
 	fmt.Printf("OpenCV %s, %s kernels, bundle %s. Times are CPU time, in ms a frame.\n\n", capture.Version(), kernel.Name(), b.bundle.ID)
 	if len(videos) == 0 && data == "" {
-		log.Print("No video was named, so the footage is rendered.")
+		log.Print("No video was named, so test videos are rendered.")
 		if videos, data, err = b.render(); err != nil {
 			return err
 		}

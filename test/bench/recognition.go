@@ -28,7 +28,7 @@ func (b *bench) recognition(videos []string) error {
 		if _, err := measure(ffmpeg("-stream_loop", "-1", "-i", video, "-t", fmt.Sprint(b.seconds), "-map", "0:v:0", "-c", "copy", looped)); err != nil {
 			return err
 		}
-		// The commands take turns, so that a change in the machine's load meets them all.
+		// Alternate the commands, so that a change in the machine's load affects them all equally.
 		var floor, ours, plain cost
 		for round := range b.rounds {
 			for _, run := range []struct {

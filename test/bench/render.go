@@ -8,7 +8,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/scene"
 )
 
-// render makes a video of each kind that costs differently, and a set to train on.
+// render makes one video for each kind of workload, and a set to train on.
 func (b *bench) render() (videos []string, data string, err error) {
 	actions := []scene.Action{scene.Walking, scene.Running, scene.Waving}
 	const seconds = 8
@@ -43,7 +43,7 @@ func (b *bench) render() (videos []string, data string, err error) {
 			return nil, "", err
 		}
 		videos = append(videos, video)
-		_ = os.Remove(raw) // it goes with the folder otherwise
+		_ = os.Remove(raw) // if this fails, the file is deleted with the folder
 	}
 	data = filepath.Join(b.dir, "clips")
 	return videos, data, scene.WriteSet(data, actions, 20, 1, image.Pt(160, 120))

@@ -18,12 +18,12 @@ import (
 // stages is the CPU time of each stage over a video.
 type stages struct {
 	frames int
-	// Scale and track are those of the picture as one, which observe includes
-	// beside what actors cost.
+	// scale and track are measured on the whole picture. observe includes both, plus the cost of
+	// tracking actors.
 	decode, scale, track, observe, scorer, report time.Duration
 }
 
-// stopwatch shares out the CPU time of the thread that it is used on.
+// stopwatch attributes the calling thread's CPU time to stages.
 type stopwatch struct{ last time.Duration }
 
 // lap adds the time since the last lap to a total.
@@ -33,7 +33,8 @@ func (w *stopwatch) lap(total *time.Duration) {
 	*total, w.last = *total+time.Duration(now.Nano())-w.last, time.Duration(now.Nano())
 }
 
-// stages plays a video twice, so that the passes do not share the caches.
+// stages plays a video in two separate passes, so that the passes do not compete for the CPU's
+// caches.
 func (b *bench) stages(path string) (s stages, err error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -38,8 +38,8 @@ func (b *bench) training(data string) error {
 	return table.Flush()
 }
 
-// multiply writes a set with several copies of each video, and returns its
-// manifest. The copies end in different padding, so that no cache takes one for another.
+// multiply writes a set with several copies of each video, and returns its manifest. Each copy ends
+// in different padding, so that the feature cache treats them as different videos.
 func (b *bench) multiply(data string, times int) (string, error) {
 	set, err := dataset.Load(data)
 	if err != nil {

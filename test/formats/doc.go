@@ -1,3 +1,3 @@
-// Package formats holds only a test, which spans all layers: the same scene
-// gives the same events however it was saved.
+// Package formats has one end-to-end test: the same scene gives the same events in every video
+// format.
 package formats

@@ -30,7 +30,7 @@ type event struct {
 
 // matches reports whether two events are the same to within two window steps.
 func (e event) matches(other event) bool {
-	// A window is decided at the next analysed frame, which is up to 80 ms later.
+	// A window is classified at the next analysed frame, which is up to 80 ms later.
 	const seconds = 2*model.SliceSeconds + 0.081
 	return e.label == other.label && math.Abs(e.start-other.start) <= seconds && math.Abs(e.end-other.end) <= seconds
 }
@@ -77,7 +77,8 @@ func TestTheSameSceneGivesTheSameEventsHoweverItWasSaved(t *testing.T) {
 				matched := slices.DeleteFunc(slices.Clone(want), func(e event) bool { return !slices.ContainsFunc(got, e.matches) })
 				same.Add(int64(len(matched)))
 				all.Add(int64(max(len(got), len(want))))
-				// One event may be on the edge of a threshold. More are the format's fault.
+				// Allow one event to differ, since it may be close to a threshold. More must be due
+				// to the format.
 				switch differing := max(len(got), len(want)) - len(matched); {
 				case differing > 1:
 					t.Errorf("events %v, want %v", got, want)

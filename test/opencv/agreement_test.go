@@ -47,7 +47,7 @@ func (b build) openCV(t *testing.T) string {
 	return version
 }
 
-// window identifies one in any run on the same videos.
+// window identifies a window across runs on the same videos.
 type window struct {
 	camera string
 	actor  int
@@ -109,7 +109,7 @@ func TestABundleGivesTheSameLabelsUnderAnotherOpenCV(t *testing.T) {
 				bundle := filepath.Join(t.TempDir(), "actions.bundle")
 				home.run(t, "trainer", "train", manifest, "--no-cache", "-o", bundle)
 				want, got := home.labels(t, bundle, videos), away.labels(t, bundle, videos)
-				// A window that only one of them has is a difference too.
+				// A window that only one build reports also counts as a difference.
 				all, same := maps.Clone(want), 0
 				maps.Copy(all, got)
 				for w := range all {

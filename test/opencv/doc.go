@@ -1,3 +1,3 @@
-// Package opencv holds two builds of the programs, each on its own OpenCV, to
-// the same labels on real video. It has only a test, which `make test-opencv` runs.
+// Package opencv checks that two builds of the programs, each with a different OpenCV, give the
+// same labels on real video. It has one test, which `make test-opencv` runs.
 package opencv

@@ -18,17 +18,17 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// The limits for a fault to be reported, and for all to be well after its end.
+// The time limits for a fault to be reported, and for recovery after the fault ends.
 const noticeLimit, recoveryLimit = 15 * time.Second, 10 * time.Second
 
-// fault is one way to do harm, and the worst times that it has led to.
+// fault is one kind of injected failure, with the worst times measured for it.
 type fault struct {
 	name string
-	// inject does the harm, undoes it, and waits until all is well.
+	// inject causes the fault, ends it, and waits for recovery.
 	inject func(ctx context.Context, f *feed) (noticed, recovered time.Duration, err error)
-	// camera, if set, is harmed in place of the feed whose turn it is.
+	// camera, if set, is the camera that gets the fault. Otherwise the feeds take turns.
 	camera string
-	// once faults are not repeated, and unlimited ones have no time limits.
+	// once means that the fault is not repeated, and unlimited that it has no time limits.
 	once, unlimited bool
 
 	count              int
@@ -49,24 +49,24 @@ func (r *rig) allFaults() []*fault {
 		}
 	}
 	kill := func(_ context.Context, f *feed) error { f.stop(); return nil }
-	play := func(clip *rtspcamera.H264Video) step {
-		return func(ctx context.Context, f *feed) error { f.stop(); return f.start(ctx, clip, 0) }
+	play := func(video *rtspcamera.H264Video) step {
+		return func(ctx context.Context, f *feed) error { f.stop(); return f.start(ctx, video, 0) }
 	}
 	freeze := func(frozen bool) step {
 		return func(_ context.Context, f *feed) error { f.Frozen.Store(frozen); return nil }
 	}
 	offline, frozen := message.Message{State: message.Offline}, message.Message{State: message.Frozen}
 	faults := []*fault{
-		r.cameraFault("camera killed", offline, kill, play(r.clips[0])),
+		r.cameraFault("camera killed", offline, kill, play(r.videos[0])),
 		r.cameraFault("camera frozen", frozen, freeze(true), freeze(false)),
-		r.cameraFault("back at another size", offline, kill, play(r.clips[1])),
-		r.cameraFault("camera down to 2 fps", message.Message{State: message.Online, Blind: message.TooSlow}, play(r.crawling), play(r.clips[0])),
+		r.cameraFault("back at another size", offline, kill, play(r.videos[1])),
+		r.cameraFault("camera down to 2 fps", message.Message{State: message.Online, Blind: message.TooSlow}, play(r.tooSlow), play(r.videos[0])),
 		r.cameraFault("decoder crashed", offline, signal(syscall.SIGSEGV), nil),
 		r.cameraFault("decoder hung", frozen, signal(syscall.SIGSTOP), nil),
 		{name: "config changed", inject: r.reload, unlimited: true},
 		{name: "NATS down", inject: r.outage},
 		{name: "disk full", inject: r.fillDisk},
-		// Once, and early, so that the memory's figures are those of one long life.
+		// Only once, and early, so that the memory figures come from one long-running process.
 		{name: "recognizer killed", inject: r.crash, once: true, unlimited: true},
 	}
 	for _, c := range r.web {
@@ -83,8 +83,8 @@ func (r *rig) allFaults() []*fault {
 	return faults
 }
 
-// cameraFault expects a status like want after begin, and a sound camera after end.
-// A fault that has an end lasts until then, so /readyz must name the camera too.
+// cameraFault returns a fault that expects a status like want after begin, and a working camera
+// after end. If end is set, the fault lasts until then, so /readyz must name the camera too.
 func (r *rig) cameraFault(name string, want message.Message, begin, end step) *fault {
 	return &fault{name: name, inject: func(ctx context.Context, f *feed) (noticed, recovered time.Duration, err error) {
 		before := len(r.recognizer.Messages())
@@ -118,13 +118,13 @@ func (r *rig) readiness() string {
 		return ""
 	}
 	defer response.Body.Close()
-	body, _ := io.ReadAll(response.Body) // what has come is the answer
+	body, _ := io.ReadAll(response.Body) // a partial body is good enough
 	return string(body)
 }
 
-// lasting waits until /readyz names a cause, lets the fault last for 70 s or less in
-// a short soak, ends it, and waits until /readyz is well and the outbox is empty.
-func (r *rig) lasting(ctx context.Context, cause string, end func() error) (noticed, recovered time.Duration, err error) {
+// holdFault waits until /readyz names the cause, and lets the fault last for 70 s, or less in a
+// short soak. It then ends the fault, and waits until /readyz is ok and the outbox is empty.
+func (r *rig) holdFault(ctx context.Context, cause string, end func() error) (noticed, recovered time.Duration, err error) {
 	if noticed, err = await(ctx, "/readyz to say "+cause, func() bool { return strings.Contains(r.readiness(), cause) }); err != nil {
 		return 0, 0, err
 	}
@@ -132,7 +132,7 @@ func (r *rig) lasting(ctx context.Context, cause string, end func() error) (noti
 	if err := end(); err != nil {
 		return 0, 0, err
 	}
-	recovered, err = await(ctx, "all to be well", func() bool {
+	recovered, err = await(ctx, "recovery", func() bool {
 		metrics, err := r.recognizer.Metrics()
 		return err == nil && metrics["kinetrace_outbox_messages"] == 0 && r.readiness() == "ok\n"
 	})
@@ -156,16 +156,16 @@ func (r *rig) outage(ctx context.Context, _ *feed) (noticed, recovered time.Dura
 	if err, r.nats = r.nats.Close(), nil; err != nil {
 		return 0, 0, err
 	}
-	return r.lasting(ctx, "NATS is not connected", r.startNATS)
+	return r.holdFault(ctx, "NATS is not connected", r.startNATS)
 }
 
-// fillDisk takes all the room that the state folder's disk has left.
+// fillDisk uses up all free space on the state folder's disk.
 func (r *rig) fillDisk(ctx context.Context, _ *feed) (noticed, recovered time.Duration, err error) {
 	ballast := r.path("state/ballast")
 	if err := os.WriteFile(ballast, make([]byte, diskMegabytes<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		return 0, 0, errors.Join(errors.New("the disk did not fill"), err)
 	}
-	return r.lasting(ctx, "no space left", func() error { return os.Remove(ballast) })
+	return r.holdFault(ctx, "no space left", func() error { return os.Remove(ballast) })
 }
 
 func (r *rig) crash(ctx context.Context, _ *feed) (noticed, recovered time.Duration, err error) {

@@ -27,7 +27,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// patience bounds every wait for something to happen.
+// patience is the timeout of every wait.
 const patience = 2 * time.Minute
 
 // mediamtxConfig turns off all but RTSP over TCP, and lets a publisher freeze.
@@ -46,18 +46,19 @@ paths: {all_others: }
 type rig struct {
 	settings
 	dir, rtspAddress, natsAddress string
-	clips                         [2]*rtspcamera.H264Video // the usual size, and another
+	videos                        [2]*rtspcamera.H264Video // the usual size, and another
 	rtsp                          *exec.Cmd
 	nats                          *broker.Broker
 	feeds                         []*feed
 	recognizer                    *blackbox.Process
-	// With faults, there are these too, and the state folder is a disk of its own.
-	slow     *feed
-	web      []*webCamera
-	crawling *rtspcamera.H264Video // too slow to analyse
-	mounted  bool
+	// The following are used only when faults are injected. The state folder is then a separate
+	// disk.
+	slow    *feed
+	web     []*webCamera
+	tooSlow *rtspcamera.H264Video // too slow to analyse
+	mounted bool
 
-	// What earlier recognizers left, before they were killed.
+	// The messages and counts of earlier recognizer processes, which were killed.
 	printed                  []*message.Message
 	frames, dropped, refused float64
 }
@@ -103,13 +104,14 @@ func (r *rig) open(ctx context.Context) (err error) {
 	for i := range r.cameras {
 		f := &feed{name: fmt.Sprint("camera", i+1), stop: func() {}}
 		f.url, r.feeds = "rtsp://"+r.rtspAddress+"/"+f.name, append(r.feeds, f)
-		// Cameras are in step with neither each other's scenes nor their key frames.
-		if err := f.start(ctx, r.clips[0], 37*i); err != nil {
+		// Start each camera at a different frame, so that neither their scenes nor their key frames
+		// coincide.
+		if err := f.start(ctx, r.videos[0], 37*i); err != nil {
 			return err
 		}
 	}
 	if r.faults {
-		if err := errors.Join(r.mountDisk(), r.startOthers(ctx)); err != nil {
+		if err := errors.Join(r.mountDisk(), r.startUnusualCameras(ctx)); err != nil {
 			return err
 		}
 	}
@@ -142,7 +144,7 @@ func (r *rig) makeAssets() error {
 		if err := fixture.Encode(fixture.Show(size), r.path("clip.mp4")); err != nil {
 			return err
 		}
-		if r.clips[i], err = rtspcamera.ReadH264(r.path("clip.mp4")); err != nil {
+		if r.videos[i], err = rtspcamera.ReadH264(r.path("clip.mp4")); err != nil {
 			return err
 		}
 	}
@@ -170,8 +172,8 @@ func (r *rig) startRTSP(ctx context.Context) (err error) {
 	return err
 }
 
-func (f *feed) start(ctx context.Context, clip *rtspcamera.H264Video, first int) error {
-	client, session := &gortsplib.Client{Protocol: new(gortsplib.ProtocolTCP), ReadTimeout: time.Hour}, clip.Describe()
+func (f *feed) start(ctx context.Context, video *rtspcamera.H264Video, first int) error {
+	client, session := &gortsplib.Client{Protocol: new(gortsplib.ProtocolTCP), ReadTimeout: time.Hour}, video.Describe()
 	if err := client.StartRecording(f.url, session); err != nil {
 		return fmt.Errorf("publishing %s: %w", f.name, err)
 	}
@@ -179,7 +181,7 @@ func (f *feed) start(ctx context.Context, clip *rtspcamera.H264Video, first int)
 	var playing sync.WaitGroup
 	playing.Go(func() {
 		defer client.Close()
-		err := clip.Play(ctx, first, &f.Faults, func(p *rtp.Packet) error { return client.WritePacketRTP(session.Medias[0], p) })
+		err := video.Play(ctx, first, &f.Faults, func(p *rtp.Packet) error { return client.WritePacketRTP(session.Medias[0], p) })
 		if err != nil && ctx.Err() == nil {
 			fmt.Fprintf(os.Stderr, "soak: publishing %s: %v\n", f.name, err)
 		}
@@ -193,7 +195,7 @@ func (r *rig) startNATS() (err error) {
 	return err
 }
 
-// writeConfig writes a config in which the version changes the first camera's rules.
+// writeConfig writes the config. Each version has different label settings for the first camera.
 func (r *rig) writeConfig(version int) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "bundle: actions.bundle\nstate_dir: state\nnats: {url: '%s'}\nhttp: {listen: '127.0.0.1:0'}\ncameras:\n", r.natsAddress)
@@ -222,7 +224,7 @@ func (r *rig) startRecognizer(ctx context.Context) (time.Duration, error) {
 	return took, nil
 }
 
-// stopRecognizer keeps its counts and messages.
+// stopRecognizer stops the recognizer, and keeps its counts and messages.
 func (r *rig) stopRecognizer(signal os.Signal) error {
 	p := r.recognizer
 	metrics, err := p.Metrics()

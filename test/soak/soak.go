@@ -20,8 +20,8 @@ import (
 const (
 	// samples is the number of rows of usage, besides the first.
 	samples = 10
-	// calm is the time between faults.
-	calm = 3 * time.Second
+	// faultGap is the time between faults.
+	faultGap = 3 * time.Second
 )
 
 func (r *rig) soak(ctx context.Context) error {
@@ -35,7 +35,7 @@ func (r *rig) soak(ctx context.Context) error {
 		faults = r.allFaults()
 	}
 	stopTiming := r.timeWindows(ctx)
-	disturbed, err := r.endure(ctx, faults)
+	disturbed, err := r.injectFaults(ctx, faults)
 	latencies := stopTiming()
 	if err != nil {
 		return err
@@ -51,10 +51,10 @@ func (r *rig) soak(ctx context.Context) error {
 	fmt.Printf("\nframes: %.0f decoded, %.0f dropped; cameras without a fault that went unanalysed: %d\n", r.frames, r.dropped, disturbed)
 	printLatencies(latencies)
 	flaws := blackbox.Audit(r.printed, stored)
-	fmt.Printf("event messages: %d stored, %.0f refused, %d lost, %d doubled, %d out of order, %d events unended\n",
-		len(stored), r.refused, flaws.Lost, flaws.Doubled, flaws.Disordered, flaws.Unended)
+	fmt.Printf("event messages: %d stored, %.0f refused, %d lost, %d duplicated, %d out of order, %d events unended\n",
+		len(stored), r.refused, flaws.Lost, flaws.Duplicated, flaws.OutOfOrder, flaws.Unended)
 	if fewest := r.printEvents(stored); late || disturbed > 0 || fewest == 0 || r.refused > 0 || flaws != (blackbox.Flaws{}) {
-		return errors.New("a promise was broken")
+		return errors.New("a check failed; see the figures above")
 	}
 	return nil
 }
@@ -77,9 +77,9 @@ func (r *rig) printEvents(stored []*message.Message) (fewest int) {
 	return fewest
 }
 
-// endure injects the faults in turn, and prints the usage between them. It
-// returns the number of statuses of an unanalysed camera that no fault explains.
-func (r *rig) endure(ctx context.Context, faults []*fault) (disturbed int, err error) {
+// injectFaults injects the faults in turn, and prints the resource usage between them. It returns
+// how often a camera that had no fault reported that it was not being analysed.
+func (r *rig) injectFaults(ctx context.Context, faults []*fault) (disturbed int, err error) {
 	fmt.Println("    time  MB a camera  unshared  MB parent  descriptors  goroutines  cores")
 	began, rows, usage := time.Now(), 0, meter{}
 	for turn := 0; ctx.Err() == nil; turn++ {
@@ -92,19 +92,19 @@ func (r *rig) endure(ctx context.Context, faults []*fault) (disturbed int, err e
 		p, victim := r.recognizer, ""
 		before := len(p.Messages())
 		if len(faults) > 0 {
-			// The stride moves on each round, so that each camera meets each fault.
-			if f, harmed := faults[turn%len(faults)], r.feeds[(turn+turn/len(faults))%len(r.feeds)]; !f.once || f.count == 0 {
+			// Shift by one camera each round, so that each camera gets each fault.
+			if f, target := faults[turn%len(faults)], r.feeds[(turn+turn/len(faults))%len(r.feeds)]; !f.once || f.count == 0 {
 				if f.camera != "" {
-					harmed = &feed{name: f.camera}
+					target = &feed{name: f.camera}
 				}
-				noticed, recovered, err := f.inject(ctx, harmed)
+				noticed, recovered, err := f.inject(ctx, target)
 				if err != nil {
 					return 0, fmt.Errorf("%s: %w", f.name, err)
 				}
-				victim, f.count, f.noticed, f.recovered = harmed.name, f.count+1, max(f.noticed, noticed), max(f.recovered, recovered)
+				victim, f.count, f.noticed, f.recovered = target.name, f.count+1, max(f.noticed, noticed), max(f.recovered, recovered)
 			}
 		}
-		wait.Sleep(ctx, calm)
+		wait.Sleep(ctx, faultGap)
 		for _, m := range p.Messages()[before:] {
 			if m.Type == message.Status && !analysed(m) && m.Camera != victim {
 				disturbed++
@@ -114,7 +114,7 @@ func (r *rig) endure(ctx context.Context, faults []*fault) (disturbed int, err e
 	return 0, ctx.Err()
 }
 
-// meter remembers the last row, for the processor time since.
+// meter remembers the previous row, to compute the CPU time used since then.
 type meter struct {
 	elapsed time.Duration
 	cpu     map[int]float64 // seconds, by process
@@ -148,8 +148,8 @@ func (m *meter) print(p *blackbox.Process, elapsed time.Duration) error {
 	return nil
 }
 
-// timeWindows subscribes to the windows. The function stops that, and returns
-// the time that each took from its last frame's arrival to the subscriber.
+// timeWindows subscribes to the window messages. The returned function unsubscribes, and returns
+// each window's latency from the arrival of its last frame to the subscriber.
 func (r *rig) timeWindows(ctx context.Context) func() []time.Duration {
 	ctx, stop := context.WithCancel(ctx)
 	var latencies []time.Duration
@@ -197,7 +197,7 @@ func (r *rig) stored(ctx context.Context) ([]*message.Message, error) {
 	return all, nil
 }
 
-// printFaults reports whether any took longer than its limit.
+// printFaults prints each fault's times, and reports whether any exceeded its limit.
 func printFaults(faults []*fault) (late bool) {
 	if len(faults) > 0 {
 		fmt.Println("\nfault                   times  worst s to notice  worst s to recover")

@@ -23,18 +23,18 @@ type webCamera struct {
 	down atomic.Bool
 }
 
-// startOthers adds the cameras that are unlike the usual: one of 6 fps with a key
-// frame every 20 s, one of chunked Motion JPEG, and one of snapshots.
-func (r *rig) startOthers(ctx context.Context) error {
-	clip, err := r.slowClip(6, 20)
+// startUnusualCameras adds three cameras: one of 6 fps with a key frame every 20 s, one of chunked
+// Motion JPEG, and one of snapshots.
+func (r *rig) startUnusualCameras(ctx context.Context) error {
+	video, err := r.slowVideo(6, 20)
 	if err != nil {
 		return err
 	}
 	r.slow = &feed{name: "slow", url: "rtsp://" + r.rtspAddress + "/slow", stop: func() {}}
-	if err := r.slow.start(ctx, clip, 0); err != nil {
+	if err := r.slow.start(ctx, video, 0); err != nil {
 		return err
 	}
-	if r.crawling, err = r.slowClip(2, 1); err != nil {
+	if r.tooSlow, err = r.slowVideo(2, 1); err != nil {
 		return err
 	}
 	pictures, err := httpcamera.Render(fixture.Show(image.Pt(640, 480)), 1)
@@ -54,18 +54,18 @@ func (r *rig) startOthers(ctx context.Context) error {
 	return nil
 }
 
-// slowClip returns 20 s of the scene at a low rate, with key frames so many seconds apart.
-func (r *rig) slowClip(fps, keySeconds int) (*rtspcamera.H264Video, error) {
+// slowVideo returns 20 s of the scene at a low frame rate, with a key frame every keySeconds.
+func (r *rig) slowVideo(fps, keySeconds int) (*rtspcamera.H264Video, error) {
 	out, err := exec.Command("ffmpeg", "-v", "error", "-y", "-stream_loop", "-1", "-i", r.path("clip.mp4"), "-t", "20", "-r", strconv.Itoa(fps),
 		"-c:v", "libx264", "-preset", "veryfast", "-bf", "0", "-sc_threshold", "0", "-g", strconv.Itoa(fps*keySeconds), r.path("slow.mp4")).CombinedOutput()
 	if err != nil {
 		return nil, fmt.Errorf("ffmpeg: %w: %s", err, out)
 	}
-	clip, err := rtspcamera.ReadH264(r.path("slow.mp4"))
+	video, err := rtspcamera.ReadH264(r.path("slow.mp4"))
 	if err == nil {
-		clip.FrameTime = time.Second / time.Duration(fps)
+		video.FrameTime = time.Second / time.Duration(fps)
 	}
-	return clip, err
+	return video, err
 }
 
 // sources returns the URL of every camera, by its name.

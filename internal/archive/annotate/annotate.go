@@ -14,12 +14,13 @@ import (
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
-// Check reports why the cameras of a run cannot be annotated into a file.
+// Check returns an error unless the run has exactly one source, which is a file, and path is a
+// different .mp4 file.
 func Check(path string, cameras []camera.Camera) error {
 	if len(cameras) != 1 || cameras[0].Kind != camera.File {
 		return fmt.Errorf("%s can show one video file, so give exactly one as the source, and no camera", path)
 	}
-	input, _ := os.Stat(cameras[0].Address) // what is missing is the same as no file
+	input, _ := os.Stat(cameras[0].Address) // a missing file is never the same as another
 	if output, _ := os.Stat(path); os.SameFile(input, output) {
 		return fmt.Errorf("%s is the source itself; name another file", path)
 	}
@@ -32,13 +33,13 @@ func Check(path string, cameras []camera.Camera) error {
 // Annotator is the [camera.Viewer] of one file. It is not safe for concurrent use.
 type Annotator struct {
 	path    string
-	peak    float64 // the source's highest rate
+	peak    float64 // the source's highest frame rate
 	overlay *overlay
 	canvas  *capture.Canvas
-	writer  *capture.Writer // from the first picture on
+	writer  *capture.Writer // nil until the first frame
 }
 
-// New returns an annotator of a camera, which must be closed.
+// New returns an annotator for a camera. The caller must close the annotator.
 func New(path string, c camera.Camera) (*Annotator, error) {
 	o, err := newOverlay(c.Bundle, c.Zones)
 	if err != nil {
@@ -47,8 +48,8 @@ func New(path string, c camera.Camera) (*Annotator, error) {
 	return &Annotator{path: path, peak: peakRate(c.Address, c.Corrections), overlay: o, canvas: capture.NewCanvas()}, nil
 }
 
-// peakRate returns the most pictures a second that a file keeps up for a moment
-// near its start, or 0 if it cannot be read twice.
+// peakRate returns the highest frame rate that a file sustains briefly near its start, or 0 if the
+// file cannot be read twice.
 func peakRate(path string, corrections capture.Corrections) (peak float64) {
 	const pictures, moment, highest = 300, 12, 240
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -56,7 +57,7 @@ func peakRate(path string, corrections capture.Corrections) (peak float64) {
 	}
 	video, err := capture.OpenFile(path)
 	if err != nil {
-		return 0 // playing it will say why
+		return 0 // the error is reported when the file is played
 	}
 	defer video.Close()
 	video.Correct(corrections)
@@ -73,16 +74,17 @@ func peakRate(path string, corrections capture.Corrections) (peak float64) {
 	return min(peak, highest)
 }
 
-// Observe takes the trajectories of a slice.
+// Observe records the trajectories of a slice.
 func (a *Annotator) Observe(o *observe.Observation) { a.overlay.observe(o) }
 
-// Hear takes a message of the camera.
+// Hear records a message from the camera.
 func (a *Annotator) Hear(m *message.Message) { a.overlay.hear(m) }
 
-// Show writes the video's current picture, with all that is known by its offset.
+// Show writes the video's current frame, annotated with everything that is known at its offset.
 func (a *Annotator) Show(video *capture.Video, offset float64) (err error) {
 	if a.writer == nil {
-		// Where the rate varies, the header gives its mean, at which pictures would be lost.
+		// If the frame rate varies, the header gives the mean rate. Writing at that rate would drop
+		// frames.
 		const jitter = 1.05
 		rate := video.Rate()
 		if a.peak > jitter*rate {
@@ -106,7 +108,7 @@ func (a *Annotator) Show(video *capture.Video, offset float64) (err error) {
 	return a.writer.Write(p, offset)
 }
 
-// Close finishes the video, as far as it was shown.
+// Close finishes the output file, which has the frames that were shown so far.
 func (a *Annotator) Close() error {
 	a.canvas.Close()
 	if a.writer == nil {

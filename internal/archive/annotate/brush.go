@@ -10,7 +10,7 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// brush paints on an upright colour picture, and never outside it.
+// brush paints on an upright colour picture, and clips to its bounds.
 type brush struct{ *vision.Picture }
 
 func (b brush) bounds() image.Rectangle { return image.Rect(0, 0, b.Width, b.Height) }
@@ -67,7 +67,7 @@ func (b brush) line(from, to r2.Vec, width float64, c color.RGBA, first, last fl
 	})
 }
 
-// tag puts text on a plate above a box, or as near to there as the picture has room.
+// tag draws text on a coloured background above a box, or as close to there as fits in the picture.
 func (b brush) tag(box image.Rectangle, text *image.Alpha, ink, plate color.RGBA, opacity float64) {
 	if box.Empty() {
 		return

@@ -16,10 +16,12 @@ import (
 const (
 	// trailSeconds is how long a trajectory takes to fade.
 	trailSeconds = 0.45
-	// glideSeconds is how fast a box follows its actor, which is placed only once a slice.
+	// glideSeconds is the time constant with which a drawn box follows its actor, whose position is
+	// updated only once a slice.
 	glideSeconds = 0.08
-	// trailsASlice is the most trajectories drawn of one actor, who stays visible behind them.
-	trailsASlice = 40
+	// trailsPerSlice limits the trajectories drawn for one actor, so that the actor stays visible
+	// behind them.
+	trailsPerSlice = 40
 )
 
 var (
@@ -41,16 +43,18 @@ type overlay struct {
 	drawn      float64 // the offset of the last picture
 }
 
-// mark is what is drawn of one actor.
+// mark is the drawing state of one actor.
 type mark struct {
 	zone  string
 	actor int
-	// box is where it moved at the offset seen, and shown where it is drawn.
+	// box is where the actor moved at the offset in seen. shown is where its box is currently
+	// drawn.
 	box, shown     vision.Region
 	seen           float64
-	speedX, speedY float64 // in pictures a second
+	speedX, speedY float64 // in picture widths and heights a second
 	trails         []trail
-	// window and event are its last moving window and its open event, if their Type is set.
+	// window is the actor's last moving window, and event is its open event. Each is valid only if
+	// its Type is set.
 	window, event message.Message
 }
 
@@ -88,13 +92,13 @@ func (o *overlay) observe(seen *observe.Observation) {
 			m = &mark{zone: zone, actor: motion.Actor, shown: motion.Box}
 			o.marks = append(o.marks, m)
 		} else if seconds := seen.Offset - m.seen; seconds > 0 {
-			const inertia = 0.6 // a box's edges jump about with the limbs
+			const inertia = 0.6 // smooths the speed, because a box's edges jump as the limbs move
 			m.speedX += (1 - inertia) * ((motion.Box.X+motion.Box.W/2-m.box.X-m.box.W/2)/seconds - m.speedX)
 			m.speedY += (1 - inertia) * ((motion.Box.Y+motion.Box.H/2-m.box.Y-m.box.H/2)/seconds - m.speedY)
 		}
 		m.box, m.seen = motion.Box, seen.Offset
 		m.trails = slices.DeleteFunc(m.trails, func(t trail) bool { return seen.Offset-t.offset > trailSeconds })
-		for i := motion.From; i < motion.To; i += 1 + motion.Count()/trailsASlice {
+		for i := motion.From; i < motion.To; i += 1 + motion.Count()/trailsPerSlice {
 			t := &seen.Trajectories[i]
 			m.trails = append(m.trails, trail{float64(t.X - t.DX), float64(t.Y - t.DY), float64(t.X), float64(t.Y), seen.Offset})
 		}
@@ -113,7 +117,8 @@ func (o *overlay) hear(told *message.Message) {
 		if m.event.ID == told.ID {
 			m.event = message.Message{}
 		}
-		// An event keeps its actor's number when it passes to another, whose box it then has.
+		// An event keeps its first actor's number when it moves to another actor, so find the
+		// current actor by its box.
 		if m.zone == told.Zone && m.window.Box == told.Box {
 			holder = m
 		}
@@ -123,10 +128,10 @@ func (o *overlay) hear(told *message.Message) {
 	}
 }
 
-// draw paints the picture at an offset. Events come last, to lie on top.
+// draw paints the overlay for an offset. Events are drawn last, so that they are on top.
 func (o *overlay) draw(b brush, offset float64) {
 	o.marks = slices.DeleteFunc(o.marks, func(m *mark) bool { return m.event.Type == "" && offset-m.seen > trailSeconds })
-	// The pen and the type grow with the picture.
+	// Line width and font size scale with the picture.
 	side := math.Sqrt(float64(b.Width * b.Height))
 	pen, typePixels := max(1, side/480), max(10, int(side/38))
 	for _, zone := range o.zones {
@@ -161,7 +166,7 @@ func (o *overlay) draw(b brush, offset float64) {
 	}
 }
 
-// colour is that of a mark's trajectories, with their opacity.
+// colour returns the colour and opacity of a mark's trajectories.
 func (o *overlay) colour(m *mark) (color.RGBA, float64) {
 	if m.event.Type == "" {
 		return light, 0.5
@@ -169,7 +174,7 @@ func (o *overlay) colour(m *mark) (color.RGBA, float64) {
 	return o.colours[m.event.Label], 0.9
 }
 
-// glide moves the drawn box for some seconds towards where the actor is by now.
+// glide advances the drawn box by the given seconds towards the actor's predicted position.
 func (m *mark) glide(offset, seconds float64) {
 	ahead, share := min(offset-m.seen, model.SliceSeconds)+glideSeconds, 1-math.Exp(-seconds/glideSeconds)
 	m.shown.X += share * (m.box.X + ahead*m.speedX - m.shown.X)

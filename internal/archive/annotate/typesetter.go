@@ -34,7 +34,7 @@ func newTypesetter() (*typesetter, error) {
 	own, err := font.ParseTTF(bytes.NewReader(gomedium.TTF))
 	return &typesetter{own: own, system: sync.OnceValue(func() *fontscan.FontMap {
 		fonts := fontscan.NewFontMap(log.New(io.Discard, "", 0))
-		_ = fonts.UseSystemFonts("") // without them, characters are spelled out
+		_ = fonts.UseSystemFonts("") // without system fonts, missing characters are shown as code points
 		fonts.SetQuery(fontscan.Query{Families: []string{fontscan.SansSerif}})
 		return fonts
 	})}, err
@@ -56,8 +56,8 @@ func (t *typesetter) ResolveFace(r rune) *font.Face {
 	return nil
 }
 
-// shape returns the runs of a text from left to right. A character that no font
-// has is spelled as its code point, so that labels can still be told apart.
+// shape returns the shaped runs of a text, from left to right. A character that no font has is
+// shown as its code point, so that labels can still be told apart.
 func (t *typesetter) shape(text string, pixels int) shaping.Line {
 	var runes []rune
 	for _, r := range text {
@@ -79,7 +79,7 @@ func (t *typesetter) shape(text string, pixels int) shaping.Line {
 	return slices.Concat(lines...)
 }
 
-// set returns the ink of a text of some size, with a margin.
+// set renders a text at a size in pixels, and returns it as an alpha mask with a margin.
 func (t *typesetter) set(text string, pixels int) *image.Alpha {
 	line, margin := t.shape(text, pixels), fixed.I(pixels/3)
 	width, ascent, descent := 2*margin, 0, 0
@@ -99,7 +99,7 @@ func (t *typesetter) set(text string, pixels int) *image.Alpha {
 	return ink
 }
 
-// trace adds a glyph's outline with its origin at a place.
+// trace adds a glyph's outline to the rasterizer, with its origin at (x, y).
 func trace(pen *vector.Rasterizer, outline font.GlyphOutline, x, y, scale float32) {
 	for _, s := range outline.Segments {
 		p := s.Args

@@ -1,5 +1,5 @@
-// Package destination checks, before the work that makes a file, that the file
-// can be written and that nothing of another kind would be lost.
+// Package destination checks an output path before the work that produces the file: the path must
+// be writable, and must not hold a file of a different kind.
 package destination
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 )
 
-// ForBundle reports a path that cannot be written, or that holds a file which is no bundle.
+// ForBundle returns an error if path cannot be written, or holds a file that is not a bundle.
 func ForBundle(path string) error {
 	return check(path, "a Kinetrace bundle", func(start []byte) bool {
 		_, err := bundle.Decode(start)
@@ -24,7 +24,7 @@ func ForBundle(path string) error {
 	})
 }
 
-// ForPage reports a path that cannot be written, or that holds a file which is no web page.
+// ForPage returns an error if path cannot be written, or holds a file that is not a web page.
 func ForPage(path string) error {
 	return check(path, "an HTML page", func(start []byte) bool {
 		return strings.HasPrefix(http.DetectContentType(start), "text/html")
@@ -50,7 +50,7 @@ func check(path, kind string, isOfKind func(start []byte) bool) error {
 	return pending.Cleanup()
 }
 
-// startOf returns as much of a file as tells its kind.
+// startOf returns enough of the start of a file to identify its kind.
 func startOf(path string) ([]byte, error) {
 	const sniffedBytes = 512
 	f, err := os.Open(path)

@@ -15,12 +15,13 @@ import (
 )
 
 const (
-	// A message about one camera may come burst times, and then once an interval.
+	// The same message about the same camera is logged up to burst times, and then once in each
+	// interval.
 	burst    = 10
 	interval = 30 * time.Second
-	// maxKinds bounds the memory of what has been said.
+	// maxKinds limits how many distinct messages the rate limiter remembers.
 	maxKinds = 1 << 14
-	// subjectKey is the attribute that tells whom a line is about.
+	// subjectKey is the attribute that names the camera that a line is about.
 	subjectKey = "camera"
 )
 
@@ -31,7 +32,7 @@ type Options struct {
 	Format string `yaml:"format"`
 }
 
-// Check reports a setting that is not known.
+// Check returns an error for an unknown level or format.
 func (o Options) Check() error {
 	if o.Level != "" && new(slog.Level).UnmarshalText([]byte(o.Level)) != nil {
 		return errors.New("level must be debug, info, warn or error")
@@ -42,7 +43,7 @@ func (o Options) Check() error {
 	return nil
 }
 
-// New returns a logger. The first line after some were left out says how many.
+// New returns a rate-limited logger. After lines were suppressed, the next one says how many.
 func New(w io.Writer, o Options) *slog.Logger {
 	level := slog.LevelInfo
 	_ = level.UnmarshalText([]byte(o.Level)) // leaves the default if there is none

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-func TestOneCamerasFloodIsLimitedCountedAndHidesNoOther(t *testing.T) {
+func TestRepeatedLinesAreLimitedAndCountedForEachCamera(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
 		log := New(&out, Options{Format: "json", Level: "warn"})

@@ -15,7 +15,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// Format is a way to print. It is the value of a flag.
+// Format is an output format. It can be used as a command-line flag.
 type Format string
 
 // The formats.
@@ -33,7 +33,7 @@ func (f *Format) String() string { return string(*f) }
 // Type names the values in a command's help.
 func (f *Format) Type() string { return "text|json|csv" }
 
-// Set takes a format's name.
+// Set sets the format from its name.
 func (f *Format) Set(name string) error {
 	switch format := Format(strings.ToLower(name)); format {
 	case Text, JSON, CSV:
@@ -103,7 +103,8 @@ func (p *Printer) text(m *message.Message) error {
 	return err
 }
 
-// Plain returns text in which no name can steer a terminal.
+// Plain replaces the control characters in text, so that a name cannot send escape sequences to a
+// terminal.
 func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
@@ -121,7 +122,7 @@ func (p *Printer) event(m *message.Message) error {
 		return nil
 	}
 	number := func(x float64) string { return strconv.FormatFloat(x, 'f', 3, 64) }
-	start, actor := "", "" // the start may have come before this printer
+	start, actor := "", "" // the event may have started before this printer did
 	if offset, seen := p.starts[m.ID]; seen {
 		start = number(offset)
 		delete(p.starts, m.ID)
@@ -130,15 +131,16 @@ func (p *Printer) event(m *message.Message) error {
 		actor = strconv.Itoa(m.Actor)
 	}
 	const stamp = "2006-01-02T15:04:05.000Z07:00"
-	return p.row(inert(m.Camera), inert(m.Zone), actor, inert(m.Label), number(m.Since), start, number(m.Offset),
+	return p.row(escapeFormulas(m.Camera), escapeFormulas(m.Zone), actor, escapeFormulas(m.Label), number(m.Since), start, number(m.Offset),
 		m.SinceTime.UTC().Format(stamp), m.Time.UTC().Format(stamp), number(m.Confidence),
-		number(m.Box[0]), number(m.Box[1]), number(m.Box[2]), number(m.Box[3]), inert(string(m.Reason)), inert(m.ID))
+		number(m.Box[0]), number(m.Box[1]), number(m.Box[2]), number(m.Box[3]), escapeFormulas(string(m.Reason)), escapeFormulas(m.ID))
 }
 
 func (p *Printer) row(cells ...string) error { return csv.NewWriter(p.w).WriteAll([][]string{cells}) }
 
-// inert keeps a spreadsheet from taking text for a formula, by an apostrophe in
-// front of it and after each separator that some spreadsheets split at.
-func inert(text string) string { return formula.ReplaceAllString(text, "$1'$2") }
+// escapeFormulas stops a spreadsheet from treating text as a formula. It puts an apostrophe before
+// a formula at the start of the text, or after any separator at which some spreadsheets split
+// cells.
+func escapeFormulas(text string) string { return formula.ReplaceAllString(text, "$1'$2") }
 
 var formula = regexp.MustCompile(`(^|[;\t\r\n])([ \f"]*[=+@-])`)

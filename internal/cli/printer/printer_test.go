@@ -20,8 +20,8 @@ import (
 
 var noon = time.Date(2030, 1, 2, 12, 0, 0, 0, time.UTC)
 
-// story is one event, among windows and statuses.
-func story(name string) []message.Message {
+// eventMessages returns the messages of one event, mixed with windows and statuses.
+func eventMessages(name string) []message.Message {
 	online := message.Message{Type: message.Status, Camera: name, Time: noon, State: message.Online}
 	ended := online
 	ended.State, ended.Detail, ended.Offset = message.Ended, "it is damaged", 9
@@ -54,13 +54,13 @@ func TestTextShowsStartsEndsAndChangesOfState(t *testing.T) {
 		at(2) + "      2.0 s  x/x #2  x starts (90%)\n" +
 		at(4) + "      4.0 s  x/x #2  x ends after 3.0 s (finished)\n" +
 		at(0) + "      9.0 s  x  ended: it is damaged\n"
-	if got := printed(t, printer.Text, story("x")); got != want {
+	if got := printed(t, printer.Text, eventMessages("x")); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 
-func TestANameCannotSteerTheTerminal(t *testing.T) {
-	got := printed(t, printer.Text, story("a\x1b[2J\r\n\u009b\x9b"))
+func TestANameCannotSendEscapeSequencesToTheTerminal(t *testing.T) {
+	got := printed(t, printer.Text, eventMessages("a\x1b[2J\r\n\u009b\x9b"))
 	if strings.ContainsAny(got, "\x1b\r\u009b") || strings.Contains(got, "\x9b") || strings.Count(got, "\n") != 4 {
 		t.Errorf("%q", got)
 	}
@@ -76,7 +76,7 @@ func TestJSONHasALineForEveryMessageEvenFromManyCameras(t *testing.T) {
 	var group sync.WaitGroup
 	for range cameras {
 		group.Go(func() {
-			for _, m := range story(name) {
+			for _, m := range eventMessages(name) {
 				if err := p.Print(&m); err != nil {
 					t.Error(err)
 				}
@@ -91,7 +91,7 @@ func TestJSONHasALineForEveryMessageEvenFromManyCameras(t *testing.T) {
 			t.Errorf("%q: %v", line, err)
 		}
 	}
-	if len(lines) != cameras*len(story(name)) {
+	if len(lines) != cameras*len(eventMessages(name)) {
 		t.Errorf("%d lines", len(lines))
 	}
 }
@@ -99,10 +99,10 @@ func TestJSONHasALineForEveryMessageEvenFromManyCameras(t *testing.T) {
 func TestCSVHasARowForEachEvent(t *testing.T) {
 	const header = "camera,zone,actor,label,since,start,end,since_time,end_time,confidence,x,y,w,h,reason,id\n"
 	const rest = ",4.000,2030-01-02T12:00:01.000Z,2030-01-02T12:00:04.000Z,0.900,0.100,0.200,0.300,0.400,finished,E1\n"
-	if got, want := printed(t, printer.CSV, story("a,b")), header+`"a,b","a,b",2,"a,b",1.000,2.000`+rest; got != want {
+	if got, want := printed(t, printer.CSV, eventMessages("a,b")), header+`"a,b","a,b",2,"a,b",1.000,2.000`+rest; got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
-	if got, want := printed(t, printer.CSV, story("x")[3:]), header+"x,x,2,x,1.000,"+rest; got != want {
+	if got, want := printed(t, printer.CSV, eventMessages("x")[3:]), header+"x,x,2,x,1.000,"+rest; got != want {
 		t.Errorf("without the start, got\n%swant\n%s", got, want)
 	}
 }
@@ -111,7 +111,7 @@ func TestNoCellIsAFormulaWhereverASpreadsheetSplits(t *testing.T) {
 	separators := regexp.MustCompile(`[;\t\r\n]`)
 	rapid.Check(t, func(t *rapid.T) {
 		name := rapid.StringOfN(rapid.SampledFrom([]rune("=+-@;,\t\r\n\" a")), 1, 8, -1).Draw(t, "name")
-		rows, err := csv.NewReader(strings.NewReader(printed(t, printer.CSV, story(name)))).ReadAll()
+		rows, err := csv.NewReader(strings.NewReader(printed(t, printer.CSV, eventMessages(name)))).ReadAll()
 		if err != nil || len(rows) != 2 {
 			t.Fatalf("rows %q, error %v", rows, err)
 		}
@@ -131,7 +131,7 @@ func TestAFailedWriteIsAnError(t *testing.T) {
 	for _, format := range []printer.Format{printer.Text, printer.JSON, printer.CSV} {
 		p, err := printer.New(closed, format)
 		if err == nil {
-			err = p.Print(&story("x")[0])
+			err = p.Print(&eventMessages("x")[0])
 		}
 		if !errors.Is(err, io.ErrClosedPipe) {
 			t.Errorf("%s: %v", format, err)

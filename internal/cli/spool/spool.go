@@ -1,5 +1,4 @@
-// Package spool buffers output, so that a reader who stops reading does not
-// stop the writer.
+// Package spool buffers output, so that a reader that stops reading does not block the writer.
 package spool
 
 import (
@@ -10,18 +9,18 @@ import (
 )
 
 const (
-	// limitBytes is what may wait: several minutes of a busy camera's JSON.
+	// limitBytes is the buffer's size: several minutes of a busy camera's JSON.
 	limitBytes = 1 << 20
-	// patience is how long Close waits for a reader once its context has ended.
-	patience = 2 * time.Second
+	// closeTimeout is how long Close waits for a reader once the writer is lossy.
+	closeTimeout = 2 * time.Second
 )
 
-// Writer passes writes on in order, from its own goroutine. A write is kept or
-// dropped whole. It is safe for concurrent use.
+// Writer forwards writes in order, from its own goroutine. Each write is either kept or dropped as
+// a whole. It is safe for concurrent use.
 type Writer struct {
-	patient context.Context
-	release func() bool
-	done    chan struct{}
+	lossless context.Context
+	release  func() bool
+	done     chan struct{}
 
 	mu      sync.Mutex
 	changed *sync.Cond
@@ -31,17 +30,18 @@ type Writer struct {
 	err     error
 }
 
-// New returns a writer that waits for room, and so loses nothing, until patient
-// ends. After that it drops what it has no room for. If w fails, failed is told once.
-func New(patient context.Context, w io.Writer, failed func(error)) *Writer {
-	s := &Writer{patient: patient, done: make(chan struct{})}
+// New returns a writer that blocks while its buffer is full, and so loses nothing, until the
+// context ends. After that it is lossy: it drops the writes that do not fit. If w fails, failed is
+// called once.
+func New(lossless context.Context, w io.Writer, failed func(error)) *Writer {
+	s := &Writer{lossless: lossless, done: make(chan struct{})}
 	s.changed = sync.NewCond(&s.mu)
-	s.release = context.AfterFunc(patient, func() { s.change(func() {}) })
+	s.release = context.AfterFunc(lossless, func() { s.change(func() {}) })
 	go s.drain(w, failed)
 	return s
 }
 
-// Lossy returns a writer that never waits.
+// Lossy returns a writer that never blocks, and drops the writes that do not fit.
 func Lossy(w io.Writer, failed func(error)) *Writer {
 	ended, end := context.WithCancel(context.Background())
 	end()
@@ -58,7 +58,7 @@ func (s *Writer) change(f func()) {
 // Write never fails.
 func (s *Writer) Write(p []byte) (int, error) {
 	s.change(func() {
-		for len(s.waiting) >= limitBytes && s.err == nil && s.patient.Err() == nil {
+		for len(s.waiting) >= limitBytes && s.err == nil && s.lossless.Err() == nil {
 			s.changed.Wait()
 		}
 		if len(s.waiting) >= limitBytes || s.err != nil {
@@ -98,16 +98,16 @@ func (s *Writer) drain(w io.Writer, failed func(error)) {
 	}
 }
 
-// Close waits until all is written, but only briefly once the writer is lossy.
+// Close waits until everything is written. If the writer is lossy, it waits at most closeTimeout.
 func (s *Writer) Close() {
 	defer s.release()
 	s.change(func() { s.closed = true })
 	select {
 	case <-s.done:
-	case <-s.patient.Done():
+	case <-s.lossless.Done():
 		select {
 		case <-s.done:
-		case <-time.After(patience):
+		case <-time.After(closeTimeout):
 		}
 	}
 }

@@ -37,7 +37,7 @@ func TestASlowReaderLosesNothingOrWholeWrites(t *testing.T) {
 	}
 }
 
-func TestAFailureIsToldAndStopsNoWriter(t *testing.T) {
+func TestAFailureIsReportedAndBlocksNoWriter(t *testing.T) {
 	r, w := io.Pipe()
 	_ = r.Close()
 	var told error

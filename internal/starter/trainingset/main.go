@@ -1,5 +1,5 @@
-// Command lessons renders the data set that the starter bundle is trained on
-// into a folder. `make starter` runs it.
+// Command trainingset renders the starter bundle's training set into a folder. `make starter` runs
+// it.
 package main
 
 import (
@@ -18,28 +18,28 @@ import (
 
 func main() {
 	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: lessons FOLDER")
+		fmt.Fprintln(os.Stderr, "usage: trainingset FOLDER")
 		os.Exit(2)
 	}
-	if err := write(context.Background(), os.Args[1], lessons()); err != nil {
-		fmt.Fprintln(os.Stderr, "lessons:", err)
+	if err := write(context.Background(), os.Args[1], examples()); err != nil {
+		fmt.Fprintln(os.Stderr, "trainingset:", err)
 		os.Exit(1)
 	}
 }
 
-// write renders lessons into a folder, on all cores, with a manifest labels.csv.
-func write(ctx context.Context, dir string, all []lesson) error {
+// write renders examples into a folder, on all cores, with a manifest labels.csv.
+func write(ctx context.Context, dir string, all []example) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	videos := make([]dataset.Video, len(all))
 	err := model.Parallel(ctx, len(all), func(i int) error {
-		l := all[i]
-		videos[i] = dataset.Video{Name: l.name + ".mp4", Rows: l.Truth()}
+		e := all[i]
+		videos[i] = dataset.Video{Name: e.name + ".mp4", Rows: e.Truth()}
 		for k := range videos[i].Rows {
-			videos[i].Rows[k].Label = l.label
+			videos[i].Rows[k].Label = e.label
 		}
-		return compress(filepath.Join(dir, videos[i].Name), l.Scene)
+		return compress(filepath.Join(dir, videos[i].Name), e.Scene)
 	})
 	if err != nil {
 		return err
@@ -51,7 +51,8 @@ func write(ctx context.Context, dir string, all []lesson) error {
 	return errors.Join(dataset.WriteManifest(manifest, videos), manifest.Close())
 }
 
-// compress writes a scene as H.264, whose artefacts are part of the lesson.
+// compress writes a scene as H.264, so that the training video has compression artefacts as real
+// video does.
 func compress(path string, s scene.Scene) error {
 	w, err := capture.NewWriter(path, s.FPS)
 	if err != nil {

@@ -11,20 +11,20 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
-func TestEveryLessonShowsItsAction(t *testing.T) {
-	for _, l := range lessons() {
-		if rows := l.Truth(); len(rows) != 1 {
-			t.Errorf("%s has the rows %+v", l.name, rows)
+func TestEveryExampleShowsItsAction(t *testing.T) {
+	for _, e := range examples() {
+		if rows := e.Truth(); len(rows) != 1 {
+			t.Errorf("%s has the rows %+v", e.name, rows)
 		}
 	}
 }
 
-func TestLessonsAreTheSameEachTimeAndUntaughtActionsAreBackground(t *testing.T) {
+func TestExamplesAreTheSameEachTimeAndUntaughtActionsAreBackground(t *testing.T) {
 	var videos [2][]byte
 	for i := range videos {
-		dir, all := t.TempDir(), lessons()
-		fall := slices.IndexFunc(all, func(l lesson) bool { return l.Performances[0].Action == scene.Falling })
-		if err := write(t.Context(), dir, []lesson{all[0], all[fall]}); err != nil {
+		dir, all := t.TempDir(), examples()
+		fall := slices.IndexFunc(all, func(e example) bool { return e.Performances[0].Action == scene.Falling })
+		if err := write(t.Context(), dir, []example{all[0], all[fall]}); err != nil {
 			t.Fatal(err)
 		}
 		set, err := dataset.Load(dir)
@@ -39,6 +39,6 @@ func TestLessonsAreTheSameEachTimeAndUntaughtActionsAreBackground(t *testing.T) 
 		}
 	}
 	if !bytes.Equal(videos[0], videos[1]) {
-		t.Error("a lesson differs when it is written again")
+		t.Error("an example differs when it is written again")
 	}
 }

@@ -6,30 +6,31 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// Flaws counts what must never be found among stored event messages.
+// Flaws counts the defects among stored event messages. All counts should be 0.
 type Flaws struct {
-	// Lost were printed and not stored. Doubled were stored again, as a second end
-	// is, and Disordered ones did not follow the one before in their event.
-	Lost, Doubled, Disordered int
+	// Lost messages were printed but not stored. Duplicated ones were stored more than once, which
+	// includes a second end. OutOfOrder ones do not follow the previous message of their event.
+	Lost, Duplicated, OutOfOrder int
 	// Unended counts starts without an end.
 	Unended int
-	// Trespassing were decided after another lease of their camera had been used, and are not marked as lapsed.
-	Trespassing int
+	// Unmarked messages were produced after a later lease of their camera had been used, but are
+	// not marked as lapsed.
+	Unmarked int
 }
 
-// Audit compares the stored event messages with those that were printed. In a
-// fleet, another node's end stands for the one that was printed.
+// Audit compares the stored event messages with those that were printed. In a fleet, an end that
+// another node stored counts in place of the printed one.
 func Audit(printed, stored []*message.Message) (f Flaws) {
 	seen, ended, next := map[string]bool{}, map[string]bool{}, map[string]int{}
 	for _, m := range stored {
 		if seen[m.Key()] || m.Type == message.End && ended[m.ID] {
-			f.Doubled++
+			f.Duplicated++
 			continue
 		}
 		seen[m.Key()] = true
 		if m.Seq != message.TakeoverSeq {
 			if m.Seq != next[m.ID] {
-				f.Disordered++
+				f.OutOfOrder++
 			}
 			next[m.ID] = m.Seq + 1
 		}
@@ -46,7 +47,7 @@ func Audit(printed, stored []*message.Message) (f Flaws) {
 			f.Unended++
 		}
 	}
-	f.Trespassing = trespassing(printed, stored)
+	f.Unmarked = trespassing(printed, stored)
 	return f
 }
 

@@ -15,12 +15,12 @@ func TestAuditFindsEachFlaw(t *testing.T) {
 		t.Errorf("a whole event has %+v", got)
 	}
 	stored := slices.Concat(event[:1], event[:1], natstest.Event("hall", 0)[1:])
-	if got, want := Audit(event, stored), (Flaws{Lost: 2, Doubled: 1, Disordered: 1, Unended: 1}); got != want {
+	if got, want := Audit(event, stored), (Flaws{Lost: 2, Duplicated: 1, OutOfOrder: 1, Unended: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
-func TestAuditTakesOneEndFromEitherNodeOfAFleet(t *testing.T) {
+func TestAuditAcceptsOneEndFromEitherNodeOfAFleet(t *testing.T) {
 	event := natstest.Event("door", 1)
 	takeover := event[0].RecoveredEnd()
 	takeover.Seq = message.TakeoverSeq
@@ -30,7 +30,7 @@ func TestAuditTakesOneEndFromEitherNodeOfAFleet(t *testing.T) {
 	}
 	successor := natstest.Status("door", message.Connecting)
 	successor.Epoch, event[1].Time = 2, successor.Time.Add(time.Second)
-	if got, want := Audit([]*message.Message{successor}, append(late, event[2])), (Flaws{Doubled: 1, Trespassing: 1}); got != want {
+	if got, want := Audit([]*message.Message{successor}, append(late, event[2])), (Flaws{Duplicated: 1, Unmarked: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	event[1].Lapsed = true

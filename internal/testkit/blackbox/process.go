@@ -1,5 +1,5 @@
-// Package blackbox runs a recognizer as a process and observes it from outside, for
-// tests and for the soak. What it says of processes needs Linux.
+// Package blackbox runs a recognizer as a process and observes it from outside, for tests and for
+// the soak. Its process statistics need Linux.
 package blackbox
 
 import (
@@ -67,7 +67,7 @@ func Start(ctx context.Context, keep func(*message.Message) bool, program string
 	return p, nil
 }
 
-// Messages returns those that have been printed.
+// Messages returns the messages that have been printed so far.
 func (p *Process) Messages() []*message.Message {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -87,7 +87,7 @@ func (p *Process) Status(camera string) *message.Message {
 // Signal sends a signal.
 func (p *Process) Signal(s os.Signal) error { return p.command.Process.Signal(s) }
 
-// Wait waits for the exit. A line that is no message is an error too.
+// Wait waits for the process to exit. It also returns an error if a printed line was not a message.
 func (p *Process) Wait() error {
 	<-p.done
 	return p.err
@@ -105,7 +105,7 @@ func (p *Process) URL() string {
 
 var signingIn = regexp.MustCompile(`/#token=(\w+)`)
 
-// Token returns the one in the web page's logged link, or "" if there is none.
+// Token returns the token in the logged link to the web page, or "" if there is none.
 func (p *Process) Token() string {
 	if found := signingIn.FindStringSubmatch(p.Log.String()); found != nil {
 		return found[1]
@@ -148,9 +148,9 @@ func (p *Process) Family() (parent procfs.Proc, workers map[string]procfs.Proc, 
 	return parent, workers, err
 }
 
-// Usage is what some processes hold.
+// Usage is the resource usage of a set of processes.
 type Usage struct {
-	// Megabytes is the proportional set size. Own is its part that is not files,
+	// Megabytes is the proportional set size. Own is the part of it that is not backed by files,
 	// and so does not depend on what else is running.
 	Megabytes, Own       float64
 	Descriptors, Threads int

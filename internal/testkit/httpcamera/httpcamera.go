@@ -13,13 +13,13 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// JPEGVideo is pictures that are played round and round in real time.
+// JPEGVideo is a sequence of JPEG frames that plays in a loop, in real time.
 type JPEGVideo struct {
 	Pictures  [][]byte
 	FrameTime time.Duration
 }
 
-// Render returns a clip of a scene's every nth frame.
+// Render returns a video of every nth frame of a scene.
 func Render(s scene.Scene, nth int) (JPEGVideo, error) {
 	c := JPEGVideo{FrameTime: time.Duration(float64(nth) / s.FPS * float64(time.Second))}
 	renderer := scene.NewRenderer(s)
@@ -34,8 +34,8 @@ func Render(s scene.Scene, nth int) (JPEGVideo, error) {
 	return c, nil
 }
 
-// Stream serves Motion JPEG from the clip's start, in parts of a content type.
-// With chunked transfer encoding, each picture ends a chunk.
+// Stream serves the video from its start as Motion JPEG, with partType as each part's content type.
+// With chunked transfer encoding, each frame ends a chunk.
 func (c JPEGVideo) Stream(partType string, chunked bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "multipart/x-mixed-replace;boundary=frame")

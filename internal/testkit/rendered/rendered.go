@@ -14,7 +14,7 @@ import (
 // Size is that of the rendered pictures.
 var Size = image.Pt(160, 120)
 
-// Render writes some clips of each action with their manifest, and returns the folder.
+// Render writes clipsEach clips of each action, with their manifest, and returns the folder.
 func Render(tb testing.TB, clipsEach int, actions ...scene.Action) string {
 	tb.Helper()
 	dir := tb.TempDir()

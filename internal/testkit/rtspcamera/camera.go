@@ -32,12 +32,12 @@ const (
 	Refusing      // it refuses the password
 )
 
-// Camera is an RTSP server that plays its clip to each client from the start.
+// Camera is an RTSP server that plays its video to each client from the start.
 type Camera struct {
 	Faults
 	// Plays counts the clients that have begun to play.
 	Plays atomic.Int64
-	// Logins counts the descriptions that were asked for with a login, right or wrong.
+	// Logins counts the DESCRIBE requests that had a login, right or wrong.
 	Logins atomic.Int64
 
 	settings Settings
@@ -51,7 +51,7 @@ type Camera struct {
 	held  []net.Conn // that are never answered
 }
 
-// Settings say how a camera is logged in to.
+// Settings are a camera's authentication settings.
 type Settings struct {
 	Password string
 	// Methods are offered in this order. The default is Basic, and Digest with MD5.
@@ -94,7 +94,7 @@ func (c *Camera) URL() string {
 	return scheme + "://" + c.server.NetListener().Addr().String() + "/stream"
 }
 
-// Change cuts the clients off, and sets what the next ones get.
+// Change disconnects all clients, and sets the video and mode for later ones.
 func (c *Camera) Change(video *H264Video, mode Mode) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -104,8 +104,8 @@ func (c *Camera) Change(video *H264Video, mode Mode) {
 	c.video, c.mode, c.conns = video, mode, nil
 }
 
-// gate keeps connections from the server while the camera is dead or silent. It
-// keeps the port too, which another test could otherwise take.
+// gate is a listener that withholds connections from the server while the camera is dead or silent.
+// The port stays open, so that another test cannot take it.
 type gate struct {
 	net.Listener
 	camera *Camera
@@ -141,7 +141,7 @@ type handler struct{ *Camera }
 type client struct {
 	video  *H264Video
 	stream *gortsplib.ServerStream
-	asked  bool // to play, and not yet answered
+	asked  bool // PLAY was requested, and not yet answered
 	ctx    context.Context
 	stop   context.CancelFunc
 }
@@ -180,7 +180,7 @@ func (h handler) OnPlay(x *gortsplib.ServerHandlerOnPlayCtx) (*base.Response, er
 	return &base.Response{StatusCode: base.StatusOK}, nil
 }
 
-// OnResponse starts the clip once the session is ready for its first frame.
+// OnResponse starts the video once the session is ready for its first frame.
 func (h handler) OnResponse(conn *gortsplib.ServerConn, _ *base.Response) {
 	c := clientOf(conn)
 	if c == nil || !c.asked {

@@ -1,4 +1,5 @@
-// Package rtspcamera plays H.264 video as a camera on loopback that can misbehave.
+// Package rtspcamera plays H.264 video as an RTSP camera on loopback, with faults that a test can
+// inject.
 package rtspcamera
 
 import (
@@ -24,7 +25,7 @@ const ticksPerSecond = 90000
 type H264Video struct {
 	// FrameTime is the time from one frame to the next, which is 40 ms unless it is changed.
 	FrameTime time.Duration
-	// First is the frame at which a camera begins to play it.
+	// First is the frame at which a camera starts playing.
 	First int
 
 	frames   [][][]byte
@@ -57,7 +58,7 @@ func ReadH264(path string) (*H264Video, error) {
 	return c, nil
 }
 
-// Describe returns a new description of a stream of the clip.
+// Describe returns a new RTSP session description for the video.
 func (c *H264Video) Describe() *description.Session {
 	return &description.Session{Medias: []*description.Media{{Type: description.MediaTypeVideo, Formats: []format.Format{c.format()}}}}
 }
@@ -74,8 +75,8 @@ type Faults struct {
 	Jump atomic.Int64
 }
 
-// Play sends the clip round and round in real time, from a frame on, until ctx
-// ends or send fails.
+// Play sends the video in a loop and in real time, starting at frame first, until ctx ends or send
+// fails.
 func (c *H264Video) Play(ctx context.Context, first int, faults *Faults, send func(*rtp.Packet) error) error {
 	encoder, err := c.format().CreateEncoder()
 	if err != nil {
