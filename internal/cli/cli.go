@@ -17,15 +17,15 @@ import (
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
-// UsageError is a mistake on the command line that only a command can see.
+// UsageError is a mistake on the command line that a command finds after cobra has parsed the flags.
 type UsageError struct{ error }
 
 // Usagef returns a [UsageError].
 func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
 // Run runs a program, and returns its exit status: 0 done, 1 failed, 2 wrong
-// usage. The first Ctrl-C or SIGTERM ends the command's context, and the second
-// the process.
+// usage. The first Ctrl-C or SIGTERM cancels the command's context, and the second
+// kills the process.
 func Run(root *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -79,7 +79,7 @@ func Release() string {
 }
 
 func version() string {
-	return fmt.Sprintf("%s, OpenCV %s, %s kernels", Release(), capture.Version(), kernel.Name())
+	return fmt.Sprintf("%s, OpenCV %s, %s kernels, FFmpeg hooks %s", Release(), capture.Version(), kernel.Name(), capture.HooksStatus())
 }
 
 // Notes prints what the user should know on standard error.

@@ -57,7 +57,7 @@ func recognise(t *testing.T, b *bundle.Bundle, path string, format capturetest.F
 
 func TestTheSameSceneGivesTheSameEventsHoweverItWasSaved(t *testing.T) {
 	if runtime.GOOS != "linux" {
-		t.Skip("some of the formats need FFmpeg to be tapped, which it is only on Linux")
+		t.Skip("some of the formats need the FFmpeg hooks, which work only on Linux")
 	}
 	b, err := demo.Teach(t.Context(), 16, func(float64) {})
 	must(t, err)

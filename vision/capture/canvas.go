@@ -11,11 +11,11 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// jpegQuality keeps the texture that optical flow needs.
+// jpegQuality is high enough to keep the fine texture that motion analysis needs.
 const jpegQuality = 80
 
 // Canvas holds a copy of a picture as it is meant to be seen: in colour, upright,
-// with square pixels, and with the even sides that encoders need.
+// with square pixels, and with an even width and height, which encoders need.
 type Canvas struct {
 	// Mat has the picture in blue, green and red, and may be drawn on.
 	Mat   gocv.Mat
@@ -67,8 +67,7 @@ func (c *Canvas) Set(p *vision.Picture) error {
 	return err
 }
 
-// Fit is Set for a picture that is to be shrunk until neither side is longer
-// than a number of pixels.
+// Fit is like Set, but shrinks the picture until neither side is longer than side pixels.
 func (c *Canvas) Fit(p *vision.Picture, side int) error {
 	_, upright := p.Upright()
 	height := min(float64(upright), float64(side), float64(side)/p.Aspect())
@@ -80,7 +79,7 @@ func (c *Canvas) Fit(p *vision.Picture, side int) error {
 	return c.Set(p)
 }
 
-// Size is that of the canvas in pixels.
+// Size returns the canvas's size in pixels.
 func (c *Canvas) Size() image.Point { return image.Pt(c.Mat.Cols(), c.Mat.Rows()) }
 
 // Picture returns the canvas's own pixels, which are valid until the next Set.

@@ -1,5 +1,5 @@
-// Package capture decodes files, cameras and URLs with gocv. Advancing to a
-// picture and converting it are apart, so that a picture which is not analysed
+// Package capture decodes files, cameras and URLs with gocv. Decoding a
+// picture and converting it are separate steps, so a picture that is not analysed
 // costs only its decoding.
 package capture
 
@@ -28,21 +28,21 @@ var (
 const (
 	// KeyFrameWait is how long a stream may take to bring its first key frame.
 	KeyFrameWait = 22 * time.Second
-	// ratePictures is how many a file may show before it must have told its rate.
-	// They are too few for an event.
+	// ratePictures is how many pictures of a file may be read before its rate must
+	// be known. That is too few to raise an event at a wrongly guessed rate.
 	ratePictures = 8
 )
 
-// Corrections are what a user knows of a source, and the source does not say.
+// Corrections are facts about a source that the user supplies, because the source does not.
 type Corrections struct {
 	// FPS is the rate of a video without timestamps, or 0. See [CheckRate].
 	FPS float64 `json:"fps,omitempty"`
 	// Turns counts the clockwise quarter turns that put the picture upright,
-	// after any that the source itself asks for.
+	// after any rotation in the source's own metadata.
 	Turns int `json:"turns,omitempty"`
 }
 
-// kind tells sources apart.
+// kind is the type of a source.
 type kind int
 
 const (
@@ -56,12 +56,13 @@ type Video struct {
 	kind            kind
 	capture         *gocv.VideoCapture
 	mat             gocv.Mat
-	tap             tap
+	hooked          bool // whether it is read through the FFmpeg hooks
+	hooks           hooks
 	header          header
 	clock           clock
 	picture, colour vision.Picture
-	turns           int       // that the user asks for
-	errors          int       // in the input so far
+	turns           int       // quarter turns that the user asked for
+	errors          int       // found in the input so far
 	began           time.Time // when it was opened
 }
 
@@ -80,20 +81,17 @@ func (v *Video) Next() (float64, error) {
 		}
 		return v.clock.next(v.capture.Get(gocv.VideoCapturePosMsec)/1000, 0), nil
 	}
-	// This many packets in a row that cannot be decoded end a stream, unless it is
-	// waiting for its first key frame. They end a file too where its end cannot be told from them.
+	// Give up after this many undecodable packets in a row. With the hooks, which can
+	// tell damage from the end of the input, there is no such limit for a file, or
+	// for a stream that is waiting for its first key frame.
 	const damagedPackets = 250
 	joining := func() bool { return v.kind == network && v.clock.pictures == 0 && time.Since(v.began) < KeyFrameWait }
-	for failed := 0; failed < damagedPackets || v.header.tapped && (v.kind == file || joining()); failed++ {
-		var err error
-		s := v.tap.grab(func() { err = v.capture.Grab(1) })
+	for failed := 0; failed < damagedPackets || v.hooked && (v.kind == file || joining()); failed++ {
+		s, err := v.grab()
 		if err != nil {
 			return 0, errors.New("the decoder failed")
 		}
-		if !v.header.tapped {
-			s = v.untappedStep()
-		}
-		if v.errors += s.complaints; s.decoded && (s.whole || !joining()) {
+		if v.errors += s.errors; s.decoded && (s.complete || !joining()) {
 			v.errors = max(v.errors, failed)
 			seconds := v.clock.next(s.stamp, s.rate)
 			if v.kind == file && v.clock.pictures >= ratePictures && v.clock.guessing() {
@@ -108,8 +106,18 @@ func (v *Video) Next() (float64, error) {
 	return 0, io.EOF
 }
 
-// Picture returns the picture that Next decoded in the form that costs least,
-// which is mostly grey. It is valid until the next call.
+// grab makes one attempt to decode a picture.
+func (v *Video) grab() (s step, err error) {
+	if v.hooked {
+		s = v.hooks.grab(func() { err = v.capture.Grab(1) })
+		return s, err
+	}
+	err = v.capture.Grab(1)
+	return v.openCVStep(), err
+}
+
+// Picture returns the picture that Next decoded, in its cheapest form, which is
+// usually grey. It is valid until the next call.
 func (v *Video) Picture() (*vision.Picture, error) { return v.convert(&v.picture, false) }
 
 // Colour converts the picture that Next decoded to blue, green and red. It is
@@ -118,10 +126,10 @@ func (v *Video) Colour() (*vision.Picture, error) { return v.convert(&v.colour, 
 
 func (v *Video) convert(p *vision.Picture, colour bool) (*vision.Picture, error) {
 	var err error
-	if v.header.tapped {
-		err = v.tap.picture(p, colour)
+	if v.hooked {
+		err = v.hooks.picture(p, colour)
 	} else {
-		err = v.untappedPicture(p)
+		err = v.openCVPicture(p)
 	}
 	if err != nil {
 		return nil, err
@@ -130,7 +138,7 @@ func (v *Video) convert(p *vision.Picture, colour bool) (*vision.Picture, error)
 	return p, nil
 }
 
-// Probe reads as much of a file as shows that it can be played, and returns its
+// Probe reads just enough of a file to show that it can be played, and returns its
 // first picture's geometry. Its errors include [ErrNotVideo] and [ErrNoRate].
 func (v *Video) Probe() (vision.Geometry, error) {
 	if _, err := v.Next(); err != nil {
@@ -154,7 +162,8 @@ func (v *Video) Each(ctx context.Context, visit func(time float64) error) error 
 		switch {
 		case errors.Is(err, io.EOF) && v.clock.pictures == 0:
 			return ErrNotVideo
-		case errors.Is(err, io.EOF) && v.clock.pictures == 1 && v.kind == file && v.Damage() == "":
+		case errors.Is(err, io.EOF) && v.clock.pictures == 1 && v.kind == file && (v.Damage() == "" || !v.hooked):
+			// Without the hooks, a song's cover art looks like a truncated video.
 			return fmt.Errorf("a still picture: %w", ErrNotVideo)
 		case errors.Is(err, io.EOF):
 			return nil
@@ -168,10 +177,10 @@ func (v *Video) Each(ctx context.Context, visit func(time float64) error) error 
 	return ctx.Err()
 }
 
-// Rate is the number of pictures a second, by the header and then by the latest timestamps.
+// Rate returns the pictures per second: at first the header's, later an average over recent timestamps.
 func (v *Video) Rate() float64 { return 1 / v.clock.period }
 
-// Guessing reports whether the times so far rest on neither timestamps nor a stated rate.
+// Guessing reports whether the times so far are guesses, for lack of both timestamps and a stated rate.
 func (v *Video) Guessing() bool { return v.clock.guessing() }
 
 // Stamped reports whether the times so far are the source's own timestamps.
@@ -193,12 +202,12 @@ func (v *Video) Truncated() bool { return v.header.truncated }
 
 // Damage describes what was wrong with a file that has been read to its end, or is "".
 func (v *Video) Damage() string {
-	// A header's length is rounded, and may include sound that outlasts the pictures.
+	// A header's length is rounded, and may include audio that runs longer than the video.
 	const slackSeconds, slackShare = 0.6, 0.03
 	h := v.header
 	short := h.seconds-v.Duration() > slackSeconds+slackShare*h.seconds
 	switch {
-	case h.truncated || short && (h.binding || v.errors > 0):
+	case h.truncated || short && (h.exactLength || v.errors > 0):
 		return fmt.Sprintf("it ends after %.1f s of the %.1f s in its header, and may be truncated", v.Duration(), h.seconds)
 	case v.errors > 0:
 		return fmt.Sprintf("it is damaged: the decoder met %d errors", v.errors)
@@ -208,7 +217,7 @@ func (v *Video) Damage() string {
 
 // Close releases the decoder, and the last picture with it.
 func (v *Video) Close() {
-	v.tap.close()
+	v.hooks.close()
 	_ = v.mat.Close() // neither can fail
 	_ = v.capture.Close()
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // clock turns a source's timestamps into a time that starts at 0 and always
-// advances. It trusts timestamps where they advance, and otherwise counts pictures.
+// advances. It uses timestamps while they advance, and otherwise counts pictures.
 type clock struct {
 	period   float64 // seconds between pictures, as last seen
 	origin   float64 // the timestamp of time 0
@@ -20,12 +20,12 @@ type clock struct {
 }
 
 const (
-	// A rate outside these, in pictures a second, is nonsense.
+	// A rate outside this range, in pictures a second, is treated as unknown.
 	lowestRate, highestRate = 1, 480
-	// usualRate stands in for it until timestamps tell, or the clock is found to be guessing.
+	// usualRate is assumed while the rate is unknown.
 	usualRate = 25
-	// longestPauseSeconds is the largest step of a timestamp that is a pause in
-	// the recording, and not the start of another clock.
+	// longestPauseSeconds is the largest jump in timestamps that counts as a pause in
+	// the recording. A larger one means that the source's clock was reset.
 	longestPauseSeconds = 3600
 )
 
@@ -36,17 +36,17 @@ func newClock(headerRate float64) clock {
 	return clock{period: 1 / headerRate, stated: true}
 }
 
-// give sets the rate for pictures that have no usable timestamps. Zero sets none.
+// give sets the rate for pictures that have no usable timestamps. Zero means that the user gave none.
 func (c *clock) give(rate float64) {
 	if c.given = rate; rate > 0 && !c.stated {
 		c.period, c.stated = 1/rate, true
 	}
 }
 
-// guessing reports whether nothing has told the rate so far.
+// guessing reports whether the rate is still unknown.
 func (c *clock) guessing() bool { return !c.trusted && !c.stated }
 
-// CheckRate reports a number of frames a second that no video has. Zero stands for none.
+// CheckRate returns an error for an implausible frame rate. Zero, which means not set, is accepted.
 func CheckRate(rate float64) error {
 	if rate != 0 && !plausible(rate) {
 		return fmt.Errorf("%g frames a second are not between %d and %d", rate, lowestRate, highestRate)
@@ -60,7 +60,7 @@ func plausible(rate float64) bool { return rate >= lowestRate && rate <= highest
 // NaN, and the rate that its codec gives may be 0.
 func (c *clock) next(stamp, codecRate float64) float64 {
 	time, advanced := stamp-c.origin, stamp-c.stamp
-	// Some containers make their timestamps from the header's rate, even if that is nonsense.
+	// Some containers compute their timestamps from the header's rate, even if that is nonsense.
 	c.trusted = c.trusted || c.pictures > 0 && advanced >= 1.0/highestRate
 	if rate := cmp.Or(c.given, codecRate); math.IsNaN(stamp) && !c.trusted && plausible(rate) {
 		c.period, c.stated = 1/rate, true

@@ -3,27 +3,16 @@ package capture_test
 import (
 	"math"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
-// The test runs itself again, with a library in front of the kernel that plays a camera's driver.
+// The test runs itself again, with a preloaded library that imitates a camera's driver.
 func TestAWebcamIsReadThroughV4L2InTheModeThatIsAskedFor(t *testing.T) {
 	if !strings.HasSuffix(os.Getenv("LD_PRELOAD"), "webcam.so") {
-		library := filepath.Join(t.TempDir(), "webcam.so")
-		out, err := exec.CommandContext(t.Context(), "cc", "-shared", "-fPIC", "-o", library, "testdata/webcam.c", "-ldl").CombinedOutput()
-		if err == nil {
-			child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-			child.Env = append(os.Environ(), "LD_PRELOAD="+library)
-			out, err = child.CombinedOutput()
-		}
-		if err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
+		rerun(t, os.Args[0], "^"+t.Name()+"$", "LD_PRELOAD="+compile(t, "webcam.so", "testdata/webcam.c"))
 		return
 	}
 	video, err := capture.OpenDevice("/dev/zero", capture.Mode{Width: 320, Height: 240, Format: "GREY"}, 15)

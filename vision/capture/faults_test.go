@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -19,10 +18,21 @@ import (
 	"github.com/kinetrace/kinetrace/vision/capture/capturetest"
 )
 
-func needTaps(t *testing.T) {
+func needHooks(t *testing.T) {
 	t.Helper()
-	if runtime.GOOS != "linux" {
-		t.Skip("FFmpeg is tapped only on Linux")
+	if !capture.HooksOn() {
+		t.Skip("it needs the FFmpeg hooks, which are " + capture.HooksStatus())
+	}
+}
+
+// rerun runs the tests that match a pattern in a child process. They must pass and print nothing.
+func rerun(t *testing.T, program, pattern string, env ...string) {
+	t.Helper()
+	child := exec.CommandContext(t.Context(), program, "-test.run="+pattern, "-test.skip=^TestFallback")
+	child.Env = append(os.Environ(), env...)
+	out, err := child.CombinedOutput()
+	if printed, _, _ := strings.Cut(string(out), "PASS\n"); err != nil || printed != "" {
+		t.Errorf("%v\n%s", err, out)
 	}
 }
 
@@ -36,7 +46,7 @@ func write(t *testing.T, dir, name, content string) string {
 }
 
 func TestFaultyFileIsUsedAsFarAsItGoesAndReported(t *testing.T) {
-	needTaps(t)
+	needHooks(t)
 	path := source(t)
 	for name, arguments := range map[string]string{
 		"a.mp4": capturetest.H264 + "-g 10 -movflags faststart", "a.mkv": capturetest.H264 + "-g 10", "a.flv": capturetest.H264 + "-g 10",
@@ -69,10 +79,9 @@ func TestFaultyFileIsUsedAsFarAsItGoesAndReported(t *testing.T) {
 }
 
 func TestFaultyInputIsRefusedWithItsNameAndCause(t *testing.T) {
-	needTaps(t)
 	dir := t.TempDir()
 	made := func(arguments, name string) string { return capturetest.FFmpeg(t, "", "-f lavfi -i "+arguments, name) }
-	// The lists point at a video that can be read, beside them.
+	// The playlists point at this readable video in the same folder.
 	if err := os.Rename(made("testsrc=d=1"+capturetest.H264, "a.ts"), filepath.Join(dir, "other.ts")); err != nil {
 		t.Fatal(err)
 	}
@@ -113,17 +122,16 @@ func TestFaultyInputIsRefusedWithItsNameAndCause(t *testing.T) {
 }
 
 func TestFaultyURLGivesItsReasonAndNoPassword(t *testing.T) {
-	needTaps(t)
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
 	_, err := capture.OpenURL(strings.Replace(server.URL, "://", "://admin:hunter2@", 1), nil, 10*time.Second)
-	if err == nil || !strings.Contains(err.Error(), "404") || strings.Contains(err.Error(), "hunter2") {
+	// Only the hooks can see the reason.
+	if err == nil || strings.Contains(err.Error(), "404") != capture.HooksOn() || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("the error is %v", err)
 	}
 }
 
 func TestUploadsAndCamerasAreReadByFewDemuxers(t *testing.T) {
-	needTaps(t)
 	for name, common := range map[string]bool{"a.mkv": true, "a.flv": true, "a.ts": true, "a.nut": false, "a.wtv": false, "a.mxf": false, "a.rm": false} {
 		path := capturetest.FFmpeg(t, "", "-f lavfi -i testsrc=s=64x48:d=1", name)
 		server := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(path))))
@@ -135,20 +143,14 @@ func TestUploadsAndCamerasAreReadByFewDemuxers(t *testing.T) {
 			return err == nil
 		}
 		upload, camera := opens(capture.OpenUpload(path)), opens(capture.OpenURL(server.URL+"/"+name, nil, time.Minute))
-		if file := opens(capture.OpenFile(path)); !file || upload != common || camera != common {
+		if file := opens(capture.OpenFile(path)); file != (common || capture.HooksOn()) || upload != common || camera != common {
 			t.Errorf("%s opens as a file: %t, as an upload: %t, as a camera: %t", name, file, upload, camera)
 		}
 	}
 }
 
-func TestNothingIsPrintedOfFaults(t *testing.T) {
-	needTaps(t)
-	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestFaulty")
-	child.Env = append(os.Environ(), "OPENCV_FFMPEG_DEBUG=1", "OPENCV_FFMPEG_LOGLEVEL=48")
-	out, err := child.CombinedOutput()
-	if printed, _, _ := strings.Cut(string(out), "PASS\n"); err != nil || printed != "" {
-		t.Errorf("%v\n%s", err, out)
-	}
+func TestTheLibrariesPrintNothingAboutFaultyInput(t *testing.T) {
+	rerun(t, os.Args[0], "^TestFaulty", "OPENCV_FFMPEG_DEBUG=1", "OPENCV_FFMPEG_LOGLEVEL=48")
 }
 
 func TestAFileMayHaveAnyName(t *testing.T) {
@@ -182,11 +184,11 @@ func TestWholeRealVideosAreNotCalledDamaged(t *testing.T) {
 	}
 }
 
-func TestSpoiledBytesInAnyFormatGivePicturesOrAnError(t *testing.T) {
-	needTaps(t)
+func TestCorruptedBytesInAnyFormatGivePicturesOrAnError(t *testing.T) {
+	needHooks(t)
 	path := source(t)
 	for _, format := range capturetest.Formats() {
-		// These take every path from a decoded frame to a picture.
+		// Between them, these formats cover every code path from a decoded frame to a picture.
 		if !slices.Contains([]string{"mirrored.mp4", "size-and-depth-change.ts", "raw.mjpeg", "mpeg4.avi", "vp9.webm"}, format.Name) {
 			continue
 		}

@@ -30,14 +30,14 @@ func source(tb testing.TB) string {
 	return path
 }
 
-// played is what came of a file.
+// played is the result of reading a file.
 type played struct {
 	frames   []vision.Frame
 	duration float64
 	damage   string
 }
 
-// play reads a file to its end, in colour or as it costs least.
+// play reads a file to its end, in colour or in the decoder's cheapest form.
 func play(tb testing.TB, path string, colour bool) (played, error) {
 	tb.Helper()
 	return playCorrected(tb, path, colour, capture.Corrections{})
@@ -97,8 +97,13 @@ func difference(a, b vision.Frame) float64 {
 // alike is the difference that compression and scaling may make.
 const alike = 2.5
 
+// misreadWithoutHooks lists the formats for which docs/video.md says that OpenCV alone is wrong.
+var misreadWithoutHooks = []string{
+	"mirrored.mp4", "size-and-depth-change.ts", "fragments.mp4", "variable-rate.mp4", "full-range.webm",
+	"late.mkv", "long-sound-first.mkv", "long-sound-first.mov",
+}
+
 func TestEveryFormatShowsTheSourcesPicturesAtTheirTimes(t *testing.T) {
-	needTaps(t)
 	path := source(t)
 	truth := mustPlay(t, path, false).frames
 	if d := difference(truth[20], truth[22]); d < alike {
@@ -107,6 +112,9 @@ func TestEveryFormatShowsTheSourcesPicturesAtTheirTimes(t *testing.T) {
 	for _, format := range capturetest.Formats() {
 		t.Run(format.Name, func(t *testing.T) {
 			t.Parallel()
+			if slices.Contains(misreadWithoutHooks, format.Name) {
+				needHooks(t)
+			}
 			saved := format.Save(t, path)
 			if _, err := play(t, saved, false); errors.Is(err, capture.ErrNoRate) != (format.FPS != 0) {
 				t.Errorf("with no rate given, the error is %v", err)
@@ -135,7 +143,7 @@ func TestEveryFormatShowsTheSourcesPicturesAtTheirTimes(t *testing.T) {
 }
 
 func TestAVideoIsTurnedAndMirroredAsFFmpegShowsIt(t *testing.T) {
-	needTaps(t)
+	needHooks(t)
 	path := capturetest.FFmpeg(t, source(t), "-i IN -frames:v 2"+capturetest.H264+"-movflags faststart", "shown.mp4")
 	for _, m := range [][4]int32{
 		{1, 0, 0, 1}, {0, 1, -1, 0}, {-1, 0, 0, -1}, {0, -1, 1, 0}, {-1, 0, 0, 1}, {1, 0, 0, -1}, {0, 1, 1, 0}, {0, -1, -1, 0},
@@ -150,8 +158,7 @@ func TestAVideoIsTurnedAndMirroredAsFFmpegShowsIt(t *testing.T) {
 	}
 }
 
-func TestTurnsComeOnTopOfTheVideosOwn(t *testing.T) {
-	needTaps(t)
+func TestAUsersRotationIsAddedToTheVideosOwn(t *testing.T) {
 	path := source(t)
 	want := mustPlay(t, capturetest.FFmpeg(t, path, "-i IN -frames:v 2", "upright.y4m"), false).frames[0]
 	sideways := capturetest.FFmpeg(t, path, "-i IN -frames:v 2 -vf transpose=cclock"+capturetest.H264+"-movflags faststart", "sideways.mp4")
@@ -198,7 +205,7 @@ func TestColourIsBlueGreenRed(t *testing.T) {
 }
 
 func TestPicturesAreReadInPlaceWithoutAllocation(t *testing.T) {
-	needTaps(t)
+	needHooks(t)
 	video, err := capture.OpenFile(capturetest.FFmpeg(t, source(t), "-i IN"+capturetest.H264, "plain.mp4"))
 	if err != nil {
 		t.Fatal(err)

@@ -10,7 +10,6 @@ import "C"
 import (
 	"math"
 	"strings"
-	"sync"
 
 	"gocv.io/x/gocv"
 
@@ -27,36 +26,40 @@ const (
 	readTimeoutMsec gocv.VideoCaptureProperties = 54
 )
 
-// Version is that of OpenCV.
+// Version returns OpenCV's version.
 func Version() string { return gocv.OpenCVVersion() }
 
-// quieten stops OpenCV's and FFmpeg's own output, which can hold a password,
-// and their own threads.
-var quieten = sync.OnceFunc(func() {
+// setUpOpenCV turns off OpenCV's log and its thread pool.
+func setUpOpenCV() {
 	C.silence_opencv()
 	gocv.SetNumThreads(0)
-	setUpFFmpeg()
-})
+}
 
-// untappedHeader is OpenCV's account of an open input.
-func untappedHeader(capture *gocv.VideoCapture) header {
+// The functions below read a video through OpenCV alone. They serve local
+// cameras, which do not use FFmpeg, and every source while the hooks are off.
+
+// openCVHeader returns what OpenCV reports about an open input.
+func openCVHeader(capture *gocv.VideoCapture) header {
 	h := header{width: int(capture.Get(gocv.VideoCaptureFrameWidth)), height: int(capture.Get(gocv.VideoCaptureFrameHeight))}
 	if count, rate := capture.Get(gocv.VideoCaptureFrameCount), capture.Get(gocv.VideoCaptureFPS); count > 0 && rate > 0 {
-		h.seconds, h.binding = count/rate, true
+		h.seconds, h.exactLength = count/rate, true
 	}
 	return h
 }
 
-// untappedStep is OpenCV's account of an attempt to decode a picture.
-func (v *Video) untappedStep() step {
+// openCVStep returns what OpenCV reports about the last attempt to decode a picture.
+func (v *Video) openCVStep() step {
 	decoded := int(v.capture.Get(gocv.VideoCapturePosFrames)) > v.clock.pictures
-	return step{decoded: decoded, whole: true, read: true, stamp: v.capture.Get(gocv.VideoCapturePosMsec) / 1000}
+	return step{decoded: decoded, complete: true, read: true, stamp: v.capture.Get(gocv.VideoCapturePosMsec) / 1000}
 }
 
-// untappedPicture makes p OpenCV's copy of the last picture, which is in colour.
-func (v *Video) untappedPicture(p *vision.Picture) error {
+// openCVPicture sets p to OpenCV's copy of the last picture, which is always in colour.
+func (v *Video) openCVPicture(p *vision.Picture) error {
 	if v.kind != device && !v.capture.Retrieve(&v.mat) {
 		return errNoPicture
+	}
+	if err := checkPixels(v.mat.Cols(), v.mat.Rows()); err != nil {
+		return err
 	}
 	pix, err := v.mat.DataPtrUint8()
 	if err != nil || len(pix) == 0 {
@@ -76,8 +79,8 @@ func (v *Video) untappedPicture(p *vision.Picture) error {
 	return nil
 }
 
-// anticlockwise says how OpenCV counts a rotation: this version differs from the others.
+// anticlockwise is set for OpenCV 4.6, which reports rotations with the opposite sign to other versions.
 var anticlockwise = strings.HasPrefix(Version(), "4.6.")
 
-// quarterTurns rounds a clockwise rotation.
+// quarterTurns rounds a clockwise rotation to 0, 1, 2 or 3 quarter turns.
 func quarterTurns(degrees float64) int { return int(math.Round(degrees/90)) & 3 }

@@ -16,7 +16,7 @@ func TestOpenCVAloneTurnsAVideoTheRightWay(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer video.Close()
-		video.header = untappedHeader(video.capture)
+		video.hooked = false
 		if _, err := video.Next(); err != nil {
 			t.Fatal(err)
 		}

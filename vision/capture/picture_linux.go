@@ -1,6 +1,6 @@
 package capture
 
-// #include "ffmpeg_linux.h"
+// #include "hooks_linux.h"
 import "C"
 
 import (
@@ -12,35 +12,35 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// picture makes p the last picture that was decoded, in grey or in colour.
-func (t *tap) picture(p *vision.Picture, colour bool) error {
-	f := t.frame
+// picture sets p to the last picture that was decoded, in grey or in colour.
+func (h *hooks) picture(p *vision.Picture, colour bool) error {
+	f := h.frame
 	if f == nil || f.data[0] == nil || f.width <= 0 || f.height <= 0 {
 		return errNoPicture
 	}
 	// Every mirroring is a flip of the rows followed by a rotation.
-	m := t.stream.matrix
+	m := h.stream.matrix
 	flip := m[0]*m[3] < m[1]*m[2]
 	p.Geometry = vision.Geometry{
 		Width: int(f.width), Height: int(f.height), Channels: 1,
 		Turns:       quarterTurns(math.Atan2(float64(m[1]), float64(m[0])) * 180 / math.Pi),
-		PixelAspect: cmp.Or(ratio(t.stream.aspect), ratio(f.sample_aspect_ratio), 1),
+		PixelAspect: cmp.Or(ratio(h.stream.aspect), ratio(f.sample_aspect_ratio), 1),
 	}
 	if colour {
 		p.Channels = 3
-		return t.colour.convert(p, f, C.AV_PIX_FMT_BGR24, flip)
+		return h.colour.convert(p, f, C.AV_PIX_FMT_BGR24, flip)
 	}
 	luma, fullRange := lumaOf(f)
 	if !luma || flip || f.linesize[0] < f.width {
-		return t.grey.convert(p, f, C.AV_PIX_FMT_GRAY8, flip)
+		return h.grey.convert(p, f, C.AV_PIX_FMT_GRAY8, flip)
 	}
 	p.VideoRange, p.Stride = !fullRange, int(f.linesize[0])
 	p.Pix = unsafe.Slice((*uint8)(f.data[0]), (p.Height-1)*p.Stride+p.Width)
 	return nil
 }
 
-// lumaOf says whether a frame's first plane is the luma, a byte a pixel, and
-// whether that runs from 0 to 255.
+// lumaOf reports whether a frame's first plane is its luma (brightness) at one byte
+// per pixel, and whether the values span 0 to 255 rather than 16 to 235.
 func lumaOf(f *C.AVFrame) (luma, fullRange bool) {
 	switch f.format {
 	case C.AV_PIX_FMT_YUVJ420P, C.AV_PIX_FMT_YUVJ422P, C.AV_PIX_FMT_YUVJ444P, C.AV_PIX_FMT_YUVJ440P, C.AV_PIX_FMT_YUVJ411P:
@@ -54,14 +54,14 @@ func lumaOf(f *C.AVFrame) (luma, fullRange bool) {
 	return false, false
 }
 
-// converter brings frames into one pixel format.
+// converter converts frames to one pixel format.
 type converter struct {
 	context *C.struct_SwsContext
-	layout  layout // that the context is for
+	layout  layout // of the frames that the context was made for
 	pix     []uint8
 }
 
-// layout is all of a frame that decides how its memory is read.
+// layout holds the properties of a frame that decide how its memory is read.
 type layout struct {
 	width, height, format C.int
 	colourRange           uint32
@@ -69,7 +69,7 @@ type layout struct {
 
 // convert fills in the pixels of p, which has the frame's size.
 func (c *converter) convert(p *vision.Picture, f *C.AVFrame, to C.enum_AVPixelFormat, flip bool) error {
-	// FFmpeg writes whole vectors, and so past the end of a row.
+	// FFmpeg writes whole SIMD vectors, which can run past the end of a row, so pad the rows.
 	const vectorBytes = 64
 	stride := (p.Width*p.Channels/vectorBytes + 2) * vectorBytes
 	if l := (layout{f.width, f.height, f.format, f.color_range}); c.context == nil || l != c.layout {

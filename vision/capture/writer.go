@@ -14,21 +14,21 @@ import (
 )
 
 // Writer encodes an MP4 file: H.264, which browsers play, or MPEG-4 where FFmpeg
-// has no encoder for that. The path keeps what it held until Close has a whole
-// video to put there. A Writer is not safe for concurrent use.
+// has no encoder for that. Any existing file at the path is replaced only when
+// Close has a complete video. A Writer is not safe for concurrent use.
 type Writer struct {
 	path, pending string
 	rate          float64
 	canvas        *Canvas
-	encoder       *gocv.VideoWriter // from the first picture on
+	encoder       *gocv.VideoWriter // nil until the first picture
 	origin        float64           // the first picture's time
 	frames        int
 }
 
-// NewWriter begins a video with a number of frames a second. Its errors, and
+// NewWriter begins a video at the given frame rate. Its errors, and
 // those of its methods, name the file.
 func NewWriter(path string, rate float64) (*Writer, error) {
-	quieten()
+	_ = setUp() // writing works with or without the hooks
 	w := &Writer{path: path, rate: rate}
 	if !plausible(rate) {
 		return nil, w.failed(fmt.Errorf("%g frames a second are not between %d and %d", rate, lowestRate, highestRate))
@@ -36,22 +36,23 @@ func NewWriter(path string, rate float64) (*Writer, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, w.failed(errors.New("it is a folder or a device; name a file"))
 	}
-	// An absolute path cannot be taken for a protocol, and OpenCV goes by the extension.
+	// FFmpeg cannot mistake an absolute path for a protocol. OpenCV picks the container
+	// by the extension, which rules out renameio: its temporary names end in digits.
 	folder, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
 		return nil, w.failed(err)
 	}
 	w.pending = filepath.Join(folder, "."+rand.Text()+".mp4")
-	if err := os.WriteFile(w.pending, nil, 0o666); err != nil { // for the reason, which OpenCV would not give
+	if err := os.WriteFile(w.pending, nil, 0o666); err != nil { // OpenCV would not say why it cannot write
 		return nil, w.failed(errors.Unwrap(err))
 	}
 	w.canvas = NewCanvas()
 	return w, nil
 }
 
-// Write adds a picture as [Canvas.Set] takes it, upright and at the first one's size.
-// The video's rate is constant, so to keep to the times, in seconds, a picture is
-// repeated through a pause, and left out of a long burst above that rate.
+// Write adds a picture of a kind that [Canvas.Set] accepts, turned upright and scaled
+// to the first picture's size. The time is in seconds. The video's rate is constant,
+// so Write repeats a picture to fill a pause, and drops pictures from a long burst.
 func (w *Writer) Write(p *vision.Picture, time float64) error {
 	// lateSeconds is how long after its time a picture may still be shown.
 	const lateSeconds = 0.25
@@ -59,7 +60,7 @@ func (w *Writer) Write(p *vision.Picture, time float64) error {
 		w.origin = time
 	}
 	due := (time - w.origin) * w.rate
-	// Up to a frame early is jitter in the timestamps, and no pause.
+	// A gap of less than about one frame is jitter in the timestamps, not a pause.
 	for float64(w.frames) < math.Floor(due+0.25) {
 		if err := w.encode(); err != nil {
 			return err
@@ -74,7 +75,7 @@ func (w *Writer) Write(p *vision.Picture, time float64) error {
 	return w.encode()
 }
 
-// encode makes the canvas the next frame.
+// encode appends the canvas to the video as one frame.
 func (w *Writer) encode() error {
 	size := w.canvas.Size()
 	for codecs := []string{"avc1", "mp4v"}; w.encoder == nil; codecs = codecs[1:] {
@@ -102,7 +103,7 @@ func (w *Writer) Close() error {
 	if err := w.encoder.Close(); err != nil {
 		return w.failed(err)
 	}
-	// OpenCV reports no failure to write, but the index comes last.
+	// OpenCV does not report failed writes. An MP4's index is written last, so check that it can be read.
 	v, err := OpenFile(w.pending)
 	if err == nil {
 		defer v.Close()
@@ -110,7 +111,7 @@ func (w *Writer) Close() error {
 	if err != nil || v.header.truncated || v.Announced() == 0 {
 		return w.failed(errors.New("the video was cut short; is the disk full?"))
 	}
-	// Without the sync, a power cut could leave the name on an empty file.
+	// Without the sync, a power cut could leave an empty file at the path.
 	f, err := os.OpenFile(w.pending, os.O_WRONLY, 0)
 	if err == nil {
 		err = errors.Join(f.Sync(), f.Close())

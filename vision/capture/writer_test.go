@@ -11,7 +11,7 @@ import (
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
 
-// written returns what a file plays after pictures were written at these times.
+// written writes pictures at these times, and returns the file's path and what reading it gives.
 func written(t *testing.T, rate float64, times []float64, picture func(i int) *vision.Picture) (string, played) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "a: 100%d.mp4")
@@ -76,7 +76,7 @@ func TestAWrittenVideoIsUprightAndInColour(t *testing.T) {
 	}
 }
 
-func TestAWriterSaysWhyItCannotWriteAndSpoilsNothing(t *testing.T) {
+func TestAWriterSaysWhyItCannotWriteAndKeepsTheOldFile(t *testing.T) {
 	dir := t.TempDir()
 	for path, want := range map[string]string{dir: "a folder", filepath.Join(dir, "missing", "a.mp4"): "no such file or directory"} {
 		if _, err := capture.NewWriter(path, 25); err == nil || !strings.Contains(err.Error(), path+": ") || !strings.Contains(err.Error(), want) {

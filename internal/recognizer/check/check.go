@@ -50,6 +50,7 @@ func Run(ctx context.Context, q plan.Request, w io.Writer) error {
 		found, err := member(ctx, p)
 		r.add("fleet "+p.Fleet.Name, found, err)
 	}
+	r.add("FFmpeg hooks", capture.HooksStatus(), nil)
 	r.bundles(p)
 	found, err := server(ctx, p)
 	r.add("NATS", found, err)

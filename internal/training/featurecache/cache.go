@@ -56,7 +56,7 @@ func contentOf(path string) ([sha256.Size]byte, error) {
 
 // entry returns a video's cache entry, and creates it if it is missing or damaged.
 func (c Cache) entry(ctx context.Context, video dataset.Video, content [sha256.Size]byte, f feature.Settings, progress func(share float64)) (*Entry, error) {
-	key := sha256.Sum256(fmt.Appendf(nil, "%x %g %+v %d %s %s", content, video.FPS, f, entryVersion, capture.Version(), kernel.Name()))
+	key := sha256.Sum256(fmt.Appendf(nil, "%x %g %+v %d %s %s %t", content, video.FPS, f, entryVersion, capture.Version(), kernel.Name(), capture.HooksOn()))
 	path := filepath.Join(string(c), fmt.Sprintf("%x%s", key[:16], suffix))
 	if r, err := openEntry(path); err == nil {
 		_ = os.Chtimes(path, time.Time{}, time.Now()) // a read-only cache is still usable

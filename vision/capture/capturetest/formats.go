@@ -8,20 +8,20 @@ import (
 	"testing"
 )
 
-// SourceRate is that of the video, in pictures a second, which a [Format] saves.
-// Its size is 320x240.
+// SourceRate is the frame rate of the source video that a [Format] saves.
+// That video's size is 320x240.
 const SourceRate = 50
 
 // Format is one way to save a video. Unless its name says otherwise, it keeps
 // every second picture.
 type Format struct {
-	// Name is that of the file.
+	// Name is the file's name.
 	Name string
-	// Arguments are those of [FFmpeg]. If there are several runs, their files are joined.
+	// Arguments holds one argument string for each run of [FFmpeg]. The runs' files are concatenated.
 	Arguments []string
 	// Edit, if any, changes the file afterwards.
 	Edit func([]byte) []byte
-	// FPS, if set, must be given to play it, since it does not tell its rate.
+	// FPS is set for a format that does not record its rate, so that the user must give it.
 	FPS float64
 }
 
@@ -45,7 +45,7 @@ func (f Format) Save(tb testing.TB, source string) string {
 // H264 are the arguments for quick H.264 of good quality, with reordered pictures.
 const H264 = " -c:v libx264 -preset ultrafast -bf 2 -crf 16 -pix_fmt yuv420p "
 
-// Formats returns the ways of saving that must all show the same.
+// Formats returns ways of saving a video that must all decode to the same pictures.
 func Formats() []Format {
 	const (
 		half   = " -vf framestep=2"

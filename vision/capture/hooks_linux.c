@@ -1,35 +1,26 @@
-// The taps that ffmpeg_linux.go describes.
-
-#define _GNU_SOURCE
-#include <dlfcn.h>
+// The hooks that hooks_linux.go describes.
 
 #include <libavutil/avstring.h>
 #include <libavutil/display.h>
 #include <libavutil/opt.h>
 
-#include "ffmpeg_linux.h"
+#include "hooks_linux.h"
 
-// FFmpeg's own definitions of the functions that are tapped.
-static struct {
-	__typeof__(avformat_open_input) *open_input;
-	__typeof__(avformat_find_stream_info) *find_stream_info;
-	__typeof__(av_read_frame) *read_frame;
-	__typeof__(avcodec_open2) *open_codec;
-	__typeof__(avcodec_receive_frame) *receive_frame;
-} ffmpeg;
+static bool enabled;
+static int64_t max_pixels;
 
-__attribute__((constructor)) static void find_ffmpeg(void) {
-	ffmpeg.open_input = dlsym(RTLD_NEXT, "avformat_open_input");
-	ffmpeg.find_stream_info = dlsym(RTLD_NEXT, "avformat_find_stream_info");
-	ffmpeg.read_frame = dlsym(RTLD_NEXT, "av_read_frame");
-	ffmpeg.open_codec = dlsym(RTLD_NEXT, "avcodec_open2");
-	ffmpeg.receive_frame = dlsym(RTLD_NEXT, "avcodec_receive_frame");
-}
-
-static int64_t max_pixels = INT_MAX;
-
-// A decoder has one thread, so all that happens in a call happens on the caller's.
+// Each decoder has one thread, so all the work of a call happens on the caller's thread.
 static __thread struct seen seen;
+
+// BEGIN starts each hook. It declares ffmpeg, the library to forward to. Unless the
+// hooks are enabled and that library matches the headers, it forwards the call
+// and returns, so that no struct is read.
+#define BEGIN(hook, function, ...) \
+	const struct ffmpeg *ffmpeg = link_ffmpeg(__builtin_return_address(0)); \
+	if (!enabled || ffmpeg->problem[0]) { \
+		return ffmpeg->function ? ffmpeg->function(__VA_ARGS__) : AVERROR(ENOSYS); \
+	} \
+	seen.called[hook] = true
 
 struct seen take_seen(void) {
 	struct seen taken = seen;
@@ -37,23 +28,31 @@ struct seen take_seen(void) {
 	return taken;
 }
 
-static void count_complaint(void *context, int level, const char *format, va_list args) {
-	const int without_tint = 0xff;
-	seen.complaints += (level & without_tint) <= AV_LOG_ERROR;
+static void count_error(void *context, int level, const char *format, va_list args) {
+	const int level_without_colour = 0xff;
+	seen.errors += (level & level_without_colour) <= AV_LOG_ERROR;
 }
 
-void set_up(int64_t pixel_limit) {
-	max_pixels = pixel_limit;
-	av_log_set_callback(count_complaint);
+void count_log_errors(void) {
+	av_log_set_level(AV_LOG_ERROR);
+	av_log_set_callback(count_error);
 }
+
+void enable_hooks(int64_t pixel_limit) {
+	max_pixels = pixel_limit;
+	enabled = true;
+}
+
+void disable_hooks(void) { enabled = false; }
 
 int avformat_open_input(AVFormatContext **input, const char *url, const AVInputFormat *format, AVDictionary **options) {
-	return seen.refusal = ffmpeg.open_input(input, url, format, options);
+	BEGIN(OPEN_INPUT, open_input, input, url, format, options);
+	return seen.open_error = ffmpeg->open_input(input, url, format, options);
 }
 
 static bool has_format(const AVFormatContext *input, const char *names) { return av_match_list(input->iformat->name, names, ',') > 0; }
 
-// first_video returns the first stream of pictures that is not cover art, or NULL.
+// first_video returns the first video stream that is not cover art, or NULL.
 static AVStream *first_video(const AVFormatContext *input) {
 	for (unsigned i = 0; i < input->nb_streams; i++) {
 		AVStream *s = input->streams[i];
@@ -66,7 +65,7 @@ static AVStream *first_video(const AVFormatContext *input) {
 
 static bool too_large(const AVStream *s) { return (int64_t)s->codecpar->width * s->codecpar->height > max_pixels; }
 
-// display_matrix returns a stream's matrix, or NULL. It may give an upright one to a stream that has none.
+// display_matrix returns a stream's matrix, or NULL. It may add an identity matrix to a stream that has none.
 static const int32_t *display_matrix(AVStream *s) {
 	const size_t bytes = 9 * sizeof(int32_t);
 #if LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100)
@@ -85,8 +84,8 @@ static const int32_t *display_matrix(AVStream *s) {
 }
 
 static struct stream describe(AVFormatContext *input, AVStream *s) {
-	struct stream d = {.found = true, .width = s->codecpar->width, .height = s->codecpar->height, .aspect = s->sample_aspect_ratio};
-	// For a run of still pictures, FFmpeg makes timestamps up at 25 a second.
+	struct stream d = {.width = s->codecpar->width, .height = s->codecpar->height, .aspect = s->sample_aspect_ratio};
+	// For a sequence of still images, FFmpeg makes up timestamps at 25 a second.
 	if (!(input->iformat->flags & AVFMT_NOTIMESTAMPS) && !strstr(input->iformat->name, "_pipe") && !has_format(input, "mpjpeg,image2pipe")) {
 		d.time_base = s->time_base;
 	}
@@ -104,18 +103,18 @@ static struct stream describe(AVFormatContext *input, AVStream *s) {
 		int64_t size = avio_size(input->pb);
 		d.truncated = last && size > 0 && last->pos > size - last->size;
 	} else {
-		// Matroska's reader complains of a truncation itself. Any other length
-		// may be that of the sound, or a guess.
-		d.binding = !has_format(input, "matroska") && input->nb_streams == 1 && !(input->iformat->flags & AVFMT_TS_DISCONT) &&
+		// Matroska's demuxer logs an error itself when a file is truncated. In other formats,
+		// the length may be an estimate, or that of the audio.
+		d.exact_length = !has_format(input, "matroska") && input->nb_streams == 1 && !(input->iformat->flags & AVFMT_TS_DISCONT) &&
 		            input->duration_estimation_method == AVFMT_DURATION_FROM_STREAM;
 	}
 	return d;
 }
 
-// await_video takes the place of probing for a live stream, where that would last
-// for tens of pictures. It reads only until a stream of pictures is known. If that
-// takes one of its packets, the packet is kept in opaque for av_read_frame.
-static int await_video(AVFormatContext *input) {
+// await_video replaces probing for a live stream, where probing would wait for tens
+// of pictures. It reads only until the video stream is known. If it has to read a
+// video packet for that, it keeps the packet in input->opaque for av_read_frame.
+static int await_video(const struct ffmpeg *ffmpeg, AVFormatContext *input) {
 	AVStream *video = first_video(input);
 	if (video && video->codecpar->codec_id != AV_CODEC_ID_NONE) {
 		return 0;
@@ -123,7 +122,7 @@ static int await_video(AVFormatContext *input) {
 	AVPacket *packet = av_packet_alloc();
 	int status = packet ? 0 : AVERROR(ENOMEM);
 	while (status >= 0 || status == AVERROR(EAGAIN)) {
-		status = ffmpeg.read_frame(input, packet);
+		status = ffmpeg->read_frame(input, packet);
 		if (status >= 0 && input->streams[packet->stream_index] == first_video(input)) {
 			input->opaque = packet;
 			return 0;
@@ -135,20 +134,22 @@ static int await_video(AVFormatContext *input) {
 }
 
 int avformat_find_stream_info(AVFormatContext *input, AVDictionary **options) {
-	// Probing decodes pictures, which tell nothing that these headers do not.
+	BEGIN(FIND_STREAM_INFO, find_stream_info, input, options);
+	// Probing decodes pictures. Skip it for formats whose header already has all that we need.
 	AVStream *video = first_video(input);
 	bool known = video && video->codecpar->width > 0 && (too_large(video) || has_format(input, "mov,matroska,yuv4mpegpipe"));
 	bool live = !av_strstart(input->url, "file:", NULL);
-	int status = live ? await_video(input) : known ? 0 : ffmpeg.find_stream_info(input, options);
-	seen.frame = NULL; // probing has freed its own
+	int status = live ? await_video(ffmpeg, input) : known ? 0 : ffmpeg->find_stream_info(input, options);
+	seen.frame = NULL; // any frame seen so far was the probe's, which has been freed
 	if (status < 0) {
-		return seen.refusal = status;
+		return seen.open_error = status;
 	}
 	if (!(video = first_video(input))) {
-		return seen.refusal = AVERROR_STREAM_NOT_FOUND;
+		return seen.open_error = AVERROR_STREAM_NOT_FOUND;
 	}
 	seen.stream = describe(input, video);
-	// OpenCV decodes the first stream of any pictures, and no more of them than the header counts.
+	// OpenCV stops at the header's frame count, which may be wrong, and takes the first
+	// video stream even if it is cover art. Hide the count and all other streams.
 	video->nb_frames = 0;
 	for (unsigned i = 0; i < input->nb_streams; i++) {
 		AVStream *s = input->streams[i];
@@ -162,9 +163,11 @@ int avformat_find_stream_info(AVFormatContext *input, AVDictionary **options) {
 	return too_large(video) ? AVERROR(EINVAL) : 0;
 }
 
-// OpenCV takes a long run of other streams' packets for the end, and any error
-// for a packet that shuts the decoder. It gets neither.
+// OpenCV mistakes a long run of other streams' packets for the end of the video, and
+// after a read error it sends the decoder an empty packet, which shuts the decoder
+// down. So this hook skips both other streams and bad packets.
 int av_read_frame(AVFormatContext *input, AVPacket *packet) {
+	BEGIN(READ_FRAME, read_frame, input, packet);
 	const int most_bad_packets = 1000;
 	if (input->opaque) {
 		av_packet_move_ref(packet, input->opaque);
@@ -173,7 +176,7 @@ int av_read_frame(AVFormatContext *input, AVPacket *packet) {
 		return 0;
 	}
 	for (int bad = 0; bad < most_bad_packets;) {
-		int status = ffmpeg.read_frame(input, packet);
+		int status = ffmpeg->read_frame(input, packet);
 		if (status >= 0 && input->streams[packet->stream_index]->discard == AVDISCARD_ALL) {
 			av_packet_unref(packet);
 			continue;
@@ -182,32 +185,34 @@ int av_read_frame(AVFormatContext *input, AVPacket *packet) {
 			seen.packets += status >= 0;
 			return status;
 		}
-		seen.complaints++;
+		seen.errors++;
 		bad = status == AVERROR_INVALIDDATA ? bad + 1 : most_bad_packets;
 	}
 	return AVERROR_EOF;
 }
 
 int avcodec_open2(AVCodecContext *context, const AVCodec *codec, AVDictionary **options) {
+	BEGIN(OPEN_CODEC, open_codec, context, codec, options);
 	context->thread_count = 1;
-	// Decoders pad their rows, and count the padding.
+	// Decoders pad their rows, and count the padding against this limit, so allow for it.
 	context->max_pixels = FFMIN(max_pixels + max_pixels / 16, INT_MAX);
-	// On some processors this stage of x264 makes the same pictures give other bytes each time.
+	// On some processors, x264's macroblock tree makes its output differ from run to run.
 	if (av_codec_is_encoder(codec)) {
 		av_opt_set(context, "mbtree", "0", AV_OPT_SEARCH_CHILDREN);
 	} else {
-		context->framerate = (AVRational){0, 1}; // FFmpeg's guess must not pass for the codec's word
+		context->framerate = (AVRational){0, 1}; // clear FFmpeg's guess, so that any rate here is from the bitstream
 	}
-	return ffmpeg.open_codec(context, codec, options);
+	return ffmpeg->open_codec(context, codec, options);
 }
 
 int avcodec_receive_frame(AVCodecContext *context, AVFrame *frame) {
-	int status = ffmpeg.receive_frame(context, frame);
+	BEGIN(RECEIVE_FRAME, receive_frame, context, frame);
+	int status = ffmpeg->receive_frame(context, frame);
 	seen.frame = status >= 0 ? frame : NULL;
 	seen.rate = context->framerate;
-	// Before a key frame, H.264's decoder gives nothing, and the others give grey.
-	seen.whole = status >= 0 && (context->codec_id == AV_CODEC_ID_H264 || frame->pict_type == AV_PICTURE_TYPE_I || frame->pict_type == AV_PICTURE_TYPE_NONE);
-	seen.complaints += status >= 0 && frame->decode_error_flags;
+	// Before the first key frame, the H.264 decoder returns no pictures, but the others return grey ones.
+	seen.complete = status >= 0 && (context->codec_id == AV_CODEC_ID_H264 || frame->pict_type == AV_PICTURE_TYPE_I || frame->pict_type == AV_PICTURE_TYPE_NONE);
+	seen.errors += status >= 0 && frame->decode_error_flags;
 	return status;
 }
 
