@@ -24,7 +24,7 @@ func labelsOnly(string) (*bundle.Bundle, error) {
 	return &bundle.Bundle{Labels: []string{"waving", "background"}}, nil
 }
 
-// camerasOf reads a config's text as if it lay in dir.
+// camerasOf reads a config's text as if its file were in dir.
 func camerasOf(dir, text string) (*Recognizer, []camera.Camera, error) {
 	var file recognizerFile
 	d, err := parse(filepath.Join(dir, "c.yaml"), []byte(text), &file)
@@ -106,13 +106,13 @@ func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 	const square = "[[0,0],[1,0],[1,1]]"
 	for text, want := range map[string]string{
 		head + "pasword: s3cr3t":                                 `line 4: unknown key "pasword"`,
-		head + "zones: [{password:s3cr3t}]":                      `line 4: unknown key "password"`,
+		head + "zones: [{password:s3cr3t}]":                      "line 4: unknown key at column 14 in cameras.0.zones.0",
 		head + "password: *s3cr3t":                               "must be in quotes",
 		head + "password: s3cr3t${":                              "line 4: cameras.0.password: write a secret as",
 		head + "password: ${KINETRACE_NOT_SET}":                  "line 4: cameras.0.password: the environment variable KINETRACE_NOT_SET",
 		head + "password: ${file:missing}":                       "line 4: cameras.0.password: cannot read the secret",
 		head + "password: s3cr3t":                                "line 3: cameras.0.source: a password needs a user",
-		head + "timeout: 5":                                      "line 4: the int `5` is not what this key takes",
+		head + "timeout: 5":                                      "line 4: cameras.0.timeout: it needs a unit, such as 2s",
 		head + "timeout: 5ms":                                    "line 4: cameras.0.timeout: 5ms is not between",
 		head + "transport: ftp":                                  "line 4: cameras.0.transport: it must be tcp or udp",
 		head + "rotate: 45":                                      "line 4: cameras.0.rotate: it must be 0, 90",
@@ -125,9 +125,9 @@ func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 		head + "\n  - {source: 'https://h', ca_file: /dev/null}": "line 5: cameras.1.ca_file: it holds no certificate",
 		head + "\n  - source: rtsp://me:12?s3cr3t@host/":         "line 5: cameras.1.source: the URL has an @",
 		head + "labels: {wave: {}}":                              `line 4: cameras.0.labels.wave: the bundle raises no such event; it has ["waving"]`,
-		head + "labels: {waving: {}, Waving: {}}":                `"waving" already defined`,
+		head + "labels: {waving: {}, Waving: {}}":                "line 4: cameras.0.labels.waving: the key is already on line 4",
 		head + "labels: {waving: {}, wav ing: {}}":               `"waving" is listed twice`,
-		head + "name: a\n    Name: b":                            `"name" already defined`,
+		head + "name: a\n    Name: b":                            "line 5: cameras.0.name: the key is already on line 4",
 		head + "labels: {waving: {threshold: 80}}":               "line 4: cameras.0.labels.waving.threshold: it must be above 0",
 		head + "masks: [[[0,0],[640,0],[640,360]]]":              "line 4: cameras.0.masks.0: corner 2 must be",
 		head + "masks: [[[0,0],[1,1],[0.5,0.5]]]":                "line 4: cameras.0.masks.0: the polygon has no area",
@@ -143,7 +143,7 @@ func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 		"fleet:\n  name: a\n  key: s3cr3t":                       "line 3: fleet.key: the fleet's key must have at least 16",
 		"fleet:\n  name: site 1":                                 "line 2: fleet: a fleet's name has",
 		"fleet:\n  name: a\n  capacity: 513":                     "line 3: fleet: capacity must be",
-		"log: {" + strings.Repeat("a: 1,", 1001) + "}":           "line 1: a section may have at most 1000 keys",
+		"log: {" + strings.Repeat("a: 1,", 1001) + "}":           "line 1: log: a section may have at most 1000 keys",
 		"nats:\n  listen: 0.0.0.0:4222":                          "nats:",
 		"log:\n  level: loud":                                    "line 2: log: level must be",
 	} {
@@ -154,6 +154,9 @@ func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 }
 
 func FuzzRecognizer(f *testing.F) {
+	for mistake := range mistakes {
+		f.Add(oneCamera + mistake)
+	}
 	f.Add("bundle: b\ncameras: [{source: 'rtsp://a:$${x}@h', zones: [{name: a, polygon: [[0,0],[1,0],[1,1]]}], labels: {waving: {threshold: 0.5}}}]")
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(text, "file") { // it would read what the text names
@@ -162,7 +165,7 @@ func FuzzRecognizer(f *testing.F) {
 		_, cameras, err := camerasOf("config", text)
 		for _, c := range cameras {
 			for _, zone := range c.Zones {
-				if box := zone.Bounds(); err == nil && !(box.W >= leastExtent && box.H >= leastExtent && box.W <= 1 && box.H <= 1) {
+				if box := zone.Bounds(); err == nil && !(box.W >= minZoneSide && box.H >= minZoneSide && box.W <= 1 && box.H <= 1) {
 					t.Errorf("a zone has the bounds %v", box)
 				}
 			}

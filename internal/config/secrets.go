@@ -10,15 +10,14 @@ import (
 	"github.com/kinetrace/kinetrace/stream/camera"
 )
 
-// maxSecretBytes is the size of the largest secret's file.
+// maxSecretBytes is the largest size of a file that holds a secret.
 const maxSecretBytes = 64 << 10
 
-// reference matches $${, ${NAME}, ${file:PATH}, and a ${ that begins neither.
+// reference matches, within one value, the escape $${, ${NAME}, ${file:PATH}, and a malformed ${.
 var reference = regexp.MustCompile(`\$\$\{|\$\{(?:([A-Za-z_]\w*)\}|file:([^}]+)\})?`)
 
-// expand replaces the references in a value by their secrets, which it
-// percent-encodes within a URL's login. Its errors quote no part of the value
-// but a reference.
+// expand replaces each reference in a value by its secret. A secret in the login part
+// of a URL is percent-encoded. Errors quote only the reference, never the rest of the value.
 func (r *Recognizer) expand(value *string) error {
 	var out strings.Builder
 	text, done := *value, 0
@@ -38,6 +37,7 @@ func (r *Recognizer) expand(value *string) error {
 	return nil
 }
 
+// secret returns the text that one match of reference stands for.
 func (r *Recognizer) secret(text string) (string, error) {
 	switch parts := reference.FindStringSubmatch(text); {
 	case text == "$${":

@@ -9,8 +9,8 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/train"
 )
 
-// Trainer reads the trainer's config. What it leaves out keeps its default, and
-// so does everything if the path is empty.
+// Trainer reads the trainer's config. Settings that the file leaves out keep
+// their defaults. An empty path gives all the defaults.
 func Trainer(path string) (train.Settings, error) {
 	s := train.Default()
 	if path == "" {

@@ -16,7 +16,7 @@ import (
 
 const trainerReference = "../../configs/train.yaml"
 
-// keyPaths lists the keys of a YAML document, each with those of its sections.
+// keyPaths lists the keys of a YAML document, each as a dotted path.
 func keyPaths(t *testing.T, data []byte) map[string]bool {
 	t.Helper()
 	var root yaml.Node
@@ -85,16 +85,16 @@ func TestTrainerConfigChangesOnlyWhatItNames(t *testing.T) {
 var badTrainerConfigs = map[string]string{
 	"seed: 1\nwords: 64\n":                      `c.yaml line 2: unknown key "words"`,
 	"vocabulary:\n  starts: 1\n  words: 1\n":    "c.yaml line 3: vocabulary: words is 1, want 2 to 1024",
-	"vocabulary:\n  words: many\n":              "c.yaml line 2: the str `many` is not what this key takes",
+	"vocabulary:\n  words: many\n":              "c.yaml line 2: vocabulary.words: it must be a whole number",
 	"vocabulary:\n  descriptors: [hog, sift]\n": `c.yaml line 2: vocabulary: descriptors has "sift"`,
 	"\nmethod: svm\n":                           `c.yaml line 2: method: "svm" is none of`,
 	"actors: sometimes\n":                       `c.yaml line 1: actors: "sometimes" is none of`,
 	"pullback:\n  states: 2\n  rhos: [.nan]\n":  "c.yaml line 3: pullback: a value of rhos is NaN",
 	"pullback:\n  horizons: []\n":               "c.yaml line 2: pullback: the length of horizons is 0",
 	"generative:\n  embedding: fischer\n":       `c.yaml line 2: generative: embedding is "fischer"`,
-	"seed: 1\nseed: 2\n":                        "c.yaml line 2: mapping key \"seed\" already defined",
+	"seed: 1\nseed: 2\n":                        "c.yaml line 2: seed: the key is already on line 1",
 	"seed: 1\n---\nseed: 2\n":                   "a second document would be ignored",
-	"features:\n\tsteps: 6\n":                   "c.yaml line 2: it begins with a tab",
+	"features:\n\tsteps: 6\n":                   "c.yaml line 2: steps: it begins with a tab",
 }
 
 func TestABadTrainerConfigIsNamedByItsLine(t *testing.T) {

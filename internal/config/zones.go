@@ -16,8 +16,8 @@ const (
 	MaxZones   = 16
 	MaxMasks   = 32
 	MaxCorners = 64
-	// leastExtent is the least width and height of a zone, as a share of the picture's.
-	leastExtent = 0.02
+	// minZoneSide is the smallest width and height of a zone, as a fraction of the picture's.
+	minZoneSide = 0.02
 )
 
 type zoneEntry struct {
@@ -25,10 +25,11 @@ type zoneEntry struct {
 	Polygon polygon `yaml:"polygon"`
 }
 
-// polygon holds pointers because the decoder leaves an empty number out of a list.
+// polygon holds pointers so that an empty number shows as nil. The decoder would otherwise drop it from the list.
 type polygon [][]*float64
 
-// zones returns a camera's zones, or the whole picture, each with all its masks.
+// zones returns a camera's zones, or one zone for the whole picture if it has none.
+// Every zone gets all of the camera's masks.
 func (e cameraEntry) zones(at locate) ([]observe.Zone, error) {
 	if len(e.Zones) > MaxZones {
 		return nil, at(fmt.Errorf("a camera may have at most %d", MaxZones), "zones")
@@ -46,8 +47,8 @@ func (e cameraEntry) zones(at locate) ([]observe.Zone, error) {
 	for i, entry := range e.Zones {
 		outline, shape := entry.Polygon.check()
 		zone, name := observe.Zone{Name: entry.Name, Outline: outline, Masks: masks}, message.CheckName(entry.Name)
-		if box := zone.Bounds(); shape == nil && min(box.W, box.H) < leastExtent {
-			shape = fmt.Errorf("a zone must be at least %v wide and high", leastExtent)
+		if box := zone.Bounds(); shape == nil && min(box.W, box.H) < minZoneSide {
+			shape = fmt.Errorf("a zone must be at least %v wide and high", minZoneSide)
 		}
 		if name == nil && slices.ContainsFunc(zones, func(z observe.Zone) bool { return z.Name == zone.Name }) {
 			name = fmt.Errorf("another zone is called %q", zone.Name)
@@ -68,7 +69,7 @@ func (p polygon) check() (observe.Polygon, error) {
 	var corners observe.Polygon
 	for i, corner := range p {
 		if len(corner) != 2 || slices.ContainsFunc(corner, func(v *float64) bool { return v == nil || !(*v >= 0 && *v <= 1) }) {
-			return nil, fmt.Errorf("corner %d must be [x, y] in fractions of the picture, from 0 to 1", i+1)
+			return nil, fmt.Errorf("corner %d must be [x, y] in fractions of the picture, from 0 to 1 and with decimal points, such as [0.5, 1]", i+1)
 		}
 		corners = append(corners, [2]float64{*corner[0], *corner[1]})
 	}
