@@ -85,6 +85,44 @@ linters:
           allow: [github.com/kinetrace/kinetrace/internal/scene]
           deny:
             - { pkg: github.com/kinetrace/kinetrace/internal, desc: "of internal, a library's tests may use only scene" }
+        stages:
+          list-mode: lax
+          files: ["${base-path}/stream/{observe,detect}/**", "!$test"]
+          allow: [github.com/kinetrace/kinetrace/stream/observe, github.com/kinetrace/kinetrace/stream/message]
+          deny:
+            - { pkg: github.com/kinetrace/kinetrace/stream, desc: a stage is a plain value below cameras and the bus }
+            - { pkg: github.com/kinetrace/kinetrace/vision/capture, desc: a stage starts from decoded pictures }
+        training:
+          list-mode: lax
+          files: ["${base-path}/internal/{training,archive,scene,starter,cli}/**", "!$test"]
+          deny:
+            - { pkg: github.com/kinetrace/kinetrace/internal/config, desc: the config is above training }
+            - { pkg: github.com/kinetrace/kinetrace/internal/recognizer, desc: the service is above training }
+            - { pkg: github.com/kinetrace/kinetrace/internal/web, desc: the page is above training }
+        config:
+          list-mode: lax
+          files: ["${base-path}/internal/config/**"]
+          deny:
+            - { pkg: github.com/kinetrace/kinetrace/internal/recognizer, desc: the service is above the config }
+            - { pkg: github.com/kinetrace/kinetrace/internal/web, desc: the page is above the config }
+        service:
+          list-mode: lax
+          files: ["${base-path}/internal/recognizer/**", "${base-path}/cmd/trainer/**", "!${base-path}/internal/recognizer/{run,demo}/**"]
+          deny:
+            - { pkg: github.com/kinetrace/kinetrace/internal/web, desc: only package run joins the service to the page }
+            - { pkg: github.com/kinetrace/kinetrace/internal/recognizer/run, desc: only the commands start a service }
+        web:
+          list-mode: lax
+          files: ["${base-path}/internal/web/**"]
+          allow: [github.com/kinetrace/kinetrace/stream/camera/preview, github.com/kinetrace/kinetrace/stream/link, github.com/kinetrace/kinetrace/stream/wait]
+          deny:
+            - { pkg: github.com/kinetrace/kinetrace/stream, desc: the page reaches cameras and NATS through the service }
+            - { pkg: github.com/kinetrace/kinetrace/internal/training, desc: the page trains through the service }
+        testkit:
+          list-mode: lax
+          files: ["$all", "!$test", "!${base-path}/test/**", "!${base-path}/internal/testkit/**"]
+          deny:
+            - { pkg: github.com/kinetrace/kinetrace/internal/testkit, desc: it is for tests alone }
         opencv:
           list-mode: lax
           files: [$all, "!${base-path}/vision/capture/**"]
