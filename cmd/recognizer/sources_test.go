@@ -149,6 +149,21 @@ func TestAKeyFrameIsAwaitedForTwentySeconds(t *testing.T) {
 	}
 }
 
+func TestACameraThatIsSilentAtFirstIsWaitedFor(t *testing.T) {
+	a := setUp(t)
+	camera := rtspcamera.NewCamera(t, a.still.clip, rtspcamera.Working)
+	s := newSite(t, a, entry("door", camera, "timeout: 2s"))
+	r := s.start()
+	r.awaitState("door", message.Online)
+	camera.Delay.Store(4)
+	camera.Change(a.still.clip, rtspcamera.Working)
+	r.awaitState("door", message.Frozen)
+	r.awaitState("door", message.Online)
+	r.stop()
+	_, out, _ := execute(t, "check", "--config", s.path)
+	contains(t, out, "ok    camera door")
+}
+
 func TestACameraThatIsNotAnalysedIsReportedEverywhere(t *testing.T) {
 	a := setUp(t)
 	camera := func(fps int, arguments string) *rtspcamera.Camera {

@@ -73,6 +73,8 @@ type Faults struct {
 	Frozen atomic.Bool
 	// Jump is added to the timestamps, in seconds.
 	Jump atomic.Int64
+	// Delay is the silence, in seconds, with which each playing begins.
+	Delay atomic.Int64
 }
 
 // Play sends the video in a loop and in real time, starting at frame first, until ctx ends or send
@@ -82,6 +84,7 @@ func (c *H264Video) Play(ctx context.Context, first int, faults *Faults, send fu
 	if err != nil {
 		return err
 	}
+	wait.Sleep(ctx, time.Duration(faults.Delay.Load())*time.Second)
 	for i, began := 0, time.Now(); ctx.Err() == nil; i++ {
 		if !faults.Frozen.Load() {
 			packets, err := encoder.Encode(c.frames[(first+i)%len(c.frames)])

@@ -89,6 +89,12 @@ func unescape(text string) string {
 	})
 }
 
+// loginParameter matches a password that is given as a parameter, in the query or in the path.
+var loginParameter = regexp.MustCompile(`(?i)[?&/_](pass(word|wd)?|pwd|loginpas|auth)=`)
+
+// loginInParameters reports whether every request carries a login, without being asked for it.
+func (a *Address) loginInParameters() bool { return loginParameter.MatchString(a.Plain) }
+
 func secure(u *url.URL) bool { return u.Scheme == "rtsps" || u.Scheme == "https" }
 
 // Secure reports whether the camera is reached through TLS.

@@ -31,7 +31,7 @@ func withThumbnail(picture, thumbnail []byte) []byte {
 }
 
 func TestPicturesAreFoundWhateverLiesBetweenThem(t *testing.T) {
-	between := []string{"", "\r\n", "\r\n--x\r\nContent-Type: image/jpg\r\nContent-Length: 5\r\n\r\n", "\xff\xff\xd9\x00", string(noisyJPEG(0)[:900])}
+	between := []string{"", "\r\n", "\r\n--x\r\nContent-Type: image/jpg\r\nContent-Length: 5\r\n\r\n", "\xff\xff\xd9\x00", string(noisyJPEG(0)[:2]) + "\xff\x00"}
 	rapid.Check(t, func(t *rapid.T) {
 		var body []byte
 		var want [][]byte
@@ -53,6 +53,45 @@ func TestPicturesAreFoundWhateverLiesBetweenThem(t *testing.T) {
 	})
 }
 
+func TestAPictureWithoutItsEndMarkerEndsAtTheNext(t *testing.T) {
+	a, b := noisyJPEG(1), noisyJPEG(2)
+	r := bufio.NewReader(bytes.NewReader(slices.Concat(a[:len(a)-2], b[:len(b)-2])))
+	for i, want := range [][]byte{a, b} {
+		if got, err := readJPEG(r, nil); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("picture %d has %d bytes of %d: %v", i, len(got), len(want), err)
+		}
+	}
+}
+
+func TestChallengesAreReadAsCamerasWriteThem(t *testing.T) {
+	for _, text := range []string{
+		`Digest realm="a, \"b\"", nonce="n.1_+/="`, `Digest realm="a, \"b\"", nonce=n.1_+/=,`, `DIGEST Realm = "a, \"b\"" nonce="n.1_+/=" stale=FALSE`,
+		`NTLM, Digest realm="a, \"b\"",	nonce="n.1_+/=", Basic realm="other"`, `Digest realm="x", algorithm=MD4, Digest realm="a, \"b\"", nonce="n.1_+/="`,
+	} {
+		got, basic := parseChallenges(text)
+		if len(got) != 1 || got[0].Realm != `a, "b"` || got[0].Nonce != "n.1_+/=" || basic != strings.Contains(text, "Basic") {
+			t.Errorf("%s gives %v, and Basic %t", text, got, basic)
+		}
+	}
+}
+
+func FuzzHTTP(f *testing.F) {
+	f.Add("3;a=b\r\nabc\n1\nd\r\n0\r\n\r\n")
+	f.Add(`Digest realm="a", nonce=b, qop="auth, auth-int", Basic`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if decoded, _ := io.ReadAll(&chunks{reader: bufio.NewReader(strings.NewReader(text))}); len(decoded) > len(text) {
+			t.Errorf("the chunks give %q", decoded)
+		}
+		a, _ := Parse("http://me:s3cr3t@camera/")
+		l := login{address: a}
+		if l.challenged(a.URL, []string{text}, false) == nil {
+			if answer := l.authorization(a.URL, "GET", "/"); answer == "" || strings.ContainsAny(answer, "\r\n") {
+				t.Errorf("the answer is %q", answer)
+			}
+		}
+	})
+}
+
 func TestAnEndlessPictureIsRefused(t *testing.T) {
 	zeros := bytes.NewReader(make([]byte, mostJPEGBytes+1<<16))
 	if _, err := readJPEG(bufio.NewReader(io.MultiReader(bytes.NewReader(noisyJPEG(0)[:900]), zeros)), nil); err == nil || !strings.Contains(err.Error(), "over 64 MB") {
@@ -64,7 +103,7 @@ func FuzzJPEG(f *testing.F) {
 	f.Add(withThumbnail(noisyJPEG(1), noisyJPEG(2)))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		got, err := readJPEG(bufio.NewReader(bytes.NewReader(body)), nil)
-		if err == nil && (!bytes.Contains(body, got) || !bytes.HasPrefix(got, jpegStart) || !bytes.HasSuffix(got, []byte{markerLead, endOfImage})) {
+		if err == nil && (!bytes.Contains(body, got[:len(got)-2]) || !bytes.HasPrefix(got, jpegStart) || !bytes.HasSuffix(got, []byte{markerLead, endOfImage})) {
 			t.Errorf("it gives %x", got)
 		}
 	})
@@ -96,7 +135,7 @@ func TestRepeatedSnapshotsDoNotHideACamerasRate(t *testing.T) {
 	}
 }
 
-const interleaved = "$\x00\x00\x02ab$\x01\x00\x00\r\nRTSP/1.0 200 OK\r\ncseq : 2\nContent-Length: 3\r\n\r\nsdp\x00junk$\x00\x00\x01$"
+const interleaved = "$\x00\x00\x02ab$\x01\x00\x00\r\nRTSP/1.0 200 OK\r\ncseq :\r\n 2\nContent-Length: 3\r\n\r\nsdp\x00junk$\x00\x00\x01$"
 
 func TestMessagesAndPacketsAreToldApartHoweverTheyArrive(t *testing.T) {
 	for _, source := range []io.Reader{strings.NewReader(interleaved), iotest.OneByteReader(strings.NewReader(interleaved))} {

@@ -3,13 +3,12 @@ package relay
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"io"
 	"log"
-	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 )
@@ -31,11 +30,10 @@ type httpRelay struct {
 func (r *Relay) openHTTP() error {
 	h := &httpRelay{Relay: r}
 	h.client = h.newClient()
-	response, err := h.get(r.ctx, r.address.URL, "") //nolint:bodyclose // it is closed at the relay's end
+	response, err := h.get(r.address.URL, "") //nolint:bodyclose // its connection is closed at the relay's end
 	if err != nil {
 		return err
 	}
-	r.closeAtEnd(response.Body)
 	r.answered.Store(true)
 	listener, err := r.listen("127.0.0.1")
 	if err != nil {
@@ -62,16 +60,9 @@ func isPlaylist(response *http.Response) bool {
 }
 
 func (h *httpRelay) newClient() *http.Client {
-	dial := func(scheme string) func(context.Context, string, string) (net.Conn, error) {
-		return func(ctx context.Context, _, address string) (net.Conn, error) {
-			return h.dial(ctx, &url.URL{Scheme: scheme, Host: address})
-		}
-	}
-	transport := &http.Transport{DialContext: dial("http"), DialTLSContext: dial("https"), ResponseHeaderTimeout: h.camera.Timeout}
-	context.AfterFunc(h.ctx, transport.CloseIdleConnections)
 	jar, _ := cookiejar.New(nil) // it cannot fail
 	return &http.Client{
-		Transport: authorizing{transport, h.login}, Jar: jar,
+		Transport: &transport{Relay: h.Relay}, Jar: jar,
 		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 			next.Header.Del("Referer") // a login may be a parameter
 			return h.address.checkRedirect(next.URL, len(earlier))
@@ -79,44 +70,21 @@ func (h *httpRelay) newClient() *http.Client {
 	}
 }
 
-// authorizing sends each request with the login, if its URL may get that and has asked for it.
-type authorizing struct {
-	transport http.RoundTripper
-	login     *login
-}
-
-func (a authorizing) RoundTrip(request *http.Request) (*http.Response, error) {
-	for repeated := false; ; repeated = true {
-		attempt := request.Clone(request.Context())
-		if value := a.login.authorization(request.URL, request.Method, request.URL.RequestURI()); value != "" {
-			attempt.Header.Set("Authorization", value)
-		}
-		response, err := a.transport.RoundTrip(attempt)
-		if err != nil || response.StatusCode != http.StatusUnauthorized {
-			return response, err
-		}
-		_ = response.Body.Close()
-		if err := a.login.challenged(request.URL, response.Header.Values("WWW-Authenticate"), repeated); err != nil {
-			return nil, err
-		}
-	}
-}
-
 // get returns a successful answer, to a request for a range of bytes if one is given.
-func (h *httpRelay) get(ctx context.Context, u *url.URL, byteRange string) (*http.Response, error) {
+func (h *httpRelay) get(u *url.URL, byteRange string) (*http.Response, error) {
 	target := *u
 	target.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")
 	request := &http.Request{Method: http.MethodGet, URL: &target, Header: http.Header{"User-Agent": {"Kinetrace"}, "Accept": {"*/*"}}}
 	if byteRange != "" {
 		request.Header.Set("Range", byteRange)
 	}
-	response, err := h.client.Do(request.WithContext(ctx))
+	response, err := h.client.Do(request)
 	if err != nil {
 		return nil, h.explain(err)
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		_ = response.Body.Close()
-		return nil, statusError(response.StatusCode)
+		return nil, h.login.statusError(response.StatusCode)
 	}
 	return response, nil
 }
@@ -147,10 +115,8 @@ func (h *httpRelay) serveStream(w http.ResponseWriter, response *http.Response) 
 	h.sending.Store(true)
 	kind := strings.ToLower(response.Header.Get("Content-Type"))
 	switch {
-	case bytes.HasPrefix(head, jpegStart):
-		return h.serveJPEG(w, body, true)
-	case strings.HasPrefix(kind, "multipart/") || bytes.HasPrefix(bytes.TrimSpace(head), []byte("--")):
-		return h.serveJPEG(w, body, false)
+	case bytes.HasPrefix(head, jpegStart) || strings.HasPrefix(kind, "multipart/") || bytes.HasPrefix(bytes.TrimSpace(head), []byte("--")):
+		return h.serveJPEG(w, body)
 	case strings.HasPrefix(kind, "text/html") && bytes.HasPrefix(bytes.TrimSpace(head), []byte("<")):
 		return cannotOpen("the URL gives a web page; use the address of the camera's stream or snapshot")
 	}
@@ -165,7 +131,7 @@ func (h *httpRelay) serveEntry(w http.ResponseWriter, request *http.Request) err
 	}
 	target := *request.URL
 	target.Scheme, target.Host, target.User = h.base.Scheme, h.base.Host, nil
-	response, err := h.get(request.Context(), &target, request.Header.Get("Range"))
+	response, err := h.get(&target, request.Header.Get("Range"))
 	if err != nil {
 		w.WriteHeader(http.StatusBadGateway)
 		return onlyRefusal(err) // FFmpeg goes on to the next entry
@@ -177,8 +143,11 @@ func (h *httpRelay) serveEntry(w http.ResponseWriter, request *http.Request) err
 
 // passOn copies an answer as it comes, until either side stops.
 func passOn(w http.ResponseWriter, response *http.Response, body io.Reader) {
-	for _, name := range []string{"Content-Type", "Content-Length", "Content-Range"} {
+	for _, name := range []string{"Content-Type", "Content-Range"} {
 		w.Header()[name] = response.Header[name]
+	}
+	if response.ContentLength >= 0 {
+		w.Header().Set("Content-Length", strconv.FormatInt(response.ContentLength, 10))
 	}
 	w.WriteHeader(response.StatusCode)
 	_, _ = io.Copy(flushing{w}, body) // FFmpeg sees the end, whatever its cause

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"io"
 	"slices"
 )
@@ -14,61 +15,78 @@ const mostJPEGBytes = 64 << 20
 // The markers of JPEG (ITU T.81, table B.1) that matter for finding a picture's end. Each follows a 0xFF.
 const (
 	markerLead       = 0xFF
+	firstWithPayload = 0xC0
 	firstRestart     = 0xD0
 	startOfImage     = 0xD8
 	endOfImage       = 0xD9
-	firstWithPayload = 0xC0
+	startOfScan      = 0xDA
 )
 
 var (
-	jpegStart = []byte{markerLead, startOfImage, markerLead}
+	jpegStart, jpegEnd = []byte{markerLead, startOfImage, markerLead}, []byte{markerLead, endOfImage}
 
 	errHugePicture = cannotOpen("a picture has over %d MB", mostJPEGBytes>>20)
 )
 
-// readJPEG returns the next whole picture in dst's storage, as soon as its last
-// byte has come. It ignores all between pictures, since cameras get the
-// boundaries, types and lengths of multipart bodies wrong in every way.
+// readJPEG returns the next picture in dst's storage, as soon as its last byte has
+// come. It ignores all between pictures, since cameras get the boundaries, types and
+// lengths of multipart bodies wrong in every way. Some leave out a picture's end
+// marker, and the picture then ends where the next one starts or the body ends.
 func readJPEG(r *bufio.Reader, dst []byte) ([]byte, error) {
-	dst = dst[:0]
-	for len(dst) <= mostJPEGBytes {
-		data, err := r.ReadSlice(markerLead)
-		if len(dst) > 0 {
-			dst = append(dst, data...)
-		}
-		if err == bufio.ErrBufferFull { //nolint:errorlint // bufio does not wrap it, and this runs every few hundred bytes
-			continue
-		}
-		ahead, err := r.Peek(1)
-		if err != nil {
+	scanned := false // whether dst has reached the picture's data
+	for dst = dst[:0]; len(dst) <= mostJPEGBytes; {
+		ahead, err := r.Peek(2)
+		if scanned && errors.Is(err, io.EOF) {
+			return append(append(dst, ahead...), jpegEnd...), nil
+		} else if err != nil {
 			return nil, err
 		}
-		switch marker := ahead[0]; {
-		case marker == startOfImage: // this also gives up a picture that was cut short
-			if ahead, _ = r.Peek(2); bytes.Equal(ahead, jpegStart[1:]) {
-				dst = append(dst[:0], markerLead)
+		n := 1 // the bytes to pass
+		switch marker := ahead[1]; {
+		case ahead[0] != markerLead:
+			ahead, _ = r.Peek(r.Buffered())
+			if n = bytes.IndexByte(ahead, markerLead); n < 0 {
+				n = len(ahead)
 			}
+		case marker == startOfImage && startsPicture(r):
+			if scanned {
+				return append(dst, jpegEnd...), nil
+			}
+			dst = append(dst[:0], markerLead)
+			_, _ = r.Discard(1) // it has been peeked at
+			continue
 		case len(dst) == 0:
 		case marker == endOfImage:
-			_, err = r.Discard(1)
-			return append(dst, endOfImage), err
+			_, err = r.Discard(len(jpegEnd))
+			return append(dst, jpegEnd...), err
 		case marker >= firstWithPayload && marker != markerLead && (marker < firstRestart || marker > endOfImage):
 			// A segment is taken whole, since it may hold a thumbnail with markers of its own.
 			if dst, err = appendSegment(r, dst); err != nil {
 				return nil, err
 			}
+			scanned = scanned || marker == startOfScan
+			continue
 		}
+		if ahead, _ = r.Peek(n); len(dst) > 0 {
+			dst = append(dst, ahead...)
+		}
+		_, _ = r.Discard(n) // they have been peeked at
 	}
 	return nil, errHugePicture
 }
 
-// appendSegment copies a marker's code, its length and its payload.
+func startsPicture(r *bufio.Reader) bool {
+	ahead, _ := r.Peek(len(jpegStart)) // fewer bytes start none
+	return bytes.Equal(ahead, jpegStart)
+}
+
+// appendSegment copies a marker, its length and its payload.
 func appendSegment(r *bufio.Reader, dst []byte) ([]byte, error) {
-	head, err := r.Peek(3)
+	head, err := r.Peek(4)
 	if err != nil {
 		return nil, err
 	}
-	n := 1 + int(binary.BigEndian.Uint16(head[1:]))
+	n := 2 + int(binary.BigEndian.Uint16(head[2:]))
 	dst = slices.Grow(dst, n)[:len(dst)+n]
 	_, err = io.ReadFull(r, dst[len(dst)-n:])
 	return dst, err

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -63,22 +65,12 @@ func (l *login) challenged(from *url.URL, headers []string, repeated bool) error
 	switch {
 	case !l.address.owns(from):
 		return cannotOpen("the camera redirects to another host or port, which asks for a login; a login goes only to the source's own, so make that address the source")
-	case !l.address.HasLogin:
-		return refusal("401 Unauthorized: the camera asks for a login, so give its user and password")
-	case repeated || l.basic:
+	case !l.address.HasLogin && !l.address.loginInParameters():
+		return cannotOpen("401 Unauthorized: the camera asks for a login, so give its user and password")
+	case repeated || l.basic || !l.address.HasLogin:
 		return refusal("401 Unauthorized: the camera refused the user or the password")
 	}
-	var usable []*digest.Challenge
-	basic := false
-	for _, header := range headers {
-		basic = basic || strings.HasPrefix(strings.ToLower(header), "basic")
-		if c, err := digest.ParseChallenge(header); err == nil {
-			c.QOP = strings.Fields(strings.Join(c.QOP, " ")) // a space may follow each comma
-			if digest.CanDigest(c) {
-				usable = append(usable, c)
-			}
-		}
-	}
+	usable, basic := parseChallenges(strings.Join(headers, ","))
 	if len(usable) > 0 {
 		l.digest, l.uses = usable[l.refusals%len(usable)], 0
 	} else if l.basic, l.digest = basic, nil; !basic {
@@ -87,10 +79,41 @@ func (l *login) challenged(from *url.URL, headers []string, repeated bool) error
 	return nil
 }
 
+// challengePart matches the name of a scheme, or a parameter with its value. It takes
+// any separator between them, since cameras keep to no grammar.
+var challengePart = regexp.MustCompile(`([\w-]+)(\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?`)
+
+// parseChallenges returns the digest challenges that can be answered, and whether Basic is offered.
+func parseChallenges(text string) (digests []*digest.Challenge, basic bool) {
+	c := &digest.Challenge{} // the one that the parameters belong to
+	for _, part := range challengePart.FindAllStringSubmatch(text, -1) {
+		name, value := strings.ToLower(part[1]), strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(part[3])+part[4]
+		switch {
+		case part[2] == "":
+			if c, basic = (&digest.Challenge{}), basic || name == "basic"; name == "digest" {
+				digests = append(digests, c)
+			}
+		case name == "realm":
+			c.Realm = value
+		case name == "nonce":
+			c.Nonce = value
+		case name == "opaque":
+			c.Opaque = value
+		case name == "algorithm":
+			c.Algorithm = value
+		case name == "qop":
+			c.QOP = strings.Fields(strings.ReplaceAll(value, ",", " "))
+		}
+	}
+	return slices.DeleteFunc(digests, func(c *digest.Challenge) bool { return !digest.CanDigest(c) }), basic
+}
+
 // statusError is the error of an answer other than 401 that is no success.
-func statusError(code int) error {
+func (l *login) statusError(code int) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	status := strings.TrimSpace(fmt.Sprint(code, " ", http.StatusText(code)))
-	if code == http.StatusForbidden {
+	if code == http.StatusForbidden && (l.basic || l.digest != nil || l.address.loginInParameters()) {
 		return refusal(status + ": the login may not see the stream, or is locked")
 	}
 	return cannotOpen("the camera answered %s", status)

@@ -24,9 +24,8 @@ const (
 )
 
 // serveJPEG hands FFmpeg the JPEG pictures of a body, each with the time of its
-// arrival, since HTTP gives them none. If the body may be a snapshot and ends
-// after one picture, the URL is asked again and again.
-func (h *httpRelay) serveJPEG(w http.ResponseWriter, body *bufio.Reader, maybeSnapshot bool) error {
+// arrival, since HTTP gives them none. If the body is a snapshot, the URL is asked again and again.
+func (h *httpRelay) serveJPEG(w http.ResponseWriter, body *bufio.Reader) error {
 	// Pictures are read and timed while the decoder is busy.
 	waiting, spare, began := make(chan []byte, mostWaiting), make(chan []byte, 2), time.Now()
 	send := func(picture []byte) {
@@ -43,7 +42,7 @@ func (h *httpRelay) serveJPEG(w http.ResponseWriter, body *bufio.Reader, maybeSn
 	var err error
 	go func() {
 		defer close(waiting)
-		err = h.readPictures(body, maybeSnapshot, send)
+		err = h.readPictures(body, send)
 	}()
 	out := flushing{w}
 	_, _ = out.Write(ivfHeader()) // FFmpeg hangs up only as the relay is closed
@@ -57,7 +56,7 @@ func (h *httpRelay) serveJPEG(w http.ResponseWriter, body *bufio.Reader, maybeSn
 	return err
 }
 
-func (h *httpRelay) readPictures(body *bufio.Reader, maybeSnapshot bool, send func([]byte)) error {
+func (h *httpRelay) readPictures(body *bufio.Reader, send func([]byte)) error {
 	var picture []byte
 	for count := 0; ; count++ {
 		next, err := readJPEG(body, picture)
@@ -69,7 +68,7 @@ func (h *httpRelay) readPictures(body *bufio.Reader, maybeSnapshot bool, send fu
 			return err
 		case count == 0:
 			return cannotOpen("its answer holds no whole JPEG picture")
-		case count == 1 && maybeSnapshot:
+		case count <= 2: // some cameras append a thumbnail to a snapshot
 			return h.poll(body, send)
 		default:
 			return nil
@@ -100,7 +99,7 @@ func (h *httpRelay) poll(buffer *bufio.Reader, send func([]byte)) error {
 }
 
 func (h *httpRelay) snapshot(buffer *bufio.Reader, dst []byte) ([]byte, error) {
-	response, err := h.get(h.ctx, h.address.URL, "")
+	response, err := h.get(h.address.URL, "")
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +109,7 @@ func (h *httpRelay) snapshot(buffer *bufio.Reader, dst []byte) ([]byte, error) {
 	if err != nil {
 		return nil, cannotOpen("its answer holds no whole JPEG picture")
 	}
-	_, _ = io.CopyN(io.Discard, buffer, 1<<10) // at the body's end, the connection can be used again
+	_, _ = io.CopyN(io.Discard, buffer, 1<<20) // at the body's end, the connection can be used again
 	return picture, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/textproto"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -76,7 +77,7 @@ func TestAFailureNamesItsCause(t *testing.T) {
 	closed := httptest.NewServer(nil)
 	closed.Close()
 	for url, want := range map[string]string{
-		status(404): "404 Not Found", status(403): "is locked", closed.URL: "connection refused",
+		status(404): "404 Not Found", status(403) + "/?user=me&password=x": "is locked", closed.URL: "connection refused",
 		strings.Replace(status(200), "http", "https", 1):                                 "does not speak TLS",
 		serve(t, demanding("", new(atomic.Int64), "NTLM")):                               "other than Basic",
 		serve(t, http.RedirectHandler("/", http.StatusFound).ServeHTTP):                  "more than 5 times",
@@ -85,6 +86,66 @@ func TestAFailureNamesItsCause(t *testing.T) {
 		if _, err := open(t, url, 0); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestOnlyARefusedLoginIsARefusal(t *testing.T) {
+	for _, code := range []int{http.StatusUnauthorized, http.StatusForbidden} {
+		url := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) })
+		for query, want := range map[string]bool{"": false, "/?user=me&password=x": true} {
+			if _, err := relay.Open(relay.Camera{URL: url + query, Timeout: time.Minute}); err == nil || errors.Is(err, relay.ErrRefused) != want {
+				t.Errorf("%d to %q gives %v", code, query, err)
+			}
+		}
+	}
+}
+
+// fetch reads from a relay as FFmpeg would.
+func fetch(t *testing.T, r *relay.Relay) io.Reader {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, r.URL, nil)
+	must(t, err)
+	name, value, _ := strings.Cut(r.Options["headers"], ": ")
+	request.Header.Set(name, value)
+	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // it ends with the test's context
+	must(t, err)
+	return response.Body
+}
+
+func TestSloppyHTTPIsRead(t *testing.T) {
+	for _, answer := range []string{
+		"HTTP/1.0 200 OK\nTransfer-Encoding: identity\n\nvideo", "HTTP/1.1 200 OK\r\nno colon\r\nContent-Length: -1\r\n\r\nvideo",
+		"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200\r\nContent-Length: 5\r\n\r\nvideo and more",
+		"HTTP/1.1 200 OK\r\ntransfer-encoding: Chunked\r\n\r\n2\nvi\n3;x\r\ndeo\r\n0\n\n",
+	} {
+		r, err := open(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+				defer conn.Close()
+				fmt.Fprint(conn, answer)
+			}
+		}), 0)
+		must(t, err)
+		if got, err := io.ReadAll(fetch(t, r)); string(got) != "video" {
+			t.Errorf("%q gives %q and %v", answer, got, err)
+		}
+	}
+}
+
+func TestSnapshotsShareAConnectionEvenInMultipart(t *testing.T) {
+	var requests atomic.Int64
+	var clients sync.Map
+	r, err := open(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		clients.Store(r.RemoteAddr, true)
+		fmt.Fprintf(w, "--part\r\n\r\n\xff\xd8\xff\xda\x00\x02%d\xff\xd9\r\n--part--", requests.Add(1))
+	}), 0)
+	must(t, err)
+	fetch(t, r)
+	natstest.Await(t, "snapshots", func() bool { return requests.Load() > 5 })
+	connections := 0
+	for range clients.Range {
+		connections++
+	}
+	if connections != 1 {
+		t.Errorf("there were %d connections", connections)
 	}
 }
 
@@ -125,8 +186,8 @@ func askRTSP(t *testing.T, address, url string) (string, textproto.MIMEHeader) {
 	return line, headers
 }
 
-// serveRTSP answers each request with the text for its Authorization header.
-func serveRTSP(t *testing.T, answer func(authorization string) string) string {
+// serveRTSP answers each request with the text for its first line and its Authorization header.
+func serveRTSP(t *testing.T, answer func(line, authorization string) string) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
@@ -138,9 +199,10 @@ func serveRTSP(t *testing.T, answer func(authorization string) string) string {
 		defer conn.Close()
 		for r := textproto.NewReader(bufio.NewReader(conn)); err == nil; {
 			var headers textproto.MIMEHeader
-			if _, err = r.ReadLine(); err == nil {
+			var line string
+			if line, err = r.ReadLine(); err == nil {
 				headers, err = r.ReadMIMEHeader()
-				fmt.Fprintf(conn, "RTSP/1.0 %s\r\nCSeq: %s\r\n\r\n", answer(headers.Get("Authorization")), headers.Get("CSeq"))
+				fmt.Fprintf(conn, "RTSP/1.0 %s\r\nCSeq: %s\r\n\r\n", answer(line, headers.Get("Authorization")), headers.Get("CSeq"))
 			}
 		}
 	}()
@@ -148,8 +210,8 @@ func serveRTSP(t *testing.T, answer func(authorization string) string) string {
 }
 
 func TestAnRTSPRedirectIsFollowedWithoutTheLoginAndOnlyForTheDecoder(t *testing.T) {
-	stranger := serveRTSP(t, func(authorization string) string { return "200 OK\r\nSeen: " + authorization })
-	r, err := open(t, serveRTSP(t, func(authorization string) string {
+	stranger := serveRTSP(t, func(_, authorization string) string { return "200 OK\r\nSeen: " + authorization })
+	r, err := open(t, serveRTSP(t, func(_, authorization string) string {
 		if authorization == "" {
 			return "401 Unauthorized\r\nWWW-Authenticate: Basic realm=\"cam\""
 		}
@@ -165,6 +227,26 @@ func TestAnRTSPRedirectIsFollowedWithoutTheLoginAndOnlyForTheDecoder(t *testing.
 	}
 	if line, headers := askRTSP(t, address, r.URL); !strings.Contains(line, "200") || headers.Get("Seen") != "" {
 		t.Errorf("the second answer is %q with %v", line, headers)
+	}
+}
+
+func TestATracksNameFollowsTheCamerasURLAfterOneSlash(t *testing.T) {
+	for path, want := range map[string]string{"": "/stream/track1", "/": "/stream/track1", "?a=b": "/stream?a=b/track1"} {
+		r, err := open(t, serveRTSP(t, func(line, _ string) string { return "200 OK\r\nSeen: " + line })+path, 0)
+		must(t, err)
+		conn, err := net.Dial("tcp", strings.Split(r.URL, "/")[2])
+		must(t, err)
+		defer conn.Close()
+		answers := textproto.NewReader(bufio.NewReader(conn))
+		var headers textproto.MIMEHeader
+		for _, url := range []string{r.URL, r.URL + "/track1"} {
+			fmt.Fprintf(conn, "OPTIONS %s RTSP/1.0\r\n\r\n", url)
+			_, _ = answers.ReadLine() // the headers show an error
+			headers, _ = answers.ReadMIMEHeader()
+		}
+		if got := headers.Get("Seen"); !strings.HasSuffix(got, want+" RTSP/1.0") {
+			t.Errorf("with %q, the camera gets %q", path, got)
+		}
 	}
 }
 

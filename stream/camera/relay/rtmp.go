@@ -3,15 +3,11 @@ package relay
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"strings"
 )
 
 // rtmpLoginBytes is the longest user, and the longest password, that FFmpeg keeps whole.
 const rtmpLoginBytes = 49
-
-// loginParameter matches a URL that carries a login as a parameter.
-var loginParameter = regexp.MustCompile(`(?i)[?&/](pass(word)?|pwd)=`)
 
 // checkRTMP refuses a login that FFmpeg would send wrongly. It decodes none, so a
 // login cannot hold what must be encoded in a URL.
@@ -36,7 +32,7 @@ func (r *Relay) openRTMP() {
 // Unopened returns the cause for which FFmpeg failed, with this error, to open the relay's URL.
 func (r *Relay) Unopened(err error) error {
 	a := r.address
-	if cause := r.Err(); cause != nil || a.URL.Scheme != "rtmp" || !a.HasLogin && !loginParameter.MatchString(a.Plain) {
+	if cause := r.Err(); cause != nil || a.URL.Scheme != "rtmp" || !a.HasLogin && !a.loginInParameters() {
 		return cmp.Or(cause, err)
 	}
 	// An RTMP server hangs up on a wrong password. So one that can be reached may have refused it.

@@ -70,7 +70,7 @@ type rtspSession struct {
 
 	mu sync.Mutex
 	// request is FFmpeg's latest, and repeated says that it was sent again with a login.
-	request  *rtspMessage
+	request  *message
 	repeated bool
 	sent     int // requests, which are numbered anew since some are repeated
 }
@@ -157,6 +157,8 @@ func (s *rtspSession) forwardDecoder() {
 // translate returns FFmpeg's latest request as the camera is to get it.
 func (s *rtspSession) translate() []byte {
 	m := *s.request
+	// FFmpeg puts a slash between its URL and a track's name, and the camera's URL may end in one.
+	m.first = strings.Replace(m.first, s.relay.URL+"/", strings.TrimSuffix(s.target.Plain, "/")+"/", 1)
 	m.first = strings.Replace(m.first, s.relay.URL, s.target.Plain, 1)
 	s.sent++
 	m.set("CSeq", strconv.Itoa(s.sent))
@@ -166,7 +168,7 @@ func (s *rtspSession) translate() []byte {
 
 // answer takes a message of the camera. It returns what FFmpeg is to get for it,
 // and the location to which it redirects, if any.
-func (s *rtspSession) answer(m *rtspMessage) (data []byte, location string, err error) {
+func (s *rtspSession) answer(m *message) (data []byte, location string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r, code, method := s.relay, m.status(), s.request.word(0)
@@ -185,7 +187,7 @@ func (s *rtspSession) answer(m *rtspMessage) (data []byte, location string, err 
 		}
 	case r.Answered():
 	case code >= http.StatusBadRequest:
-		return nil, "", statusError(code)
+		return nil, "", r.login.statusError(code)
 	case code >= http.StatusMultipleChoices:
 		location = m.header("Location")
 		m.set("Location", r.URL)

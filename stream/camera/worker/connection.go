@@ -43,7 +43,7 @@ type connection struct {
 
 // connect runs one connection, and returns why it ended.
 func (c *server) connect() error {
-	others, began := openSockets(), time.Now()
+	others := openSockets()
 	video, err := c.open()
 	if err != nil {
 		return err
@@ -54,7 +54,7 @@ func (c *server) connect() error {
 	conn.analysis.Around = conn.measure
 	defer conn.analysis.Close()
 	if err = conn.step(); err == nil {
-		c.prompt.Store(time.Since(began) < c.input.Timeout)
+		c.fruitless = 1
 	}
 	for err == nil {
 		err = conn.step()

@@ -73,6 +73,9 @@ type watchdog struct {
 
 func (c *server) watch(r *relay.Relay, began time.Time) *watchdog {
 	w := &watchdog{began: began, ending: make(chan struct{}), done: make(chan struct{})}
+	// Some servers send nothing at all before a key frame, so silence must be waited out.
+	// But after a fault a new connection is often quicker, so two in three tries are cut short.
+	patient, first := c.fruitless%3 == 0, c.fruitless == 0
 	go func() {
 		defer close(w.done)
 		for timeout, due := c.input.Timeout, c.input.Timeout; w.sleepUntil(due); {
@@ -82,13 +85,11 @@ func (c *server) watch(r *relay.Relay, began time.Time) *watchdog {
 			case fed == 0 && !r.Answered():
 				r.Fail(relay.NoAnswer(timeout))
 				return
-			// Some servers send nothing at all before a key frame, so silence is waited out. But if this camera's last
-			// connection gave a picture at once, silence means a fault, and a new connection is quicker.
-			case fed > 0 || now >= timeout+capture.KeyFrameWait || r.Silent() && c.prompt.Load():
+			case fed > 0 || now >= timeout+capture.KeyFrameWait || r.Silent() && !patient:
 				r.Fail(errStalled)
 				return
 			default:
-				c.parent.Send(waiting(r))
+				c.parent.Send(waiting(r, first))
 				due = min(now+timeout, timeout+capture.KeyFrameWait)
 			}
 		}
@@ -96,9 +97,10 @@ func (c *server) watch(r *relay.Relay, began time.Time) *watchdog {
 	return w
 }
 
-// waiting is the report of a connection that has brought no picture yet.
-func waiting(r *relay.Relay) *Report {
-	if r.Silent() {
+// waiting is the report of a connection that has brought no picture yet. Silence
+// counts as a stall, except on a camera's first connection.
+func waiting(r *relay.Relay, first bool) *Report {
+	if r.Silent() && !first {
 		return new(failure(errStalled))
 	}
 	return &Report{Kind: Waiting, Detail: "connected, and waiting for a key frame"}

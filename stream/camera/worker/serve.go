@@ -22,8 +22,9 @@ type server struct {
 	// wanted and preview hold the parent's latest orders.
 	wanted  atomic.Pointer[Analysis]
 	preview atomic.Pointer[preview.Request]
-	// prompt says that the last connection with pictures gave its first within the time-out.
-	prompt atomic.Bool
+	// fruitless counts the connections that have stalled since the last picture. A connection with
+	// pictures sets it to 1, so it is 0 only until the first picture or stall.
+	fruitless int
 }
 
 // Serve is the main function of a child. It returns when the parent has gone, and
@@ -72,6 +73,9 @@ func (c *server) capture() {
 	for {
 		began := time.Now()
 		end := failure(c.connect())
+		if end.Kind == Stalled {
+			c.fruitless++
+		}
 		if c.parent.Send(&end); end.Kind == Refused {
 			return
 		}
