@@ -2,13 +2,14 @@ package kernel
 
 import "math"
 
-// Cholesky replaces the lower triangle of a symmetric matrix of n rows by L, for
-// which L·Lᵀ is the matrix, and reports whether that is positive definite. The
-// values above the diagonal do not matter, and may change.
+// Cholesky replaces the lower triangle of a symmetric matrix of n rows by the factor L
+// for which L·Lᵀ is the matrix. It reports whether the matrix is positive definite. The
+// values above the diagonal are ignored, and may be overwritten.
 //
-// It is several times as fast as gonum's, whose assembly is SSE2.
+// It is several times as fast as gonum's, whose assembly uses only SSE2.
 func Cholesky(a []float64, n int) bool {
-	// A band of rows stays in the second-level cache while the rows above it pass.
+	// Work on a band of rows that fits the second-level cache, while the rows above it are
+	// streamed through.
 	const bandRows, panel = 24, 4
 	a = a[:n*n]
 	for first := 0; first < n; first += bandRows {
@@ -39,8 +40,9 @@ func Cholesky(a []float64, n int) bool {
 	return true
 }
 
-// subtractDots takes the dot product of row i of a and row j of b from
-// dst[i*stride+j]. Rows are stride apart and have dim values, a multiple of 4.
+// subtractDots subtracts the dot product of row i of a and row j of b from
+// dst[i*stride+j]. Rows are stride apart and have dim values, which must be a multiple
+// of 4.
 func subtractDots(dst, a, b []float64, rowsA, rowsB, stride, dim int) {
 	i := 0
 	for ; rowsB == 4 && i < vectored(rowsA, 3); i += 3 {

@@ -1,11 +1,12 @@
-// Package kernel holds the hot loops. Each exported function checks its
-// lengths, runs generated AVX2 assembly on the whole vectors of its input if the
-// processor has it, and runs its plain Go twin on the rest. The two agree to
-// within rounding. GODEBUG=cpu.avx2=off selects plain Go.
+// Package kernel holds the inner loops in which most time is spent. Each exported
+// function checks its lengths. If the processor has AVX2, the function runs generated
+// assembly on as many whole SIMD vectors as its input holds. It runs an equivalent in
+// plain Go on the rest. The two agree to within rounding. GODEBUG=cpu.avx2=off selects
+// plain Go.
 //
-// Callers own all storage: nothing here allocates. The length of dst decides
-// how much is computed, an input that is too short panics, and dst overlaps an
-// input only where the function says that it may.
+// Callers own all storage: nothing here allocates. The length of dst decides how much is
+// computed, and an input that is too short causes a panic. Dst may overlap an input only
+// where the function says so.
 package kernel
 
 //go:generate go -C ../tools run ./kernelgen -out ../kernel/avx2_amd64.s -stubs ../kernel/avx2_amd64.go -others ../kernel/avx2_other.go -pkg kernel
@@ -21,7 +22,8 @@ func Name() string {
 	return "go"
 }
 
-// vectored returns how many of n values the assembly takes, in steps of this size.
+// vectored returns how many of n values the assembly handles, if it works in steps of
+// this size.
 func vectored(n, step int) int {
 	if useAVX2 {
 		return n - n%step

@@ -3,9 +3,9 @@ package kernel
 // Terms is the number of planes that [Constrain] writes and [Solve] reads.
 const Terms = 5
 
-// Warp sets dst[x] to the picture src at (x+u[x], y+v[x]), interpolated, or to
-// outside[x] where that is not in it. Src needs a finite column and row beyond
-// its width and height.
+// Warp sets dst[x] to the picture src interpolated at (x+u[x], y+v[x]). Where that
+// position is outside the picture, it uses outside[x]. Src must have one more column and
+// row of finite values beyond its width and height.
 func Warp(dst, outside, u, v, src []float32, stride, y, width, height int) {
 	outside, u, v = outside[:len(dst)], u[:len(dst)], v[:len(dst)]
 	src = src[:height*stride+width+1]
@@ -28,10 +28,11 @@ func Warp(dst, outside, u, v, src []float32, stride, y, width, height int) {
 	}
 }
 
-// Constrain linearises brightness constancy around the flow (u, v), between
-// picture a and the warped picture b. With g the weighted mean gradient of the
-// two, and r = a - b + g·(u, v), it writes gx·gx, gx·gy, gy·gy, gx·r and gy·r to
-// planes that lie apart values apart. A and b begin one row above u and v.
+// Constrain computes the terms of the Lucas-Kanade equations. They say that a point
+// keeps its brightness from picture a to the warped picture b, linearised around the
+// flow (u, v). With g the weighted mean gradient of the two, and r = a - b + g·(u, v),
+// it writes gx·gx, gx·gy, gy·gy, gx·r and gy·r to five planes, each of which starts
+// apart values after the previous one. A and b begin one row above u and v.
 func Constrain(terms []float32, apart int, a, b, u, v, weight []float32, stride int) {
 	size := len(u)
 	terms, v, weight = terms[:(Terms-1)*apart+size], v[:size], weight[:size]
@@ -50,9 +51,9 @@ func Constrain(terms []float32, apart int, a, b, u, v, weight []float32, stride 
 	}
 }
 
-// Solve replaces (u, v) by the solution of the Lucas-Kanade equations whose
-// terms, summed over a window, are laid out as by [Constrain]. A penalty of
-// weight hold draws it towards the old flow.
+// Solve replaces (u, v) by the solution of the Lucas-Kanade equations. Their terms are
+// summed over a window, and laid out as [Constrain] writes them. A penalty of weight
+// hold keeps the solution near the old flow where there is little texture.
 func Solve(u, v, terms []float32, apart int, hold float32) {
 	v, terms = v[:len(u)], terms[:(Terms-1)*apart+len(u)]
 	n := vectored(len(u), lanes)

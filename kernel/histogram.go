@@ -12,8 +12,9 @@ const (
 	Entry = Fields * Bins
 )
 
-// edges describes each bin by two linear functions of a vector, which are 0 in
-// the neighbouring bins' directions. The smaller of the two is the bin's share.
+// edges describes each bin by two linear functions of a vector, each of which is 0 in
+// the direction of one neighbouring bin. The smaller of the two values is what the
+// vector adds to the bin.
 var edges = func() (e [4][Bins]float32) {
 	for k := range Bins {
 		sinBefore, cosBefore := math.Sincos(float64(k-1) * math.Pi / 4)
@@ -25,10 +26,10 @@ var edges = func() (e [4][Bins]float32) {
 	return e
 }()
 
-// Orient computes one row of an integral image of orientation histograms. Each
-// vector (x, y) is written as a sum of the two bins' directions beside it. The
-// histogram at dst[b*Entry] becomes the one at above[b*Entry] plus those of all
-// vectors in blocks 0 to b, which have a side of 2 or 4.
+// Orient computes one row of an integral image of orientation histograms. Each vector
+// (x, y) is split between the two bins whose directions are nearest to it. The histogram
+// at dst[b*Entry] becomes the one at above[b*Entry] plus those of all vectors in blocks
+// 0 to b. The side of a block is 2 or 4.
 func Orient(dst, above, x, y []float32, stride, side, blocks int) {
 	dst, above = dst[:(blocks-1)*Entry+Bins], above[:(blocks-1)*Entry+Bins]
 	x, y = x[:(side-1)*stride+blocks*side], y[:(side-1)*stride+blocks*side]
@@ -45,7 +46,7 @@ func Orient(dst, above, x, y []float32, stride, side, blocks int) {
 		for r := range side {
 			for i := r*stride + b*side; i < r*stride+(b+1)*side; i++ {
 				bx, by := math.Float32bits(x[i]), math.Float32bits(y[i])
-				ax, ay := bx&^(1<<31), by&^(1<<31) // as integers, they order as the magnitudes do
+				ax, ay := bx&^(1<<31), by&^(1<<31) // the bits of the magnitudes, which compare as the magnitudes do
 				octant := &octants[(bx>>31<<2|by>>31<<1|(ax-ay)>>31)&7]
 				small := math.Float32frombits(min(ax, ay))
 				running[octant[0]&7] += math.Float32frombits(max(ax, ay)) - small
@@ -58,12 +59,14 @@ func Orient(dst, above, x, y []float32, stride, side, blocks int) {
 	}
 }
 
-// octants gives the straight and the diagonal bin for the bits x<0, y<0, |x|<|y|.
+// octants gives the bin along an axis and the diagonal bin between which a vector lies,
+// indexed by the bits x<0, y<0, |x|<|y|.
 var octants = [8][2]uint8{{0, 1}, {2, 1}, {0, 7}, {6, 7}, {4, 3}, {2, 3}, {4, 5}, {6, 5}}
 
-// AddCells adds the histograms of 2x2 cells of an integral image to dst: four
-// histograms in a row for each field, the fields lying apart values apart. The
-// corners are at integral[rows[i]+columns[j]], both ascending from 0 or more.
+// AddCells adds the histograms of 2x2 cells of an integral image to dst. Each field gets
+// four consecutive histograms, and starts apart values after the previous field. The
+// cells' corners are at integral[rows[i]+columns[j]]. Rows and columns must ascend, and
+// must not be negative.
 func AddCells(dst []float32, apart int, integral []float32, rows, columns *[3]int) {
 	dst, integral = dst[:(Fields-1)*apart+4*Bins], integral[:rows[2]+columns[2]+Entry]
 	if useAVX2 {

@@ -198,7 +198,7 @@ func blurred(kernel func(dst, src []float32, stride int)) func(source, int) []fl
 	}
 }
 
-func TestAssemblyAgreesWithItsTwin(t *testing.T) {
+func TestAssemblyAgreesWithPlainGo(t *testing.T) {
 	if !useAVX2 {
 		t.Skip("this processor has no AVX2")
 	}

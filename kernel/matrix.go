@@ -1,9 +1,10 @@
 package kernel
 
-// Dots sets dst[i*rows of b+j] to the dot product of row i of a and row j of b.
-// All rows have dim values.
+// Dots sets dst[i*n+j] to the dot product of row i of a and row j of b, where n is the
+// number of rows of b. All rows have dim values.
 func Dots(dst, a, b []float32, dim int) {
-	// A block of b stays in the second-level cache while the rows of a pass it.
+	// Work on a block of b that fits the second-level cache, while the rows of a are
+	// streamed through.
 	const blockRows, blockDim = 48, 1024
 	rowsA, rowsB := len(a)/dim, len(b)/dim
 	clear(dst[:rowsA*rowsB])

@@ -1,7 +1,7 @@
 package kernel
 
-// Blur3 filters rows of stride values by 1 2 1, across and down. Src begins a
-// row and a value before dst does, and ends as much after it.
+// Blur3 filters a plane with the weights 1 2 1, in x and in y. A row has stride values.
+// Src must begin one row and one value before dst does, and end as much after it.
 func Blur3(dst, src []float32, stride int) {
 	src = src[:len(dst)+2*stride+2]
 	n := vectored(stride, lanes)
@@ -18,8 +18,9 @@ func Blur3(dst, src []float32, stride int) {
 	}
 }
 
-// Blur5 sets rows of stride values to the means of 5x5. Src begins two rows and
-// two values before dst does, and ends as much after it.
+// Blur5 sets each value of dst to the mean of the 5x5 values around it. A row has stride
+// values. Src must begin two rows and two values before dst does, and end as much after
+// it.
 func Blur5(dst, src []float32, stride int) {
 	src = src[:len(dst)+4*stride+4]
 	n := vectored(stride, lanes)
@@ -60,8 +61,8 @@ func Halve(dst, src []float32, stride int) {
 	}
 }
 
-// Double writes each value of src to dst twice, doubled: a row of flow at the
-// next finer level.
+// Double writes each value of src to dst twice, multiplied by 2. That converts a row of
+// flow to the next finer level.
 func Double(dst, src []float32) {
 	dst = dst[:2*len(src)]
 	n := vectored(len(src), lanes)

@@ -3,9 +3,10 @@ package kernel
 const (
 	// RowUnit is what the weights of [MixRows] add up to.
 	RowUnit = 1 << 7
-	// ColumnUnit is what the weights of one value of [MixColumns] add up to, at the most.
+	// ColumnUnit is the most that the weights for one value of [MixColumns] may add up to.
 	ColumnUnit = 1 << 14
-	// TapStep is what the taps of [MixColumns] are a multiple of.
+	// TapStep is what the number of taps (weights per value) of [MixColumns] must be a
+	// multiple of.
 	TapStep = 16
 )
 

@@ -10,7 +10,7 @@ func Dot(a, b []float32) float32 {
 	if n > 0 {
 		sum = dotAVX2(a[:n], b)
 	}
-	// Four sums hide the adder's latency.
+	// Four independent sums let the processor overlap the additions.
 	var s1, s2, s3 float32
 	for a, b = a[n:], b[n:]; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
 		sum += a[0] * b[0]
@@ -128,7 +128,8 @@ func RootBytes(dst []uint8, a float32, x []float32) {
 
 func root(x float32) float32 { return float32(math.Sqrt(float64(x))) }
 
-// positive is max(x, 0) without a branch, or the builtin's care for NaN.
+// positive is max(x, 0) without a branch. It is faster than the builtin, which must
+// handle NaN.
 func positive(x float32) float32 {
 	bits := math.Float32bits(x)
 	return math.Float32frombits(bits &^ uint32(int32(bits)>>31))

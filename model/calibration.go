@@ -7,14 +7,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// Scored is a window of a known class, scored by a classifier that has not
-// seen its clip.
+// Scored is a window whose class is known, with its evidence from a classifier that was
+// not trained on its clip.
 type Scored struct {
 	Clip, Class int
 	Evidence    []float64
 }
 
-// Softmax turns evidence into probabilities. Dst may be evidence.
+// Softmax turns evidence into probabilities. Dst and evidence may be the same slice.
 func Softmax(dst, evidence []float64, temperature float64) {
 	top, sum := slices.Max(evidence), 0.0
 	for k, e := range evidence {
@@ -24,8 +24,8 @@ func Softmax(dst, evidence []float64, temperature float64) {
 	floats.Scale(1/sum, dst)
 }
 
-// Balance returns weights that add up to 1, the same for each class and, within
-// a class, for each clip.
+// Balance returns a weight for each window. The weights add up to 1. Each class gets the
+// same total, and so does each clip within a class.
 func Balance(windows []Scored) []float64 {
 	perClip, perClass := map[int]float64{}, map[int]float64{}
 	for _, w := range windows {
@@ -40,9 +40,10 @@ func Balance(windows []Scored) []float64 {
 	return weights
 }
 
-// FitTemperature returns the temperature at which [Softmax] has the least
-// balanced cross-entropy. As in Platt's scaling, the truth is given a doubt of
-// one clip in all, so that a few clips without a mistake do not mean certainty.
+// FitTemperature returns the temperature at which [Softmax] has the least cross-entropy
+// on the windows, weighted by [Balance]. As in Platt's scaling, the targets are smoothed
+// as if one more clip had a random label, so that a few clips without a mistake do not
+// give probabilities of 1.
 func FitTemperature(windows []Scored) float64 {
 	weights, clips, scale := Balance(windows), map[int]bool{}, 0.0
 	for i, w := range windows {

@@ -4,8 +4,8 @@ import "context"
 
 // Method is a way to learn a classifier. Its fields are its settings.
 type Method interface {
-	// Learn chooses what the settings leave open by validation on the set's
-	// folds, then learns from the whole set.
+	// Learn first chooses among the alternatives in the settings, by cross-validation on
+	// the set's folds. It then learns from the whole set.
 	Learn(ctx context.Context, set *Set) (*Learned, error)
 }
 
@@ -27,8 +27,8 @@ type Choice struct {
 	Value string `cbor:"value"`
 }
 
-// Classifier is what a method learned: plain data in exported fields, which a
-// bundle stores. It is not changed by use, so cameras can share it.
+// Classifier is what a method learned. It is plain data in exported fields, which a
+// bundle stores. Using it does not change it, so cameras can share one.
 type Classifier interface {
 	// Check reports data that would make a scorer panic or return NaN, for
 	// slices of this shape and this many classes.
@@ -37,28 +37,28 @@ type Classifier interface {
 	NewScorer() Scorer
 }
 
-// Scorer follows the slices of one camera, zone or actor. It keeps a bounded
-// past, and is not safe for concurrent use.
+// Scorer classifies the stream of slices of one camera, zone or actor. It remembers a
+// bounded number of them, and is not safe for concurrent use.
 type Scorer interface {
 	// Push adds the newest slice, which may be empty, and copies what it needs.
 	Push(s *Slice)
-	// Score refits the model of the recent slices, and writes one finite value
-	// a class to evidence: the larger, the more alike. Novelty, which is never
-	// negative, grows with the distance from all that was taught. Score is
-	// called only while the last window holds a trajectory.
+	// Score refits the model of the recent slices, and writes one finite value for each
+	// class to evidence. A larger value means a likelier class. Novelty is never negative,
+	// and grows with the distance from everything in the training set. Call Score only
+	// while the latest window holds a trajectory.
 	Score(evidence []float64) (novelty float64)
 	// Reset forgets the past, as after a gap in the video.
 	Reset()
 }
 
-// ClipScorer is a classifier that judges a trimmed clip by one model of all of
-// it, as both papers do, and not by the mean evidence of its windows.
+// ClipScorer is a classifier that scores a trimmed clip by fitting one model to all of
+// it, as both papers do. Other classifiers average the evidence of the clip's windows.
 type ClipScorer interface {
 	ScoreClip(slices []Slice, evidence []float64)
 }
 
-// Pullback is a classifier by a learned distance, which can also classify by
-// the distance that it started from.
+// Pullback is a classifier that uses a learned distance. Base returns the same
+// classifier under the distance that learning started from, for comparison.
 type Pullback interface {
 	Base() Classifier
 }

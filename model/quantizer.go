@@ -12,27 +12,30 @@ import (
 	"github.com/kinetrace/kinetrace/model/kmeans"
 )
 
-// contextLength counts what is known of a trajectory beside its descriptors:
-// its place across and down among the others of its slice, and its speed.
+// contextLength is the number of values in a trajectory's context, which is appended to
+// its descriptors: its x and y relative to the other trajectories of its slice, and its
+// speed.
 const contextLength = 3
 
 // Vocabularies are what the quantizer learned. They stay fixed at run time,
 // because the classifier was learned on them.
 type Vocabularies struct {
 	Each []Vocabulary `cbor:"each"`
-	// Residuals says whether slices hold residuals as well as counts.
+	// Residuals says whether slices hold residuals as well as counts. A residual is the
+	// difference between a descriptor and its word.
 	Residuals bool `cbor:"residuals"`
 	// Error is the mean squared distance from a trajectory to its words in training.
 	Error float64 `cbor:"error"`
 }
 
-// Vocabulary holds the words of one descriptor, in a space of its own.
+// Vocabulary is the codebook of one descriptor. It projects the descriptor into a
+// smaller space, and holds the words, which are the centres of clusters in that space.
 type Vocabulary struct {
 	// First and Length say where the descriptor lies in [feature.Trajectory.Descriptor].
 	First  int `cbor:"first"`
 	Length int `cbor:"length"`
-	// A point of the space is Origin, plus a row of Basis for each byte of the
-	// descriptor and then for each value of its context.
+	// The projection of a trajectory is Origin plus a weighted sum of the rows of Basis.
+	// The weights are the bytes of the descriptor, followed by the values of the context.
 	Origin []float32 `cbor:"origin"`
 	Basis  []float32 `cbor:"basis"`
 	// Words has a row for each word.
@@ -41,8 +44,8 @@ type Vocabulary struct {
 
 func (v *Vocabulary) dim() int { return len(v.Origin) }
 
-// project writes the point of a trajectory, given as the bytes of this
-// vocabulary's descriptor and its context.
+// project writes a trajectory's projection to dst, given this vocabulary's descriptor
+// and the trajectory's context.
 func (v *Vocabulary) project(dst, descriptor, context []float32) {
 	copy(dst, v.Origin)
 	kernel.Combine(dst, descriptor[:v.Length], v.Basis, len(dst))
@@ -88,8 +91,9 @@ func (vs *Vocabularies) Check(descriptorLength int) error {
 	return bounds.Range("the quantizer's error", vs.Error, minError, math.MaxFloat32)
 }
 
-// Quantizer is the online quantizer: it turns trajectories into words, and
-// keeps a running error. It is not safe for concurrent use.
+// Quantizer is the online quantizer. It finds the nearest words of trajectories, and
+// keeps a running mean of the squared distance to them. It is not safe for concurrent
+// use.
 type Quantizer struct {
 	vocabularies  *Vocabularies
 	indexes       []kmeans.Index
@@ -98,8 +102,9 @@ type Quantizer struct {
 	descriptor, contexts, points, scores []float32 // scratch
 }
 
-// batchTrajectories is how many go through each step of quantizing together, so
-// that the processor overlaps them, and one vocabulary stays in its first cache.
+// batchTrajectories is how many trajectories go through each stage of quantizing
+// together. The processor can then overlap their work, and one vocabulary stays in its
+// first-level cache.
 const batchTrajectories = 64
 
 // NewQuantizer returns a quantizer for checked vocabularies.
@@ -114,7 +119,8 @@ func NewQuantizer(vs *Vocabularies) *Quantizer {
 	return q
 }
 
-// Quantize makes dst the slice of some trajectories, from a picture of this aspect.
+// Quantize overwrites dst with the slice of some trajectories. Aspect is the width of
+// their picture over its height.
 func (q *Quantizer) Quantize(dst *Slice, trajectories []feature.Trajectory, aspect float64) {
 	dst.Clear()
 	dst.Trajectories = len(trajectories)
@@ -165,15 +171,16 @@ func (q *Quantizer) add(counts, residuals []float32, v *Vocabulary, index kmeans
 		counts[word]++
 		sum += squares[i]
 		if q.vocabularies.Residuals {
-			// Each counts by its direction alone, so that a stray descriptor does not outweigh the rest.
+			// Normalise each residual to length 1, so that a stray descriptor does not
+			// outweigh the rest.
 			kernel.Axpy(residuals[word*dim:][:dim], float32(1/math.Sqrt(float64(squares[i])+minError)), points[i*dim:])
 		}
 	}
 	return sum
 }
 
-// Drift is the running error over the error in training, or 0 before any
-// trajectory. Well above 1, the scene is unlike the one that was taught.
+// Drift is the running error divided by the error in training, or 0 before any
+// trajectory. A value well above 1 means that the scene is unlike the training clips.
 func (q *Quantizer) Drift() float64 {
 	if q.weight == 0 {
 		return 0
@@ -181,14 +188,14 @@ func (q *Quantizer) Drift() float64 {
 	return q.error / q.weight / q.vocabularies.Error
 }
 
-// neighbourhood is the centre of a slice's trajectories, and the scales that
-// measure from it in units of their spread.
+// neighbourhood is the centre of a slice's trajectories, with the factors that convert a
+// distance from that centre into units of their spread.
 type neighbourhood struct {
 	x, y, across, down float32
 }
 
 func surroundings(trajectories []feature.Trajectory, aspect float64) neighbourhood {
-	// leastSpread, in heights of the picture, keeps a lone point at the centre.
+	// leastSpread, in picture heights, avoids dividing by 0 when all the points coincide.
 	const leastSpread = 0.01
 	var x, y, xx, yy float64
 	n := float64(max(len(trajectories), 1))
@@ -200,7 +207,7 @@ func surroundings(trajectories []feature.Trajectory, aspect float64) neighbourho
 	return neighbourhood{float32(x), float32(y), float32(aspect / spread), float32(1 / spread)}
 }
 
-// appendContext appends what is known of a trajectory beside its descriptors.
+// appendContext appends a trajectory's context: see [contextLength].
 func (n neighbourhood) appendContext(dst []float32, t *feature.Trajectory) []float32 {
 	return append(dst, (t.X-n.x)*n.across, (t.Y-n.y)*n.down, float32(math.Log(float64(t.Speed)+1e-3)))
 }

@@ -113,7 +113,7 @@ func TestWordsDoNotDependOnWhereInThePictureTheActorIs(t *testing.T) {
 	}
 }
 
-func TestDriftIsNearOneOnTheTaughtSceneAndRisesOnAnother(t *testing.T) {
+func TestDriftIsNearOneOnTheTrainingSceneAndRisesOnAnother(t *testing.T) {
 	vs, random := learn(t, model.DefaultVocabulary()), rand.New(rand.NewPCG(2, 0))
 	q, s := model.NewQuantizer(vs), vs.Shape().NewSlice()
 	for kind := range uint64(kinds) {

@@ -1,30 +1,33 @@
 package model
 
-// Set is the labelled footage that a method learns from.
+// Set is the labelled clips that a method learns from, divided into folds for
+// cross-validation.
 type Set struct {
 	Shape Shape
-	// Classes counts the classes. Each has a clip, though not in every fold,
-	// and a class may have all its clips in one.
+	// Classes is the number of classes. Each has at least one clip, but not always one in
+	// every fold: all its clips may be in the same fold.
 	Classes int
 	// Folds is at least 2, and each fold has a clip.
 	Folds int
 	Clips []TrainingClip
 	Seed  uint64
-	// Trajectories counts those in each of the Lead+Length slices of the clip
-	// with this index, which is much cheaper than reading them.
+	// Trajectories returns the number of trajectories in each of the Lead+Length slices of
+	// the clip with this index. That is much cheaper than reading the slices.
 	Trajectories func(clip int) []int
-	// Read hands on a clip's slices from and up to these indexes, optionally as
-	// seen in a mirror. Visit must not keep them. They are quantized anew at each
-	// call, so that memory does not grow with the set. Both functions are safe
-	// for concurrent use.
+	// Read calls visit with each of a clip's slices from index from up to, but not
+	// including, index to. If mirrored is true, they are those of the video flipped from
+	// left to right. Visit must not keep them. They are quantized anew at each call, so
+	// that memory does not grow with the set. Read and Trajectories are safe for
+	// concurrent use.
 	Read func(clip, from, to int, mirrored bool, visit func(*Slice)) error
 }
 
-// TrainingClip is a stretch of one class in which something moves, of 30 s at the most.
+// TrainingClip describes one example in a [Set]: at most 30 s of one class, in which
+// something moves.
 type TrainingClip struct {
 	Class, Fold int
-	// Lead counts the slices before the clip that come with it, so that a
-	// scorer can look back from its first windows as it would live.
+	// Lead is the number of slices that come before the clip's own. They give a scorer the
+	// same past at the clip's first windows as it would have on a live camera.
 	Lead int
 	// Length counts the clip's own slices: at least 1.
 	Length int

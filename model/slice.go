@@ -18,13 +18,14 @@ const (
 // Slice is what the quantizer made of the trajectories that ended within
 // [SliceFrames] frames. All its values are sums, so slices can be added.
 type Slice struct {
-	// Trajectories is 0 where nothing moved; the sums are then all 0.
+	// Trajectories is the number of trajectories. If it is 0, all the sums are 0.
 	Trajectories int
 	// Counts holds how often each word was the nearest, one vocabulary after
 	// the other. Each vocabulary's counts add up to Trajectories.
 	Counts []float32
-	// Residuals holds, word by word, the summed directions from the word to
-	// its descriptors. It is empty unless the vocabularies ask for it.
+	// Residuals holds a vector for each word: the sum of the unit vectors from the word to
+	// the descriptors that were nearest to it. It is empty unless [Vocabularies.Residuals]
+	// is set.
 	Residuals []float32
 }
 

@@ -32,9 +32,10 @@ type VocabularySettings struct {
 	Words int `yaml:"words"`
 	// Starts is the number of runs of k-means, of which the best is kept.
 	Starts int `yaml:"starts"`
-	// Components is the number of whitened principal components to which a
-	// descriptor is reduced; its place among the slice's trajectories is then
-	// added, and to the shape its speed. With 0, descriptors are used as they are.
+	// Components is the number of principal components to which a descriptor is reduced.
+	// Each is scaled to variance 1 (whitened). The trajectory's position among those of
+	// its slice is appended to every descriptor, and its speed to the shape. With 0,
+	// descriptors are used as they are.
 	Components int `yaml:"components"`
 	// Residuals keeps how the descriptors differ from their words, beside the counts.
 	Residuals bool `yaml:"residuals"`
@@ -60,11 +61,11 @@ func (s VocabularySettings) Check() error {
 	)
 }
 
-// Sample holds the trajectories from which vocabularies are learned: for each,
-// its bytes and then its context.
+// Sample holds the trajectories from which vocabularies are learned. Each row is a
+// trajectory's descriptor bytes followed by its context.
 type Sample [][]float32
 
-// Add copies up to n, evenly spread, of one slice's trajectories.
+// Add copies up to n of one slice's trajectories, evenly spread among them.
 func (s *Sample) Add(trajectories []feature.Trajectory, aspect float64, n int) {
 	around := surroundings(trajectories, aspect)
 	n = min(n, len(trajectories))
@@ -76,8 +77,8 @@ func (s *Sample) Add(trajectories []feature.Trajectory, aspect float64, n int) {
 	}
 }
 
-// Learn returns the vocabularies of a sample whose descriptors have these
-// lengths, and whose rarest label has so many clips.
+// Learn returns the vocabularies for a sample. Lengths gives the length of each
+// descriptor, and fewestClips is the number of clips of the rarest label.
 func (s VocabularySettings) Learn(ctx context.Context, sample Sample, lengths []int, fewestClips int, seed uint64) (*Vocabularies, error) {
 	if len(sample) == 0 {
 		return nil, errors.New("nothing moves in any clip")
@@ -105,8 +106,8 @@ func (s VocabularySettings) Learn(ctx context.Context, sample Sample, lengths []
 				v.Words, errs[i] = words, e
 			}
 		}
-		if share := pull(fewestClips); share > 0 && s.Residuals {
-			v.drawWords(points, share)
+		if share := shrinkage(fewestClips); share > 0 && s.Residuals {
+			v.shrinkWords(points, share)
 			errs[i] = kmeans.Error(points, v.Words, v.dim())
 		}
 		return nil
@@ -118,18 +119,19 @@ func (s VocabularySettings) Learn(ctx context.Context, sample Sample, lengths []
 	return vs, err
 }
 
-// pull is the share of the way by which words are drawn to the middle of their space.
+// shrinkage is the share of the way by which words are moved towards the mean of all
+// points, when the rarest label has so few clips.
 //
-// The residuals of a word at its points' mean add up to nothing. Where a few clips
-// of one label have a word to themselves, each clip's is then the opposite of the
-// others', and a held-out clip looks least like its own label. Off its mean, a
-// word's residual also says that the word was seen.
-func pull(clips int) float32 {
+// If a word is the mean of its points, their residuals add up to zero. So where only a
+// few clips of one label use a word, each clip's residual is the opposite of the others'
+// sum, and a held-out clip looks least like its own label. Once the word is moved off
+// that mean, the residuals do not cancel, and they also show that the word occurred.
+func shrinkage(clips int) float32 {
 	const enoughClips, strength, most = 12, 1.6, 0.5
 	return min(most, strength*(1/float32(clips)-1/float32(enoughClips)))
 }
 
-func (v *Vocabulary) drawWords(points []float32, share float32) {
+func (v *Vocabulary) shrinkWords(points []float32, share float32) {
 	middle := make([]float32, v.dim())
 	for point := range slices.Chunk(points, v.dim()) {
 		kernel.Axpy(middle, float32(v.dim())/float32(len(points)), point)
@@ -140,7 +142,8 @@ func (v *Vocabulary) drawWords(points []float32, share float32) {
 	}
 }
 
-// allocate makes a space of at least this many dimensions, in whole vectors.
+// allocate sizes the vocabulary for at least this many dimensions, rounded up to whole
+// SIMD vectors.
 func (v *Vocabulary) allocate(dim int) {
 	const vector = 8
 	dim = (dim + vector - 1) / vector * vector
@@ -154,8 +157,8 @@ func (v *Vocabulary) keepAsItIs() {
 	}
 }
 
-// whiten makes the space that of the descriptor's principal components, each of
-// variance 1, followed by the trajectory's place and optionally its speed.
+// whiten sets the projection to the descriptor's principal components, each scaled to
+// variance 1, followed by the trajectory's position and optionally its speed.
 func (v *Vocabulary) whiten(rows [][]float32, components int, withSpeed bool) error {
 	// One row of centred holds one byte of every descriptor.
 	n, centred := len(rows), make([]float32, v.Length*len(rows))
@@ -187,7 +190,8 @@ func (v *Vocabulary) whiten(rows [][]float32, components int, withSpeed bool) er
 		context++
 	}
 	v.allocate(components + context)
-	// The floor, in squared bytes, keeps rounding from being magnified.
+	// Add a floor to each variance, in squared byte values, so that rounding errors are
+	// not magnified.
 	floor := 1 + 1e-3*variances[v.Length-1]
 	for c := range components {
 		column := v.Length - 1 - c
@@ -198,7 +202,7 @@ func (v *Vocabulary) whiten(rows [][]float32, components int, withSpeed bool) er
 			v.Origin[c] -= weight * m
 		}
 	}
-	// A place already has variance 1, and so has about the logarithm of a speed.
+	// The position already has variance 1, and the logarithm of the speed has about that.
 	for c := range context {
 		v.Basis[(v.Length+c)*v.dim()+components+c] = 1
 	}

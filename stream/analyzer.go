@@ -7,14 +7,14 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// Analyzer turns a source's pictures into the windows of each of its zones.
+// Analyzer turns a source's pictures into scored windows for each of its zones.
 type Analyzer struct {
 	observer *observe.Observer
 	scorers  []*detect.WindowScorer
 	meter    blindnessMeter
 }
 
-// NewAnalyzer returns an analyzer of these zones, of which there is at least one.
+// NewAnalyzer returns an analyzer for these zones. There must be at least one.
 func NewAnalyzer(b *bundle.Bundle, zones []observe.Zone) *Analyzer {
 	a := &Analyzer{observer: observe.NewObserver(b.Features, zones, b.Actors), meter: blindnessMeter{zones: zones, moving: make([]bool, len(zones))}}
 	for range zones {
@@ -23,16 +23,16 @@ func NewAnalyzer(b *bundle.Bundle, zones []observe.Zone) *Analyzer {
 	return a
 }
 
-// Wants reports whether the picture at this time is to be given to Push. Ask
-// once for each picture, before paying for its conversion.
+// Wants reports whether the picture at this time should be given to Push. Call it once
+// for each picture, before converting the picture, so that unwanted ones cost nothing.
 func (a *Analyzer) Wants(time float64) bool {
 	due := a.observer.Wants(time)
 	a.meter.count(time, due)
 	return due
 }
 
-// Push takes a picture. It hands on the windows that it completes, each with
-// the observation that they end with.
+// Push analyses a picture. Whenever the picture completes a slice of a zone, Push calls
+// emit with that slice's observation and the windows that end with it.
 func (a *Analyzer) Push(p *vision.Picture, time float64, emit func(*observe.Observation, *detect.Windows)) {
 	a.observer.Push(p, time, func(o *observe.Observation) {
 		windows := a.scorers[o.Zone].Push(o)
@@ -42,11 +42,11 @@ func (a *Analyzer) Push(p *vision.Picture, time float64, emit func(*observe.Obse
 	a.meter.push(p, time)
 }
 
-// Blindness says why the latest pictures could not be analysed, if so. It is not
-// known before [BlindnessSeconds] of them have come.
-func (a *Analyzer) Blindness() (b Blindness, known bool) { return a.meter.verdict, a.meter.judged }
+// Blindness says why the latest pictures could not be analysed, or is zero if they
+// could. Known is false until [BlindnessSeconds] of video have arrived.
+func (a *Analyzer) Blindness() (b Blindness, known bool) { return a.meter.verdict, a.meter.known }
 
-// Drift is the largest of the zones' quantizer errors, over that of training.
+// Drift is the largest [model.Quantizer.Drift] among the zones.
 func (a *Analyzer) Drift() float64 {
 	drift := 0.0
 	for _, s := range a.scorers {

@@ -19,8 +19,9 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// untaught returns a bundle whose labels mean nothing, for tests of where and when.
-func untaught(t *testing.T, actors bool) *bundle.Bundle {
+// untrained returns a bundle whose labels mean nothing, for tests of where and when
+// motion is seen.
+func untrained(t *testing.T, actors bool) *bundle.Bundle {
 	t.Helper()
 	set := modeltest.Words(modeltest.Size{Classes: 2, ClipsPerClass: 2, Folds: 2, Length: 10, Words: []int{3}, Seed: 1})
 	return &bundle.Bundle{
@@ -34,7 +35,8 @@ func untaught(t *testing.T, actors bool) *bundle.Bundle {
 	}
 }
 
-// belt is a picture of textured ground, in a rectangle of which the texture runs to the right.
+// belt is a picture of textured ground. Inside one rectangle the texture slides to the
+// right, like a conveyor belt.
 type belt struct {
 	vision.Picture
 	ground []uint8
@@ -93,7 +95,7 @@ func moving(all []detect.Windows, zone int) []detect.Window {
 var whole = []observe.Zone{{}}
 
 func TestThereAreFiveWindowsASecondAtAnyRate(t *testing.T) {
-	b := untaught(t, false)
+	b := untrained(t, false)
 	for _, rate := range []float64{4, 7.5, 10, 15, 25, 30000.0 / 1001, 60} {
 		all := analyse(stream.NewAnalyzer(b, whole), newBelt(320, 240).at, rate, 0, 6)
 		if len(all) < 28 || len(all) > 30 || len(moving(all, 0)) < 25 {
@@ -105,9 +107,9 @@ func TestThereAreFiveWindowsASecondAtAnyRate(t *testing.T) {
 func TestWindowsGoIdleOneWindowAfterTheMotionStops(t *testing.T) {
 	const stop = 3
 	belt := newBelt(320, 240)
-	all := analyse(stream.NewAnalyzer(untaught(t, false), whole), func(time float64) *vision.Picture { return belt.at(min(time, stop)) }, 25, 0, 6)
+	all := analyse(stream.NewAnalyzer(untrained(t, false), whole), func(time float64) *vision.Picture { return belt.at(min(time, stop)) }, 25, 0, 6)
 	for _, ws := range all {
-		// Trajectories that were under way take up to their length to end.
+		// Trajectories that had already begun take up to their full length to end.
 		if is := ws.Each[0].Moving(); is && ws.Offset > stop+2 || !is && ws.Offset > 1 && ws.Offset < stop+0.8 {
 			t.Errorf("at %.2f s, moving is %t", ws.Offset, is)
 		}
@@ -131,7 +133,7 @@ func TestOnlyZonesThatSeeTheMotionMoveAndTheirBoxesAreOnIt(t *testing.T) {
 	}
 	const seeing = 3
 	for _, actors := range []bool{false, true} {
-		all := analyse(stream.NewAnalyzer(untaught(t, actors), zones), newBelt(320, 240).at, 25, 0, 3)
+		all := analyse(stream.NewAnalyzer(untrained(t, actors), zones), newBelt(320, 240).at, 25, 0, 3)
 		for i, zone := range zones {
 			windows := moving(all, i)
 			if i < seeing && len(windows) < 8 || i >= seeing && len(windows) > 0 {
@@ -151,7 +153,7 @@ func TestABreakIsMarkedOnceAndLooksLikeNoMotion(t *testing.T) {
 		resume float64
 		width  int
 	}{"a gap": {3600, 320}, "another size": {2, 400}} {
-		a, after := stream.NewAnalyzer(untaught(t, false), whole), newBelt(c.width, 240).at(0)
+		a, after := stream.NewAnalyzer(untrained(t, false), whole), newBelt(c.width, 240).at(0)
 		if len(moving(analyse(a, newBelt(320, 240).at, 25, 0, 2), 0)) == 0 {
 			t.Fatal("nothing moves before the break")
 		}
@@ -166,7 +168,7 @@ func TestABreakIsMarkedOnceAndLooksLikeNoMotion(t *testing.T) {
 func TestAWarmAnalyzerAllocatesNothing(t *testing.T) {
 	for _, actors := range []bool{false, true} {
 		t.Run(fmt.Sprint("actors ", actors), func(t *testing.T) {
-			a := stream.NewAnalyzer(untaught(t, actors), []observe.Zone{{}, {Outline: rectangle(vision.Region{W: 0.5, H: 1})}})
+			a := stream.NewAnalyzer(untrained(t, actors), []observe.Zone{{}, {Outline: rectangle(vision.Region{W: 0.5, H: 1})}})
 			belt, frame, classified := newBelt(320, 240), 0, 0
 			count := func(_ *observe.Observation, ws *detect.Windows) {
 				if len(ws.Each) > 0 && ws.Each[0].Moving() {

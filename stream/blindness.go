@@ -13,57 +13,62 @@ import (
 
 // The limits below which a source cannot be analysed. docs/cameras.md has the measurements.
 const (
-	// leastFPS lies between 4, at which most events are missed, and 5, at which most are found.
+	// leastFPS lies between 4 frames a second, at which most events are missed, and 5, at
+	// which most are found.
 	leastFPS = 4.5
-	// leastPixels is 32x24, where only someone who fills the picture can be followed.
+	// leastPixels is 32x24. At that size only someone who fills the picture can be
+	// followed.
 	leastPixels = 32 * 24
-	// leastLevels is how far above black, or below white, some of a picture must
-	// be. The tracker takes a change of under 10 grey levels for noise.
+	// leastLevels is how many grey levels above black, or below white, some part of a
+	// picture must be. By default the tracker takes a change of under 10 levels for noise.
 	leastLevels = 16
-	// leastShare is of the frames that are due for analysis, and of the windows that should come.
+	// leastShare is the share of the wanted frames that must be analysed, and the share of
+	// the expected windows that must come out.
 	leastShare = 0.5
-	// recoveryMargin keeps a source that is near a limit from crossing it again and again.
+	// recoveryMargin raises the limits while a source is blind, so that a source near a
+	// limit does not switch back and forth.
 	recoveryMargin = 1.08
 
-	// BlindnessSeconds is the stretch of video on which each verdict rests.
+	// BlindnessSeconds is the length of video on which each verdict is based.
 	BlindnessSeconds = 3
 )
 
-// Blindness says why a source cannot be analysed. The zero value says that it can.
+// Blindness says why a source cannot be analysed. The zero value means that it can.
 type Blindness struct {
 	Cause message.Blindness
-	// Detail says the same in words, with what to do.
+	// Detail describes the cause for a person, and says what to do about it.
 	Detail string
 }
 
-// blindnessMeter judges by what comes of a source's pictures: how many there are,
-// what they show, and whether windows follow.
+// blindnessMeter decides whether a source can be analysed. It looks at how many pictures
+// arrive, at their size and brightness, and at whether windows come out.
 type blindnessMeter struct {
 	zones   []observe.Zone
 	verdict Blindness
-	// judged says that there has been a verdict.
-	judged bool
+	// known is true once there has been a verdict.
+	known bool
 
-	// These count from the picture at began to the one at last.
+	// began and last are the times of the first and the latest picture since the previous
+	// verdict. The counts cover that interval.
 	began, last                      float64
 	pictures, due, analysed, windows int
 	moving                           []bool // whether each zone had a window with motion
 }
 
-// count takes the time of each picture, and whether it is due for analysis. While
-// none is analysed, the verdicts are made here.
+// count records the time of every picture, and whether it is due for analysis. If no
+// picture is analysed, push is never called, so count makes the verdict itself.
 func (m *blindnessMeter) count(time float64, due bool) {
 	if m.pictures == 0 {
 		m.began = time
 	} else if m.last-m.began >= 2*BlindnessSeconds {
-		m.judge(nil, m.last)
+		m.decide(nil, m.last)
 	}
 	if m.last, m.pictures = time, m.pictures+1; due {
 		m.due++
 	}
 }
 
-// see takes each window.
+// see records the windows of one slice.
 func (m *blindnessMeter) see(ws *detect.Windows) {
 	if ws.Zone == 0 && !ws.Gap {
 		m.windows++
@@ -73,15 +78,16 @@ func (m *blindnessMeter) see(ws *detect.Windows) {
 	}
 }
 
-// push takes each picture that has been analysed.
+// push records a picture that has been analysed.
 func (m *blindnessMeter) push(p *vision.Picture, time float64) {
 	if m.analysed++; time-m.began >= BlindnessSeconds {
-		m.judge(p, time)
+		m.decide(p, time)
 	}
 }
 
-// judge ends a stretch. The picture may be nil.
-func (m *blindnessMeter) judge(p *vision.Picture, time float64) {
+// decide makes the verdict on the current interval, and starts the next. The picture may
+// be nil.
+func (m *blindnessMeter) decide(p *vision.Picture, time float64) {
 	seconds, margin := time-m.began, 1.0
 	if m.verdict.Cause != "" {
 		margin = recoveryMargin
@@ -97,22 +103,23 @@ func (m *blindnessMeter) judge(p *vision.Picture, time float64) {
 	case p != nil:
 		next = m.look(p, margin)
 	}
-	// The first words stand for as long as the cause does, so that they are news once.
+	// Keep the first Detail while the cause stays the same, so that the state is reported
+	// only once.
 	if next.Cause != m.verdict.Cause {
 		m.verdict = next
 	}
-	m.judged, m.began, m.pictures, m.due, m.analysed, m.windows = true, time, 1, 0, 0, 0
+	m.known, m.began, m.pictures, m.due, m.analysed, m.windows = true, time, 1, 0, 0, 0
 	clear(m.moving)
 }
 
-// look finds a zone that is too small or too dark.
+// look reports the first zone that is too small, too dark or too bright.
 func (m *blindnessMeter) look(p *vision.Picture, margin float64) Blindness {
 	for i := range m.zones {
 		crop := p.Crop(m.zones[i].Bounds())
 		if width, height := crop.Upright(); width*height < leastPixels {
 			return Blindness{message.TooSmall, fmt.Sprintf("%s has only %dx%d pixels; use a larger stream", describe(&m.zones[i]), width, height)}
 		}
-		// Motion that is followed, such as that of a torch, shows that there is enough to see.
+		// If motion is being followed, such as that of a torch, there is enough light.
 		switch darkest, brightest := greyRange(&crop); {
 		case m.moving[i]:
 		case brightest < leastLevels*margin:
@@ -131,11 +138,11 @@ func describe(z *observe.Zone) string {
 	return fmt.Sprintf("zone %q", z.Name)
 }
 
-// whiteLevels is how far white is above black, as in a [vision.Frame].
+// whiteLevels is the number of grey levels from black to white, as in a [vision.Frame].
 const whiteLevels = 219
 
-// greyRange returns the levels above black between which a picture lies, but for
-// a small share at each end, such as a clock or a lamp.
+// greyRange returns the darkest and the brightest grey level of a picture, counted from
+// black. It ignores 3% of the picture at each end, which may be a clock or a lamp.
 func greyRange(p *vision.Picture) (darkest, brightest float64) {
 	const across, down = 32, 24
 	const spared = across * down * 3 / 100

@@ -13,7 +13,7 @@ import (
 )
 
 func TestASourceThatCannotBeAnalysedSaysWhyUntilItCan(t *testing.T) {
-	b, sound := untaught(t, true), newBelt(160, 120)
+	b, sound := untrained(t, true), newBelt(160, 120)
 	lit := func(base, gain float64) func(float64) *vision.Picture {
 		return func(time float64) *vision.Picture {
 			p := *sound.at(time)
@@ -68,7 +68,7 @@ func TestASourceThatCannotBeAnalysedSaysWhyUntilItCan(t *testing.T) {
 }
 
 func TestAZoneThatIsTooSmallIsNamed(t *testing.T) {
-	a, b := stream.NewAnalyzer(untaught(t, true), []observe.Zone{{}, {Name: "gate", Outline: observe.Polygon{{0, 0}, {0.1, 0}, {0.1, 0.1}}}}), newBelt(160, 120)
+	a, b := stream.NewAnalyzer(untrained(t, true), []observe.Zone{{}, {Name: "gate", Outline: observe.Polygon{{0, 0}, {0.1, 0}, {0.1, 0.1}}}}), newBelt(160, 120)
 	for time := 0.0; time < 4; time += 0.04 {
 		if a.Wants(time) {
 			a.Push(b.at(time), time, func(*observe.Observation, *detect.Windows) {})

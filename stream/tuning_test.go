@@ -33,7 +33,7 @@ func drawLimits(t *rapid.T, s reflect.Value) {
 }
 
 func TestAnyThresholdsThatABundleMayHaveGiveValidMessages(t *testing.T) {
-	b, windows := untaught(t, true), 0
+	b, windows := untrained(t, true), 0
 	usual, embedding := *b, b.Method.Pullback.Embedding
 	rapid.Check(t, func(t *rapid.T) {
 		*b, b.Method.Pullback.Embedding = usual, embedding

@@ -8,15 +8,16 @@ import (
 )
 
 const (
-	// probesAcross is the side of the grid on which the camera's motion is measured.
+	// probesAcross is the number of rows and of columns in the grid of probes, at which
+	// the camera's motion is measured.
 	probesAcross = 16
 	// edgeColumns is how many columns of probes make up the left or the right edge.
 	edgeColumns = 2
 )
 
-// cameraMotion is the flow that a pan, tilt, roll or zoom gives to the
-// background, in fractions of the frame. Each component is an affine function
-// of the place: its value at the centre, and its slopes across and down.
+// cameraMotion is the flow that a pan, tilt, roll or zoom gives to the background, in
+// fractions of the frame. u is its x component and v its y component. Each is an affine
+// function of the position, stored as its value at the centre and its slopes in x and y.
 type cameraMotion struct {
 	u, v [3]float32
 }
@@ -30,7 +31,7 @@ func (c cameraMotion) within(r Region) cameraMotion {
 	return cameraMotion{crop(c.u, w), crop(c.v, h)}
 }
 
-// probes measures the camera's motion.
+// probes estimates the camera's motion from the flow at a grid of positions.
 type probes struct {
 	tuning  feature.CameraTuning
 	u, v    [3]float32 // the fit so far, in pixels
@@ -40,10 +41,10 @@ type probes struct {
 	ones    []float32
 }
 
-// probe is the flow at a textured place.
+// probe is the flow at one position that has texture.
 type probe struct {
 	x, y, u, v float32
-	tile       uint8 // of 4x4
+	tile       uint8 // which of 4x4 tiles of the picture it is in
 }
 
 // layOut prepares for a flow of this size.
@@ -56,9 +57,9 @@ func (c *probes) layOut(g grid) {
 	}
 }
 
-// estimate returns the camera's motion. There is none if a good part of the
-// texture or of one side is still, or if what moves together covers only a part
-// of the picture, as a person close to the lens does.
+// estimate returns the camera's motion. It returns none if many probes are still,
+// overall or at one edge. It also returns none if the probes that move together cover
+// only a part of the picture, because that is probably a person close to the camera.
 func (c *probes) estimate(l *level) cameraMotion {
 	t := &c.tuning
 	stillSquared := float32(t.StillFlowPixels * t.StillFlowPixels)
@@ -87,8 +88,9 @@ func (c *probes) estimate(l *level) cameraMotion {
 	}
 	c.u = [3]float32{c.median(func(p probe) float32 { return p.u })}
 	c.v = [3]float32{c.median(func(p probe) float32 { return p.v })}
-	// The typical miss of the median sets the scale of a robust fit.
-	scale := t.OutlierScaleFactor*c.median(c.miss) + stillSquared
+	// Start a robust fit from the median shift. The median error of that shift sets the
+	// scale beyond which a probe is an outlier.
+	scale := t.OutlierScaleFactor*c.median(c.squaredError) + stillSquared
 	for range t.FitRounds {
 		c.refit(scale)
 		scale = scale*t.OutlierShrinkFactor + stillSquared
@@ -96,7 +98,7 @@ func (c *probes) estimate(l *level) cameraMotion {
 	var tiles [16]bool
 	covered := 0
 	for _, p := range c.probes {
-		if !tiles[p.tile] && c.miss(p) < t.AgreeScaleFactor*scale {
+		if !tiles[p.tile] && c.squaredError(p) < t.AgreeScaleFactor*scale {
 			tiles[p.tile] = true
 			covered++
 		}
@@ -110,7 +112,8 @@ func (c *probes) estimate(l *level) cameraMotion {
 }
 
 func (c *probes) median(of func(probe) float32) float32 {
-	// A sample of the probes is as good a start, and quicker to sort.
+	// The median of a sample of the probes is good enough as a start, and is quicker to
+	// find.
 	const sample = 31
 	c.ordered = c.ordered[:0]
 	for i := 0; i < len(c.probes); i += 1 + len(c.probes)/sample {
@@ -120,17 +123,18 @@ func (c *probes) median(of func(probe) float32) float32 {
 	return c.ordered[len(c.ordered)/2]
 }
 
-// miss is the squared difference between a probe's flow and the camera's.
-func (c *probes) miss(p probe) float32 {
+// squaredError is the squared difference between a probe's flow and the current fit.
+func (c *probes) squaredError(p probe) float32 {
 	du, dv := p.u-c.u[0]-c.u[1]*p.x-c.u[2]*p.y, p.v-c.v[0]-c.v[1]*p.x-c.v[2]*p.y
 	return du*du + dv*dv
 }
 
-// refit is one step of least squares, reweighted by Geman and McClure's function.
+// refit does one round of weighted least squares. The weights are Geman and McClure's,
+// which make outliers count for little.
 func (c *probes) refit(scale float32) {
 	var n, x, y, xx, xy, yy, u, ux, uy, v, vx, vy float32
 	for _, p := range c.probes {
-		w := scale / (scale + c.miss(p))
+		w := scale / (scale + c.squaredError(p))
 		w *= w
 		wx, wy := w*p.x, w*p.y
 		n, x, y, xx, xy, yy = n+w, x+wx, y+wy, xx+wx*p.x, xy+wx*p.y, yy+wy*p.y

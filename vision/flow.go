@@ -10,8 +10,10 @@ import (
 // smallestLevelPixels is the shortest side that a level of the pyramid may have.
 const smallestLevelPixels = 6
 
-// flow computes dense optical flow by coarse-to-fine Lucas-Kanade, at half the
-// frame's size: its window is wider than two pixels anyway.
+// flow computes dense optical flow by the Lucas-Kanade method, on a pyramid of ever
+// smaller copies of the frame, from the smallest to the largest. The result has half the
+// frame's width and height. That loses little, because the method averages over a window
+// that is wider than two pixels.
 type flow struct {
 	tuning            feature.TrackerTuning
 	full              grid
@@ -24,16 +26,18 @@ type flow struct {
 type level struct {
 	grid
 	previous, current []float32
-	u, v              []float32 // pixels of this level, from previous to current
+	u, v              []float32 // the flow in x and y from previous to current, in pixels of this level
 	inside            []float32 // 1 on pixels and 0 in the margin
-	warped            []float32 // current, brought back along the flow
-	// products has the planes of kernel.Constrain, and terms their means over a window.
+	warped            []float32 // current, shifted back along the flow so that it should match previous
+	// products holds the planes that kernel.Constrain writes, and terms holds their means
+	// over the window around each pixel.
 	products, terms []float32
-	// The flow of the background, and current brought back along that.
-	groundU, groundV, ground []float32
+	// backgroundU and backgroundV are the flow expected of the background, and background
+	// is current shifted back along that flow.
+	backgroundU, backgroundV, background []float32
 }
 
-// layOut prepares for frames of a size, in the storage that it has.
+// layOut prepares for frames of this size, reusing its storage.
 func (f *flow) layOut(width, height int) {
 	f.full = newGrid(width, height)
 	f.previous, f.current, f.scratch = f.full.plane(f.previous), f.full.plane(f.current), f.full.plane(f.scratch)
@@ -42,7 +46,7 @@ func (f *flow) layOut(width, height int) {
 		f.levels = slices.Grow(f.levels, 1)[:len(f.levels)+1]
 		l := &f.levels[len(f.levels)-1]
 		l.grid = newGrid(width, height)
-		for _, p := range []*[]float32{&l.previous, &l.current, &l.u, &l.v, &l.inside, &l.warped, &l.groundU, &l.groundV, &l.ground} {
+		for _, p := range []*[]float32{&l.previous, &l.current, &l.u, &l.v, &l.inside, &l.warped, &l.backgroundU, &l.backgroundV, &l.background} {
 			*p = l.plane(*p)
 		}
 		l.products, l.terms = zeroed(l.products, kernel.Terms*l.size()), zeroed(l.terms, kernel.Terms*l.size())
@@ -93,8 +97,9 @@ func (f *flow) matchExposure() {
 	}
 }
 
-// compute returns the finest level, with the flow between the two frames. The
-// background is expected to move by these fractions of the frame.
+// compute finds the flow between the two frames, and returns the finest level, which
+// holds it. The arguments are the expected shift of the background, in fractions of the
+// frame.
 func (f *flow) compute(across, down float32) *level {
 	if across == 0 && down == 0 {
 		f.matchExposure()
@@ -111,7 +116,7 @@ func (f *flow) compute(across, down float32) *level {
 		}
 		l.warp(l.warped, l.u, l.v)
 		if i < coarsest {
-			l.preferGround(across*float32(l.width), down*float32(l.height), f.tuning.BackgroundTieSquaredLevels, f.scratch)
+			l.preferBackground(across*float32(l.width), down*float32(l.height), f.tuning.BackgroundTieSquaredLevels, f.scratch)
 		}
 		l.refine(f.tuning.FlowTextureSquaredLevels)
 		if i > 0 { // a second step costs little here, and catches fast motion
@@ -133,7 +138,7 @@ func (l *level) enlarge(dst, src []float32, coarser grid, scratch []float32) {
 	l.smooth(dst, scratch)
 }
 
-// warp brings the current frame back along a flow.
+// warp shifts the current frame back along a flow, and writes the result to dst.
 func (l *level) warp(dst, u, v []float32) {
 	for y := range l.height {
 		row := l.at(0, y)
@@ -141,24 +146,24 @@ func (l *level) warp(dst, u, v []float32) {
 	}
 }
 
-// preferGround gives the background's flow to the places that it fits as well as
-// their own. Coarse levels spread an actor's flow far around it, and refining
-// alone would never take that back.
-func (l *level) preferGround(u, v, tie float32, scratch []float32) {
-	kernel.Scale(l.body(l.groundU), u, l.body(l.inside))
-	kernel.Scale(l.body(l.groundV), v, l.body(l.inside))
-	ground := l.current
+// preferBackground gives a pixel the background's flow if that fits as well as the
+// pixel's own flow, to within tie. Coarse levels spread an actor's flow far around the
+// actor, and refining alone would never undo that.
+func (l *level) preferBackground(u, v, tie float32, scratch []float32) {
+	kernel.Scale(l.body(l.backgroundU), u, l.body(l.inside))
+	kernel.Scale(l.body(l.backgroundV), v, l.body(l.inside))
+	background := l.current
 	if u != 0 || v != 0 {
-		ground = l.ground
-		l.warp(ground, l.groundU, l.groundV)
+		background = l.background
+		l.warp(background, l.backgroundU, l.backgroundV)
 	}
-	kernel.Compare(l.body(scratch), l.body(l.previous), l.body(l.warped), l.body(ground))
+	kernel.Compare(l.body(scratch), l.body(l.previous), l.body(l.warped), l.body(background))
 	l.extend(scratch)
-	l.average(l.terms, scratch) // the terms are made anew next
+	l.average(l.terms, scratch) // terms is free as scratch, since refine overwrites it next
 	gain := l.body(l.terms)
-	kernel.Choose(l.body(l.u), l.body(l.groundU), gain, -tie)
-	kernel.Choose(l.body(l.v), l.body(l.groundV), gain, -tie)
-	kernel.Choose(l.body(l.warped), l.body(ground), gain, -tie)
+	kernel.Choose(l.body(l.u), l.body(l.backgroundU), gain, -tie)
+	kernel.Choose(l.body(l.v), l.body(l.backgroundV), gain, -tie)
+	kernel.Choose(l.body(l.warped), l.body(background), gain, -tie)
 }
 
 // refine takes one Gauss-Newton step from the flow by which the frame was warped.
@@ -173,15 +178,17 @@ func (l *level) refine(leastTexture float32) {
 	kernel.Solve(l.body(l.u), l.body(l.v), l.terms[first:], l.size(), leastTexture)
 }
 
-// trackable reports whether the picture varies in both directions at an index,
-// by at least this many squared grey levels a pixel.
+// trackable reports whether the picture has texture in both x and y at an index, of at
+// least this many squared grey levels per pixel. Along a plain edge, motion cannot be
+// measured.
 func (l *level) trackable(i int, least float32) bool {
 	// The determinant over the trace is within a factor of 2 of the smaller eigenvalue.
 	xx, xy, yy := l.terms[i], l.terms[l.size()+i], l.terms[2*l.size()+i]
 	return xx*yy-xy*xy > least*(xx+yy)
 }
 
-// change is the mean squared change of grey levels that a flow causes around an index.
+// change is the mean squared change of grey levels that the flow (u, v) would cause
+// around an index.
 func (l *level) change(i int, u, v float32) float32 {
 	return l.terms[i]*u*u + 2*l.terms[l.size()+i]*u*v + l.terms[2*l.size()+i]*v*v
 }

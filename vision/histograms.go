@@ -9,16 +9,17 @@ const (
 	patchPixels = 32
 )
 
-// histograms is the integral image, block by block, of four orientation
-// histograms: of the gradient (HOG), of the flow (HOF), and of the gradient of
-// each of the flow's components (MBHx and MBHy).
+// histograms holds four histograms of directions for any rectangle of blocks: of the
+// picture's gradient (HOG), of the flow (HOF), and of the gradients of the flow's x and
+// y components (MBHx and MBHy). It is an integral image: each entry sums all blocks
+// above it and to its left, so a rectangle's sum takes four look-ups.
 type histograms struct {
 	across, down int // blocks
 	sums         []float32
 	dx, dy       []float32
 }
 
-// layOut prepares for frames of a size, in the storage that it has.
+// layOut prepares for frames of this size, reusing its storage.
 func (h *histograms) layOut(full grid) {
 	h.across, h.down = full.width/blockPixels, full.height/blockPixels
 	h.sums, h.dx, h.dy = zeroed(h.sums, (h.across+1)*(h.down+1)*kernel.Entry), full.plane(h.dx), full.plane(h.dy)
@@ -44,8 +45,8 @@ func (h *histograms) sum(field int, g grid, x, y []float32) {
 	}
 }
 
-// addPatch adds the cells around a place, in pixels of the flow, to dst. Near
-// an edge the cells are cut short.
+// addPatch adds to dst the histograms of the 2x2 cells around a position, which is in
+// pixels of the flow. Near an edge the cells are smaller.
 func (h *histograms) addPatch(dst []float32, apart int, x, y float32) {
 	corners := func(centre float32, blocks, step int) (c [3]int) {
 		const cell = patchPixels / 2 / blockPixels

@@ -1,14 +1,15 @@
 package vision
 
-// Picture is a decoded picture as its source stores it.
+// Picture is a decoded picture, in the layout in which its source delivers it.
 type Picture struct {
 	Geometry
-	// Pix holds rows that lie Stride bytes apart, of grey or of blue, green and red.
+	// Pix holds the rows, which start Stride bytes apart. A pixel is one grey byte, or
+	// three bytes of blue, green and red.
 	Pix    []uint8
 	Stride int
 }
 
-// Geometry says how the bytes of a picture are to be seen.
+// Geometry says how to interpret the bytes of a picture.
 type Geometry struct {
 	Width, Height int
 	// Channels is 3 or 1.
@@ -29,8 +30,8 @@ func (g Geometry) Upright() (width, height int) {
 	return g.Width, g.Height
 }
 
-// Crop returns the whole pixels of a region, in the same storage. Regions of one
-// size give pictures of one size.
+// Crop returns a region of the picture, rounded to whole pixels. It shares the picture's
+// storage. Regions of the same size give pictures of the same size.
 func (p *Picture) Crop(r Region) Picture {
 	r = r.stored(p.Turns)
 	span := func(start, length float64, pixels int) (first, n int) {
@@ -62,7 +63,7 @@ type Region struct {
 // Whole is the region that covers a picture.
 var Whole = Region{W: 1, H: 1}
 
-// Contains reports whether a place lies in the region.
+// Contains reports whether a point lies in the region.
 func (r Region) Contains(x, y float64) bool {
 	return x >= r.X && x <= r.X+r.W && y >= r.Y && y <= r.Y+r.H
 }
@@ -77,7 +78,8 @@ func (r Region) Overlap(o Region) float64 {
 	return max(0, min(r.X+r.W, o.X+o.W)-max(r.X, o.X)) * max(0, min(r.Y+r.H, o.Y+o.H)-max(r.Y, o.Y))
 }
 
-// stored returns the region as it lies before this many turns.
+// stored converts a region of the upright picture to the picture as it is stored, which
+// needs this many turns to be upright.
 func (r Region) stored(turns int) Region {
 	for range turns {
 		r = Region{X: r.Y, Y: 1 - r.X - r.W, W: r.H, H: r.W}
@@ -85,7 +87,7 @@ func (r Region) stored(turns int) Region {
 	return r
 }
 
-// Frame is an upright grey picture with square pixels, at the model's size.
+// Frame is a picture as it is analysed: small, grey, upright and with square pixels.
 // White is 219 levels above black, as in video.
 type Frame struct {
 	Width, Height int

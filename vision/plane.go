@@ -6,11 +6,13 @@ import (
 	"github.com/kinetrace/kinetrace/kernel"
 )
 
-// margin is the number of spare rows above and below a plane, and of spare
-// columns between its rows. With it, a kernel runs over a plane in one call.
+// margin is the number of spare rows above and below a plane, and of spare columns
+// between its rows. It lets a kernel run over a whole plane in one call, without special
+// cases at the edges.
 const margin = 4
 
-// grid is the layout of planes of one size.
+// grid is the memory layout of the planes of one size. A plane is a []float32 with one
+// value for each pixel.
 type grid struct {
 	width, height, stride int
 }
@@ -54,13 +56,14 @@ func (g grid) extend(p []float32) {
 	}
 }
 
-// smooth extends src, and writes it to dst without its finest detail.
+// smooth extends src, and writes a slightly blurred copy of it to dst.
 func (g grid) smooth(dst, src []float32) {
 	g.extend(src)
 	kernel.Blur3(g.body(dst), src[g.at(-1, -1):], g.stride)
 }
 
-// average writes the means over the window around each pixel of src, whose margin it reads.
+// average writes to dst the mean of the 5x5 window around each pixel of src. It reads
+// the margin of src.
 func (g grid) average(dst, src []float32) { kernel.Blur5(g.body(dst), src[g.at(-2, -2):], g.stride) }
 
 // gradient writes the central differences, over two pixels, of an extended plane.
@@ -69,12 +72,12 @@ func (g grid) gradient(dx, dy, src []float32) {
 	kernel.Subtract(g.body(dy), src[g.at(0, 1):], src[g.at(0, -1):])
 }
 
-// holds reports whether a place is on a pixel.
+// holds reports whether a position lies inside the plane.
 func (g grid) holds(x, y float32) bool {
 	return x > -0.5 && y > -0.5 && x < float32(g.width)-0.5 && y < float32(g.height)-0.5
 }
 
-// sample interpolates two extended planes at a place that the grid holds.
+// sample interpolates two extended planes at a position inside them.
 func (g grid) sample(p, q []float32, x, y float32) (float32, float32) {
 	column, row := int(x+1)-1, int(y+1)-1
 	fx, fy, i := x-float32(column), y-float32(row), g.at(column, row)

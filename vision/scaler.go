@@ -7,17 +7,17 @@ import (
 	"github.com/kinetrace/kinetrace/kernel"
 )
 
-// Scaler makes frames from one region of a source's pictures. In a single pass
-// it crops, averages over areas, converts to grey and squares the pixels.
+// Scaler makes frames from one region of a source's pictures. In a single pass it crops,
+// shrinks by averaging, converts to grey and makes the pixels square.
 type Scaler struct {
 	settings      feature.Settings
 	region        Region
 	width, height int      // of the frames, if fixed
-	geometry      Geometry // what the rest is laid out for
+	geometry      Geometry // of the pictures for which the fields below were computed
 
 	rows    []rowMix
 	left    int     // the first byte of a picture's row that is used
-	mixed   []int16 // the used bytes of one mix of rows, and room for the last taps
+	mixed   []int16 // one weighted sum of rows, with padding for the last column's taps
 	starts  []int32
 	weights []int16
 	taps    int
@@ -26,7 +26,8 @@ type Scaler struct {
 	turned  Frame
 }
 
-// enoughRows average a picture's noise away. Reading more would only cost time.
+// enoughRows is how many rows of the picture are averaged for one row of the frame. That
+// removes the noise; reading more would only cost time.
 const enoughRows = 4
 
 // rowMix lists the rows of the picture that make a row of the frame.
@@ -70,14 +71,15 @@ func (s *Scaler) Scale(p *Picture, time float64) *Frame {
 	return frame
 }
 
-// Fix makes the frames this size, in whole blocks, whatever the picture's aspect.
+// Fix gives the frames this size, whatever the picture's aspect ratio. Both sides must
+// be whole blocks.
 func (s *Scaler) Fix(width, height int) {
 	if width != s.width || height != s.height {
 		s.width, s.height, s.geometry = width, height, Geometry{}
 	}
 }
 
-// layOut prepares for pictures of a geometry, in the storage that it has.
+// layOut prepares for pictures of this geometry, reusing its storage.
 func (s *Scaler) layOut(g Geometry) {
 	width, height := s.width, s.height
 	if width == 0 {
@@ -130,29 +132,31 @@ func (s *Scaler) layOut(g Geometry) {
 	s.mixed = zeroed(s.mixed, int(s.starts[width-1])+len(s.shares)+s.taps)
 }
 
-// stretch is a part of a row or column, in pixels, and the whole ones that it overlaps.
-type stretch struct {
+// interval is a part of a row or a column, in pixels, with the whole pixels that it
+// overlaps.
+type interval struct {
 	from, to      float64
 	first, pixels int
 }
 
-// cover returns part i of n of the fractions from start on. A part is at least a
-// pixel long, which makes enlarging bilinear.
-func cover(start, length float64, i, n, pixels int) stretch {
+// cover divides a range, given in fractions of the picture, into n parts, and returns
+// part i. A part is at least one pixel long, so that enlarging interpolates linearly.
+func cover(start, length float64, i, n, pixels int) interval {
 	const tiny = 1e-6
 	size := float64(pixels)
 	half := max(1, length*size/float64(n)) / 2
 	centre := max(half, min((start+length*(float64(i)+0.5)/float64(n))*size, size-half))
 	first := int(centre - half + tiny)
-	return stretch{centre - half, centre + half, first, int(math.Ceil(centre+half-tiny)) - first}
+	return interval{centre - half, centre + half, first, int(math.Ceil(centre+half-tiny)) - first}
 }
 
-// share is how much of a pixel the stretch covers.
-func (s stretch) share(pixel int) float64 {
+// share is how much of a pixel the interval covers.
+func (s interval) share(pixel int) float64 {
 	return min(float64(pixel+1), s.to) - max(float64(pixel), s.from)
 }
 
-// apportion writes integers in the proportions of shares that add up to unit.
+// apportion writes integers to dst that are in the proportions of shares, and add up to
+// unit.
 func apportion(dst []int16, shares []float64, unit int) {
 	var total, sum float64
 	for _, share := range shares {

@@ -7,15 +7,17 @@ import (
 	"github.com/kinetrace/kinetrace/kernel"
 )
 
-// Tracker follows points through frames. At each step it seeds some on a grid,
-// where there is texture and motion, and ends those seeded Steps steps before.
+// Tracker follows points through frames. At each step it seeds new points on a grid,
+// where there is texture and motion. It also ends the points that it seeded
+// [feature.Settings.Steps] steps before, and returns their trajectories.
 type Tracker struct {
-	// SkipSeeding stops the seeding, for when only [Tracker.Moving] is of use.
+	// SkipSeeding stops new points from being seeded. It saves time while the caller needs
+	// only [Tracker.Moving].
 	SkipSeeding bool
 
 	settings feature.Settings
-	last     Frame // the frame before, in storage of our own
-	pushed   bool  // whether flow has the last frame
+	last     Frame // a copy of the previous frame
+	pushed   bool  // whether flow has been given that frame
 	step     int
 
 	flow       flow
@@ -25,10 +27,10 @@ type Tracker struct {
 
 	probes       probes
 	camera       cameraMotion // in the last step
-	across, down float32      // its shift a second, which the next step starts from
-	u, v         []float32    // storage for the flow without it
-	wide         *Tracker     // that measures it, if not this one
-	region       Region       // of wide's frames that this one sees
+	across, down float32      // the camera's shift per second, which is the first guess for the next step
+	u, v         []float32    // storage for the flow without the camera's motion
+	wide         *Tracker     // the tracker that measures the camera's motion, or nil if this one does
+	region       Region       // the part of wide's frames that this tracker sees
 }
 
 // motion is the flow of one step.
@@ -43,8 +45,9 @@ func NewTracker(s feature.Settings) *Tracker {
 	return &Tracker{settings: s, tracks: newTracks(s), flow: flow{tuning: s.Tuning.Tracker}, probes: probes{tuning: s.Tuning.Camera}}
 }
 
-// Within says that the frames show a region of those that wide is given just
-// before. The camera's motion is then wide's: a crop cannot tell it from an actor's.
+// Within tells the tracker that its frames are a region of wide's, and that wide gets
+// each frame first. The tracker then takes the camera's motion from wide, because inside
+// a crop that motion cannot be told from an actor's.
 func (t *Tracker) Within(wide *Tracker, region Region) { t.wide, t.region = wide, region }
 
 // Push takes the next frame that a [Sampler] picked, and returns the
@@ -72,8 +75,9 @@ func (t *Tracker) Reset() {
 	t.tracks.clear()
 }
 
-// Refocus goes on in another view of the picture that was pushed last, in which
-// the old view is this region.
+// Refocus moves the tracker to another crop of the picture that was pushed last, and
+// keeps its points. f is that picture in the new crop, and old is the previous crop in
+// fractions of the new one.
 func (t *Tracker) Refocus(f *Frame, old Region) {
 	across := float32(old.W * float64(f.Width) / float64(t.last.Width))
 	down := float32(old.H * float64(f.Height) / float64(t.last.Height))
@@ -89,7 +93,7 @@ func (t *Tracker) keep(f *Frame) {
 	copy(t.last.Pix, f.Pix)
 }
 
-// resize lays the tracker out for a frame, and reports whether it had to.
+// resize prepares for the size of a frame, and reports whether the size changed.
 func (t *Tracker) resize(f *Frame) bool {
 	if f.Width == t.last.Width && f.Height == t.last.Height {
 		return false
@@ -131,7 +135,8 @@ func (t *Tracker) measure(f *Frame, seconds float32) {
 	}
 }
 
-// follow moves the tracks on. A frame from a slow source is several steps.
+// follow seeds, advances and ends the tracks. One frame from a slow source counts as
+// several steps.
 func (t *Tracker) follow(steps int) {
 	summed := false
 	for step := t.step; step < t.step+steps; step++ {
@@ -147,8 +152,8 @@ func (t *Tracker) follow(steps int) {
 	}
 }
 
-// Point is a place in the frame's pixels, and its velocity a second without the
-// camera's motion.
+// Point is a position in pixels of the frame, and its velocity in pixels per second
+// without the camera's motion.
 type Point struct {
 	X, Y   float32
 	VX, VY float32

@@ -85,7 +85,7 @@ func TestACropTakesTheCamerasMotionFromTheWholePicture(t *testing.T) {
 	expectOnly(t, all, subject, subject.vx+10, 0)
 }
 
-func TestWhatDoesNotTravelGivesNoTrajectories(t *testing.T) {
+func TestWhatStaysInPlaceGivesNoTrajectories(t *testing.T) {
 	ground := texture(1)
 	for name, w := range map[string]world{
 		"stillness":      ground,
@@ -113,7 +113,8 @@ func TestMirrorEqualsTrackingTheFlippedVideo(t *testing.T) {
 		floats.Scale(1/float64(len(all)), sum)
 		return sum
 	}
-	// The slanted stripes and the shear make every descriptor lopsided.
+	// The slanted stripes and the shear make every descriptor differ from its mirror
+	// image.
 	ground := texture(1)
 	w := world(func(x, y, time float64) float64 {
 		x, y = x-time*(10+0.3*y+0.15*x), y-time*(0.25*x+0.1*y)

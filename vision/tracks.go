@@ -7,12 +7,13 @@ import (
 	"github.com/kinetrace/kinetrace/kernel"
 )
 
-// tracks are the points that are being followed. They measure in pixels of the flow.
+// tracks are the points that are being followed. Their coordinates are in pixels of the
+// flow. The tracks that were seeded in the same step are a cohort.
 type tracks struct {
 	settings   feature.Settings
 	cohorts    [][]track // by the step of their seeding, modulo Steps
 	candidates []int
-	ended      []feature.Trajectory // in the last frame; the storage beyond is reused
+	ended      []feature.Trajectory // those that ended in the last frame; entries past the length are reused
 }
 
 func newTracks(s feature.Settings) tracks {
@@ -49,7 +50,7 @@ func (ts *tracks) filter(keep func(*track) bool) {
 				k++
 				continue
 			}
-			// The storage stays, beyond the end.
+			// Swap instead of overwriting, so that the dropped track's buffers can be reused.
 			last := len(cohort) - 1
 			cohort[k], cohort[last] = cohort[last], cohort[k]
 			cohort = cohort[:last]
@@ -58,10 +59,11 @@ func (ts *tracks) filter(keep func(*track) bool) {
 	}
 }
 
-// seed starts a step's cohort. Steps take turns over the pixels of the grid's
-// cells, and a cohort that would be too large is thinned evenly.
+// seed starts the cohort of a step. The grid of candidates shifts at each step, so that
+// every pixel gets a turn. If there are more candidates than Seeds, they are thinned
+// evenly.
 func (ts *tracks) seed(m *motion, step int) {
-	const spacing = 3 // in pixels of the flow; the turns below visit each of the 3x3 once
+	const spacing = 3 // in pixels of the flow; nine steps visit each pixel of a 3x3 cell once
 	tuning := &ts.settings.Tuning.Tracker
 	least := m.threshold(tuning, 1)
 	ts.candidates = slices.Grow(ts.candidates[:0], m.size()/(spacing*spacing))
@@ -83,8 +85,8 @@ func (ts *tracks) seed(m *motion, step int) {
 	ts.cohorts[step%len(ts.cohorts)] = cohort
 }
 
-// advance moves the tracks by a share of the flow. Their moves are recorded as
-// those of a whole step, whatever the source's rate.
+// advance moves the tracks by a share of the flow, and adds to their histograms. Each
+// recorded move is scaled to the duration of one step, whatever the source's frame rate.
 func (ts *tracks) advance(m *motion, h *histograms, share float32) {
 	scale, compensated := float32(ts.settings.StepSeconds())/m.seconds, &m.ownU[0] != &m.u[0]
 	ts.filter(func(t *track) bool {
@@ -103,7 +105,8 @@ func (ts *tracks) advance(m *motion, h *histograms, share float32) {
 	})
 }
 
-// move takes the tracks to a grid in which theirs begins at a place, scaled.
+// move converts the tracks to another grid, and drops those that fall outside it. The
+// old grid begins at left and top in the new one, and is scaled by across and down.
 func (ts *tracks) move(g grid, left, top, across, down float32) {
 	ts.filter(func(t *track) bool {
 		t.x, t.y = left+(t.x+0.5)*across-0.5, top+(t.y+0.5)*down-0.5
@@ -114,7 +117,7 @@ func (ts *tracks) move(g grid, left, top, across, down float32) {
 	})
 }
 
-// finish turns the cohort whose place a step will take into trajectories.
+// finish turns the oldest cohort into trajectories, which frees its slot for this step.
 func (ts *tracks) finish(step int, g grid) {
 	seconds := float32(float64(ts.settings.Steps) * ts.settings.StepSeconds())
 	cohort := &ts.cohorts[step%len(ts.cohorts)]

@@ -14,20 +14,22 @@ const (
 	histogramLength = feature.HistogramLength
 )
 
-// track is a trajectory that is still growing. It measures in pixels of the flow.
+// track is a trajectory that is still growing. Its coordinates are in pixels of the
+// flow.
 type track struct {
 	x, y       float32
-	moves      []float32 // across and down at each step, without the camera's motion
+	moves      []float32 // x and y at each step, without the camera's motion
 	histograms []float32
 }
 
 const (
-	// shapeZero is the byte of a shape descriptor for no move, and shapeUnit
-	// what a move of the trajectory's mean length adds to it.
+	// In the shape descriptor, the byte shapeZero means no move, and a move of the
+	// trajectory's mean length adds shapeUnit to it.
 	shapeZero, shapeUnit = 128, 32
 )
 
-// describe fills in a trajectory, unless the track is static or erratic.
+// describe writes the track's trajectory to out. It returns false if the track hardly
+// moved, or jumped.
 func (t *track) describe(out *feature.Trajectory, g grid, seconds float32, tuning *feature.TrackerTuning) bool {
 	var length, largest, dx, dy, reach float32
 	for i := 0; i < len(t.moves); i += 2 {
@@ -47,8 +49,9 @@ func (t *track) describe(out *feature.Trajectory, g grid, seconds float32, tunin
 	for i, move := range t.moves {
 		out.Descriptor[i] = uint8(max(1, min(int(shapeZero+0.5+scale*move), math.MaxUint8)))
 	}
-	// Each histogram is scaled to a sum of 1 and rooted, so that the Euclidean
-	// distance is Hellinger's. No bin that matters has more than a sixth.
+	// Scale each histogram to a sum of 1 and take square roots, so that the Euclidean
+	// distance between descriptors is the Hellinger distance. A bin that holds a sixth of
+	// the sum gets the largest byte; larger bins are rare.
 	const fullBin = 6 * math.MaxUint8 * math.MaxUint8
 	for f := range kernel.Fields {
 		h := t.histograms[f*histogramLength:][:histogramLength]

@@ -18,10 +18,10 @@ import (
 	"github.com/kinetrace/kinetrace/model/pullback"
 )
 
-// MaxLabels is the most labels that a bundle may have, background aside.
+// MaxLabels is the most labels that a bundle may have, not counting background.
 const MaxLabels = 256
 
-// Bundle is a trained recognizer. It is not changed by use.
+// Bundle is a trained recognizer. Using it does not change it.
 type Bundle struct {
 	// ID is the start of the file's checksum, and Format is the version of the file's
 	// format. Encode and Decode set them.
@@ -35,26 +35,28 @@ type Bundle struct {
 	Features     feature.Settings   `cbor:"features"`
 	Vocabularies model.Vocabularies `cbor:"vocabularies"`
 	Method       Method             `cbor:"method"`
-	// Actors says whether each actor is classified apart, or the picture as one.
+	// Actors is true if each actor is classified separately, and false if the picture is
+	// classified as a whole.
 	Actors bool `cbor:"actors"`
 	// Temperature turns evidence into probabilities, by [model.Softmax].
 	Temperature float64 `cbor:"temperature"`
-	// Novelty is that above which a window is unknown.
+	// Novelty is the limit of novelty: a window above it is labelled unknown.
 	Novelty   float64   `cbor:"novelty"`
 	Events    EventRule `cbor:"events"`
 	Detection Detection `cbor:"detection,omitzero"`
 	Training  Training  `cbor:"training"`
 }
 
-// EventRule says when windows amount to an event. Package stream applies it.
+// EventRule says when windows start and end an event. Training chooses it, and package
+// detect applies it.
 type EventRule struct {
-	// Threshold is the probability above which a window speaks for a label.
+	// Threshold is the probability above which a window is evidence for a label.
 	Threshold float64 `cbor:"threshold"`
-	// Windows is the number of certain windows that start an event. Less
-	// certain ones count for less.
+	// Windows is the number of windows of probability 1 that start an event. A window with
+	// a lower probability counts for less.
 	Windows float64 `cbor:"windows"`
-	// Pause is the number of slices without motion that end an event, and twice
-	// as many windows that are certain of something else do too.
+	// Pause is the number of slices without motion that end an event. Windows that clearly
+	// show something else end it too: see [Detection.EndPauseFactor].
 	Pause int `cbor:"pause"`
 }
 
@@ -65,7 +67,7 @@ type Training struct {
 	// recognised when held out.
 	Clips   []int `cbor:"clips"`
 	Correct []int `cbor:"correct"`
-	// EventF1 is that of the held-out videos.
+	// EventF1 is the F1 score of the events in the held-out videos.
 	EventF1 float64        `cbor:"event_f1"`
 	Choices []model.Choice `cbor:"choices"`
 }

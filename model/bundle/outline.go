@@ -7,9 +7,11 @@ import (
 	"github.com/fxamacker/cbor/v2"
 )
 
-// outline is the type of a bundle with nothing but its lists of records, which
-// hold nothing. The decoder allocates a whole list before it reads it, and a
-// record of one byte can take a hundred, so a body is first decoded as this.
+// outline is a copy of the Bundle type that keeps only its lists of structs and strings,
+// each replaced by [records]. A body is first decoded into it, to check the lengths of
+// those lists. Otherwise a small file could use much memory: the decoder allocates a
+// whole list before it reads it, and an element of one byte in the file can take a
+// hundred in memory.
 var outline = outlineOf(reflect.TypeFor[Bundle]())
 
 func outlineOf(t reflect.Type) reflect.Type {
@@ -36,7 +38,7 @@ func outlineOf(t reflect.Type) reflect.Type {
 
 var errTooLong = errors.New("a list is impossibly long")
 
-// records stands for a list of anything larger than numbers.
+// records stands for a list whose elements are larger than a number. It stores nothing.
 type records struct{}
 
 // UnmarshalCBOR refuses a list of more than 65,535 records.
@@ -49,12 +51,14 @@ func (*records) UnmarshalCBOR(data []byte) error {
 	return nil
 }
 
-// maxOtherItems bounds what a body holds beside its floats. The largest that the
-// trainer writes, of the first paper's method on 5,000 clips, has under a third of it.
+// maxOtherItems bounds the number of items in a body that are not floats. The largest
+// bundle that the trainer writes, which is the first paper's method on 5,000 clips, has
+// under a third as many.
 const maxOtherItems = 1 << 18
 
-// otherItems counts the items of well-formed CBOR that are no floats of 4 or 8
-// bytes. The decoder takes one of a single byte for a number of 8 (RFC 8949 §3).
+// otherItems counts the items in well-formed CBOR that are not floats of 4 or 8 bytes.
+// They need a limit because the decoder accepts an item of one byte for a number that
+// takes 8 in memory (RFC 8949 §3).
 func otherItems(body []byte) (n int) {
 	const byteString, textString, float32Head, float64Head = 2, 3, 0xfa, 0xfb
 	for len(body) > 0 {
@@ -76,7 +80,7 @@ func otherItems(body []byte) (n int) {
 	return n
 }
 
-// decodeBody fills in b, with less than 2 bytes of memory for each of a large body's.
+// decodeBody fills in b. For a large body it allocates less than twice the body's size.
 func (b *Bundle) decodeBody(body []byte, mode cbor.DecMode) error {
 	if err := decoding.Unmarshal(body, reflect.New(outline).Interface()); err != nil {
 		return err

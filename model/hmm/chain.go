@@ -18,7 +18,7 @@ const (
 	sumTolerance = 1e-6
 )
 
-// Chain is the hidden part of a model.
+// Chain is the Markov chain of a model's hidden states.
 type Chain struct {
 	// Initial is the distribution of the first state.
 	Initial []float64 `cbor:"initial"`
@@ -43,7 +43,8 @@ func (c *Chain) Row(state int) []float64 {
 	return c.Transitions[state*n : (state+1)*n]
 }
 
-// Check reports a chain of an impossible size, or whose rows are no distributions.
+// Check reports a chain of an impossible size, or one whose rows are not probability
+// distributions.
 func (c *Chain) Check() error {
 	n := c.States()
 	if n < 1 || n > MaxStates || len(c.Transitions) != n*n {
@@ -60,8 +61,8 @@ func (c *Chain) Check() error {
 	return nil
 }
 
-// Viterbi returns the likeliest path of states, and the log of its joint
-// density with the observations. Of equal paths it prefers the lower states.
+// Viterbi returns the likeliest path of states, and the log of its joint density with
+// the observations. Among equally likely paths it prefers lower state numbers.
 func (c *Chain) Viterbi(logDensities []float64) (path []int, logDensity float64) {
 	n := c.States()
 	path = make([]int, len(logDensities)/n)

@@ -19,7 +19,8 @@ const (
 	MaxVariance = 1e12
 )
 
-// Options describes the models that EM looks for, and when it stops.
+// Options describes the models that EM (expectation-maximisation) looks for, and when it
+// stops.
 type Options struct {
 	// States counts the hidden states.
 	States int `cbor:"states"`
@@ -27,8 +28,8 @@ type Options struct {
 	Variance float64 `cbor:"variance"`
 	// Steps is the most EM steps from one start.
 	Steps int `cbor:"steps"`
-	// Tolerance ends EM once a step changes the log-likelihood by less than
-	// this many nats an observation.
+	// Tolerance ends EM once a step changes the log-likelihood by less than this many nats
+	// per observation.
 	Tolerance float64 `cbor:"tolerance"`
 	// Pseudocount is added to the expected count of each start and transition:
 	// a Dirichlet prior, or maximum likelihood at 0.
@@ -54,8 +55,8 @@ type emissions interface {
 	moveMean(state int, p *Posterior)
 }
 
-// climb is one run of EM.
-type climb struct {
+// emRun is one run of EM from one start.
+type emRun struct {
 	chain     Chain
 	posterior Posterior
 	table     []float64 // log densities
@@ -63,7 +64,7 @@ type climb struct {
 
 // run improves the chain and the means by Baum-Welch (Rabiner 1989, §III.C).
 // It ends on an E-step, so the posterior is that of the model it leaves.
-func (c *climb) run(o *Options, e emissions, lengths []int) {
+func (c *emRun) run(o *Options, e emissions, lengths []int) {
 	observations := 0
 	for _, length := range lengths {
 		observations += length

@@ -1,6 +1,7 @@
 package hmm
 
-// gramMatrix holds the inner products of up to horizon observations, oldest first.
+// gramMatrix holds the inner product of each pair among the latest observations, oldest
+// first. There are at most horizon of them.
 type gramMatrix struct {
 	horizon, len int
 	dots         []float64
@@ -18,9 +19,10 @@ func (g *gramMatrix) dropOldest() {
 	}
 }
 
-// rollingModel is an HMM whose means are weights over the observations of a Gram matrix.
+// rollingModel is an HMM whose means are not stored as vectors. Each is a weighted
+// average of the observations in a Gram matrix, and only the weights are stored.
 type rollingModel struct {
-	climb
+	emRun
 	gram     *gramMatrix
 	gaussian gaussian
 	weights  []float64 // a row of horizon values for each state
@@ -29,7 +31,7 @@ type rollingModel struct {
 
 func newRollingModel(o Options, gram *gramMatrix, dim int) *rollingModel {
 	m := &rollingModel{
-		climb:    climb{chain: NewChain(o.States), table: make([]float64, gram.horizon*o.States)},
+		emRun:    emRun{chain: NewChain(o.States), table: make([]float64, gram.horizon*o.States)},
 		gram:     gram,
 		gaussian: newGaussian(dim, o.Variance),
 		weights:  make([]float64, o.States*gram.horizon),
@@ -73,7 +75,8 @@ func (m *rollingModel) moveMean(state int, p *Posterior) {
 	}
 }
 
-// splitEvenly gives each state an equal stretch of time, of one observation at least.
+// splitEvenly gives each state an equal run of consecutive observations, and at least
+// one.
 func (m *rollingModel) splitEvenly() {
 	n := m.chain.States()
 	uniform(m.chain.Initial, n)
@@ -90,18 +93,18 @@ func (m *rollingModel) splitEvenly() {
 // dropOldest takes the oldest observation out of the means.
 func (m *rollingModel) dropOldest() { copy(m.weights, m.weights[1:]) }
 
-// carryOverDoubt is the share of the uniform distribution that is mixed into
-// the transitions of the last model. EM never revives a transition of
-// probability 0, and the new observations may need it.
-const carryOverDoubt = 0.05
+// carryOverUniformShare is the share of the uniform distribution that is mixed into the
+// transitions of the previous model. EM never raises a probability of 0, and the new
+// observations may need that transition.
+const carryOverUniformShare = 0.05
 
-// carryOver makes the last model a start for the present observations. A state
-// whose observations have all left moves to the newest one.
+// carryOver turns the previous model into a starting point for the current observations.
+// A state that has lost all its observations is given the newest one.
 func (m *rollingModel) carryOver() {
 	n := m.chain.States()
 	uniform(m.chain.Initial, n)
 	for i, a := range m.chain.Transitions {
-		m.chain.Transitions[i] = (1-carryOverDoubt)*a + carryOverDoubt/float64(n)
+		m.chain.Transitions[i] = (1-carryOverUniformShare)*a + carryOverUniformShare/float64(n)
 	}
 	for k := range n {
 		weights, left := m.weightsOf(k), 0.0

@@ -66,13 +66,13 @@ func (m *Model) LogDensities(dst []float64, observations Sequence) []float64 {
 func (m *Model) Improve(o Options, sequences []Sequence) float64 {
 	o.States = m.Chain.States()
 	observations, lengths := join(sequences)
-	c := climb{chain: m.Chain}
+	c := emRun{chain: m.Chain}
 	c.run(&o, vectors{m, observations}, lengths)
 	return c.posterior.LogLikelihood
 }
 
-// Fit runs EM from random starts, at least one, and returns the likeliest model
-// with its log-likelihood. The sequences must hold an observation between them.
+// Fit runs EM from at least one random start, and returns the likeliest model with its
+// log-likelihood. At least one of the sequences must hold an observation.
 func Fit(o Options, sequences []Sequence, starts int, random *rand.Rand) (best Model, logLikelihood float64) {
 	observations, _ := join(sequences)
 	for start := range max(starts, 1) {
@@ -84,8 +84,8 @@ func Fit(o Options, sequences []Sequence, starts int, random *rand.Rand) (best M
 	return best, logLikelihood
 }
 
-// spread draws n observations as k-means++ does (Arthur and Vassilvitskii
-// 2007): each with odds of its squared distance from those already drawn.
+// spread draws n observations as k-means++ does (Arthur and Vassilvitskii 2007). The
+// chance of each is proportional to its squared distance from those already drawn.
 func spread(observations Sequence, n int, random *rand.Rand) []float32 {
 	drawn := observations[random.IntN(len(observations))]
 	means := append(make([]float32, 0, n*len(drawn)), drawn...)
@@ -116,7 +116,7 @@ func join(sequences []Sequence) (observations Sequence, lengths []int) {
 	return slices.Concat(sequences...), lengths
 }
 
-// vectors is the emissions of a model whose means are written out.
+// vectors implements emissions for a model whose means are stored as vectors.
 type vectors struct {
 	model        *Model
 	observations Sequence

@@ -3,12 +3,13 @@ package hmm
 import "math"
 
 const (
-	// negligibleNats is how far a log density may lie below the best of its
-	// step before it counts as zero. Entering and leaving a state regain at
-	// most MinProbability squared, 138 nats, so no result changes, and the
-	// products stay clear of slow subnormal numbers.
+	// negligibleNats is how far a log density may lie below the best of its time step
+	// before the density counts as zero. Avoiding the transitions into and out of a state
+	// gains at most a factor of MinProbability squared, which is 138 nats. So no result
+	// changes, and the products stay clear of slow subnormal numbers.
 	negligibleNats = 180
-	// smallestProduct is where a running product of scales moves into the log.
+	// smallestProduct is the value below which a running product of scale factors is added
+	// to the log-likelihood and restarted, so that it does not underflow.
 	smallestProduct = 1e-200
 )
 
@@ -69,8 +70,8 @@ func (p *Posterior) reserve(states, observations int) {
 	p.floored = resize(p.floored, states*states)
 }
 
-// exponentiate writes each density as a share of the best of its step, and
-// returns the summed logs of the best.
+// exponentiate writes each density divided by the largest of its time step, and returns
+// the sum of the logs of those largest densities.
 func exponentiate(dst, logDensities []float64, n int) (logScale float64) {
 	for t := 0; t+n <= len(logDensities); t += n {
 		row, out := logDensities[t:t+n], dst[t:t+n]

@@ -2,19 +2,19 @@ package hmm
 
 import "github.com/kinetrace/kinetrace/kernel"
 
-// restartMargin is the gain in nats that the restart needs to replace the
-// model that was carried over, so that a tie does not renumber the states.
+// restartMargin is how many nats better a fresh start must be to replace the model that
+// was carried over, so that a tie does not renumber the states.
 const restartMargin = 1e-6
 
-// Rolling follows a stream with the HMM of its latest observations.
+// Rolling keeps an HMM fitted to the latest observations of a stream.
 //
-// A mean that EM finds is a weighted average of observations, so its distance
-// from each of them follows from their Gram matrix. Push pays for the length
-// of an observation, once; Refit does not depend on it. Nothing is allocated
-// after [NewRolling].
+// A mean that EM finds is a weighted average of observations, so its distance from each
+// of them follows from their inner products (the Gram matrix). The cost of Push
+// therefore grows with the length of an observation, but that of Refit does not. Nothing
+// is allocated after [NewRolling].
 //
-// The results describe the last Refit, and hold until the next Push or Reset.
-// The slices that they return belong to the Rolling.
+// The results describe the last Refit, and are valid until the next Push or Reset. The
+// slices that they return belong to the Rolling.
 type Rolling struct {
 	options Options
 	ring    []float32 // horizon rows of dim values
@@ -23,11 +23,11 @@ type Rolling struct {
 	gram    gramMatrix
 	kept    *rollingModel
 	spare   *rollingModel
-	warm    bool // kept is the model of an earlier window
+	warm    bool // whether kept holds the model of an earlier window
 }
 
-// NewRolling returns an empty Rolling for the last horizon observations, at
-// least 1, of dim values each. The options must pass [Options.Check].
+// NewRolling returns an empty Rolling. It keeps the last horizon observations, which
+// must be at least 1, and each has dim values. The options must pass [Options.Check].
 func NewRolling(o Options, horizon, dim int) *Rolling {
 	r := &Rolling{
 		options: o,
@@ -100,7 +100,7 @@ func (r *Rolling) Chain() *Chain { return &r.kept.chain }
 // Weights returns a state's mean as a weight for each observation. They add up to 1.
 func (r *Rolling) Weights(state int) []float64 { return r.kept.weightsOf(state) }
 
-// Mean writes out a state's mean.
+// Mean writes a state's mean as a vector.
 func (r *Rolling) Mean(dst []float32, state int) {
 	clear(dst)
 	for t, weight := range r.Weights(state) {

@@ -17,15 +17,15 @@ const (
 	batchPointsACentre, batches = 16, 40
 )
 
-// Fit returns k centres for the rows of points, of which there is at least one,
-// and the mean squared distance from a point to its centre.
+// Fit returns k centres for the rows of points, and the mean squared distance from a
+// point to its centre. There must be at least one point.
 func Fit(points []float32, dim, k int, random *rand.Rand) (centres []float32, meanError float64) {
 	n := len(points) / dim
 	point := func(i int) []float32 { return points[i*dim:][:dim] }
 	centres = seed(point, n, k, random)
 	seen, batch := make([]float32, k), make([][2]int, min(batchPointsACentre*k, n))
 	scores := make([]float32, k)
-	// A small set is done after it has been seen this many times.
+	// On a small set, stop once each point has been used about this many times.
 	const passes = 8
 	for range min(batches, passes*n/len(batch)) {
 		index := NewIndex(centres, dim)
@@ -56,8 +56,8 @@ func Error(points, centres []float32, dim int) (sum float64) {
 	return sum / math.Ceil(float64(n)/float64(apart))
 }
 
-// seed picks each centre with a probability in proportion to the squared
-// distance from the nearest so far.
+// seed picks the first centres. The chance of each point is proportional to its squared
+// distance from the nearest centre picked so far.
 func seed(point func(int) []float32, n, k int, random *rand.Rand) []float32 {
 	sample := random.Perm(n)[:min(n, seedPointsACentre*k)]
 	distances := make([]float64, len(sample))
@@ -82,7 +82,7 @@ func seed(point func(int) []float32, n, k int, random *rand.Rand) []float32 {
 	return centres
 }
 
-// Index finds the nearest of some centres. It is not changed by use.
+// Index finds the nearest of some centres. Using it does not change it.
 type Index struct {
 	// Many short centres are quicker to compare by columns, and a few long ones by rows.
 	rows, columns []float32
@@ -107,7 +107,8 @@ func NewIndex(centres []float32, dim int) Index {
 	return x
 }
 
-// Nearest returns the centre nearest to a point. Scratch holds a value a centre.
+// Nearest returns the index of the centre nearest to a point. Scratch must have room for
+// one value per centre.
 func (x Index) Nearest(point, scratch []float32) int {
 	scratch = scratch[:len(x.bias)]
 	if x.columns == nil {

@@ -11,9 +11,9 @@ import (
 	"github.com/kinetrace/kinetrace/model"
 )
 
-// Contract checks what every method owes its callers: usable classifiers from
-// awkward sets, the same result at any thread count, held-out classifiers that
-// never saw their fold, and errors that are passed on.
+// Contract checks what every method must guarantee: it learns usable classifiers from
+// awkward sets, gives the same result at any thread count, never trains a held-out
+// classifier on its own fold, and returns the errors of the set.
 func Contract(t *testing.T, method model.Method) {
 	t.Helper()
 	for name, set := range awkwardSets() {

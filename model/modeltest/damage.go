@@ -8,10 +8,10 @@ import (
 	"github.com/kinetrace/kinetrace/model"
 )
 
-// Damage spoils each number, string, list and pointer of a classifier in turn,
-// as a hostile bundle might, and then puts it back. Check must refuse the
-// result, or else the classifier must still give finite scores on the set's
-// first clip. The classifier must be a pointer to a struct.
+// Damage corrupts each number, string, list and pointer of a classifier in turn, as a
+// hostile bundle might, and then restores it. Check must refuse the result, or else the
+// classifier must still give finite scores on the set's first clip. The classifier must
+// be a pointer to a struct.
 func Damage(t *testing.T, c model.Classifier, set *model.Set) {
 	t.Helper()
 	one, refused := *set, 0
@@ -28,7 +28,8 @@ func Damage(t *testing.T, c model.Classifier, set *model.Set) {
 	}
 }
 
-// spoil calls try with each kind of damage to v and its parts. Of a list it visits the last element.
+// spoil applies each kind of damage to v and to its parts, and calls try after each. In
+// a list it damages only the last element.
 func spoil(v reflect.Value, path string, try func(path string)) {
 	var damaged []reflect.Value
 	switch {

@@ -2,7 +2,7 @@ package modeltest
 
 import "gonum.org/v1/gonum/floats"
 
-// Failer is a test of package testing or of rapid.
+// Failer is what a test of package testing and one of package rapid have in common.
 type Failer interface {
 	Helper()
 	Fatalf(format string, args ...any)

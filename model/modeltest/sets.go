@@ -11,9 +11,10 @@ import (
 
 const (
 	trajectoriesPerSlice = 40
-	// themeWords is the number of words that a theme favours in each vocabulary.
+	// themeWords is the number of words that a theme favours in each vocabulary. A theme
+	// stands for one kind of motion.
 	themeWords = 6
-	// clutter is the share of trajectories whose word is drawn from all words alike.
+	// clutter is the share of trajectories whose word is drawn uniformly from all words.
 	clutter = 0.4
 	// phases is the number of themes that a clip passes through.
 	phases = 3
@@ -55,7 +56,8 @@ func Sequences(size Size, themes ...string) *model.Set {
 	return newSet(size, len(themes[0]), func(class, part int) int { return int(themes[class][part] - 'A') })
 }
 
-// Strangers returns a set like that of [Words], whose classes are in no other set.
+// Strangers returns a set like that of [Words], but with classes that are in no other
+// set.
 func Strangers(size Size) *model.Set {
 	return newSet(size, phases, func(class, phase int) int { return -1 - class*phases - phase })
 }

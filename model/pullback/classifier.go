@@ -20,10 +20,12 @@ const farthest = 2.0
 // Classifier is the learned distance.
 type Classifier struct {
 	Embedding Embedding `cbor:"embedding"`
-	// Map has a row for each class, and Offsets a value: the linear map.
+	// Map and Offsets are the linear map. Each class has one row in Map, and one value in
+	// Offsets.
 	Map     []float32 `cbor:"map"`
 	Offsets []float32 `cbor:"offsets"`
-	// Prototypes has rows like the first half of a vector, and Classes the class of each.
+	// Prototypes are typical examples of the classes. Each row is the content half of a
+	// vector, and Classes gives the class of each row.
 	Prototypes []float32 `cbor:"prototypes"`
 	Classes    []int     `cbor:"classes"`
 }
@@ -98,16 +100,17 @@ type scorer struct {
 func (s *scorer) Score(evidence []float64) float64 {
 	c := s.classifier
 	s.rolling.Refit()
-	shown := s.vector[:len(s.vector)/2]
-	s.embed(shown, s.vector[len(shown):])
-	// Minus half the squared distance to class k's unit point is the image's
-	// coordinate k, but for a term that all classes share.
+	content := s.vector[:len(s.vector)/2]
+	s.embed(content, s.vector[len(content):])
+	// Minus half the squared distance to class k's unit point equals coordinate k of the
+	// mapped vector, plus a term that is the same for all classes and is left out.
 	kernel.Dots(s.image, s.vector, c.Map, len(s.vector))
 	for k, coordinate := range s.image {
 		evidence[k] = float64(coordinate + c.Offsets[k])
 	}
-	kernel.Dots(s.nearness, shown, c.Prototypes, len(shown))
-	// Being like one class does not make a window a known case of another.
+	kernel.Dots(s.nearness, content, c.Prototypes, len(content))
+	// Measure novelty against the likeliest class only. A window that resembles some other
+	// class is not thereby a known example of this one.
 	nearest, best := farthest, floats.MaxIdx(evidence)
 	for p, class := range c.Classes {
 		if class == best {
@@ -117,9 +120,9 @@ func (s *scorer) Score(evidence []float64) float64 {
 	return nearest
 }
 
-// distance is that from the last vector to a prototype, as it would be with
-// many trajectories. With few, a vector is partly noise, which is far from
-// everything, and the start of each action would seem novel.
+// distance estimates how far the last vector would be from a prototype if it were made
+// of many trajectories. A vector made of few is partly noise, which is far from
+// everything. Without this correction the start of every action would seem novel.
 func (s *scorer) distance(p int) float64 {
 	signal := math.Sqrt(1 + float64(s.Tuning.NoisyVectorTrajectories)/(s.trajectories()+float64(s.Tuning.ChanceTrajectories)))
 	return math.Sqrt(max(0, float64(1+s.squares[p])-2*float64(s.nearness[p])*signal))

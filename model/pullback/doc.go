@@ -1,13 +1,14 @@
-// Package pullback is the default method: a learned pullback distance between
-// rolling HMMs.
+// Package pullback is the default method. It classifies by a learned distance between
+// hidden Markov models (HMMs).
 //
-// Each slice's residuals are one observation. An HMM of the latest few is
-// refitted at every window, and mapped to a vector that does not depend on the
-// numbering of its states. A linear map, learned by ridge regression, takes
-// that vector to a space with an axis for each class. The distance between two
-// HMMs is the Euclidean distance of their images: a pullback through a map into
-// another metric space (Cuzzolin and Sapienza §2). The evidence for a class is
-// nearness to the unit point of its axis, and novelty is the distance to the
-// likeliest class's nearest prototype before the linear map, which discards what
-// is novel.
+// The residuals of each slice are one observation. At every window, an HMM is refitted
+// to the latest observations, and mapped to a vector that does not depend on how its
+// states are numbered. A linear map, learned by ridge regression, takes that vector to
+// a space with one axis for each class. The distance between two HMMs is the Euclidean
+// distance between their points in that space. A distance that is defined through a map
+// in this way is called a pullback (Cuzzolin and Sapienza §2).
+//
+// The evidence for a class is how near the point is to the unit point of the class's
+// axis. Novelty is the distance to the nearest prototype of the likeliest class. It is
+// measured before the linear map, because the map discards whatever is unfamiliar.
 package pullback

@@ -13,19 +13,20 @@ import (
 
 // Embedding says how the latest slices become a vector.
 type Embedding struct {
-	// Words is the size of each vocabulary, and Lengths that of what is observed
-	// of each of its words: the residual, or 1 for the count.
+	// Words is the size of each vocabulary. Lengths is the number of values observed for
+	// each of its words: the length of the residual, or 1 for a count.
 	Words   []int `cbor:"words"`
 	Lengths []int `cbor:"lengths"`
 	States  int   `cbor:"states"`
 	// Horizon is the number of slices to which the HMM is fitted.
 	Horizon int `cbor:"horizon"`
-	// Rho is the exponent of the power map.
+	// Rho is the exponent of the power map, which keeps frequent words from dominating.
 	Rho    float64 `cbor:"rho"`
 	Tuning Tuning  `cbor:"tuning,omitzero"`
 }
 
-// observed returns the part of an embedding that slices of this shape decide.
+// observed returns an embedding with only Words and Lengths set, for slices of this
+// shape.
 func observed(shape model.Shape) Embedding {
 	e := Embedding{Words: shape.Words, Lengths: shape.Residual}
 	if shape.Residuals() == 0 {
@@ -37,14 +38,15 @@ func observed(shape model.Shape) Embedding {
 // dim is the length of an observation, and of each half of a vector.
 func (e Embedding) dim() int { return model.Shape{Words: e.Words, Residual: e.Lengths}.Residuals() }
 
-// embedder follows slices with a rolling HMM, and maps it to a vector of two
-// halves: what the states show, and in which order they came.
+// embedder fits a rolling HMM to a stream of slices, and maps the HMM to a vector of two
+// halves. The content half says which motion occurred. The order half says how the
+// motion at the end differs from that at the start.
 type embedder struct {
 	Embedding
 	rolling          *hmm.Rolling
 	still            int // slices since the last trajectory
 	scratch          []float32
-	factors, weights []float32 // a value a word
+	factors, weights []float32 // scratch, with one value for each word
 	counts           []float64 // of the trajectories in the latest moving slices, newest first
 }
 
@@ -79,17 +81,22 @@ func (e *embedder) Push(s *model.Slice) {
 	e.counts[0] = float64(s.Trajectories)
 }
 
-// trajectories counts those to which the HMM is fitted.
+// trajectories returns the number of trajectories in the slices to which the HMM is
+// fitted.
 func (e *embedder) trajectories() float64 { return floats.Sum(e.counts[:e.rolling.Len()]) }
 
 // Reset forgets the past.
 func (e *embedder) Reset() { e.rolling.Reset() }
 
-// embed maps the last refit to a vector. The first half is the sum of the power-mapped
-// state means, each weighted by its occupancy, power-mapped again to length 1.
-// The second weights them by each state's net inflow under the transitions.
-func (e *embedder) embed(shown, order []float32) {
-	clear(shown)
+// embed maps the last refit to a vector. The content half is the sum of the power-mapped
+// state means, each weighted by the time spent in its state, and then power-mapped again
+// to length 1.
+//
+// The order half weights the same means by each state's expected number of entries minus
+// exits. That difference equals the state's probability at the last slice minus its
+// probability at the first, so the order of the states in between is lost.
+func (e *embedder) embed(content, order []float32) {
+	clear(content)
 	clear(order)
 	p := e.rolling.Posterior()
 	for s, occupancy := range p.Occupancy {
@@ -105,7 +112,7 @@ func (e *embedder) embed(shown, order []float32) {
 			for _, sum := range []struct {
 				half   []float32
 				weight float64
-			}{{shown, occupancy}, {order, inflow / math.Sqrt2}} {
+			}{{content, occupancy}, {order, inflow / math.Sqrt2}} {
 				if math.Abs(sum.weight) >= 0.01 {
 					weights := e.weights[:len(factors)]
 					kernel.Scale(weights, float32(sum.weight), factors)
@@ -114,15 +121,15 @@ func (e *embedder) embed(shown, order []float32) {
 			}
 		})
 	}
-	copy(e.scratch, shown)
-	clear(shown)
-	e.powerMap(e.scratch, func(at int, factors, part []float32) { kernel.AddBlocks(shown[at:][:len(part)], factors, part) })
+	copy(e.scratch, content)
+	clear(content)
+	e.powerMap(e.scratch, func(at int, factors, part []float32) { kernel.AddBlocks(content[at:][:len(part)], factors, part) })
 }
 
-// powerMap hands on each vocabulary's part of x, with a factor for each word.
-// The factors raise the length of a word's residual to the power rho, so that
-// frequent words do not drown the others (the second paper's power map). They
-// give each vocabulary the same length, and all together length 1.
+// powerMap calls use with each vocabulary's part of x, and with a factor for each word.
+// The factors raise the length of a word's residual to the power rho, so that frequent
+// words do not drown the others (the second paper's power map). They also give each
+// vocabulary the same length, and the whole vector length 1.
 func (e *embedder) powerMap(x []float32, use func(at int, factors, part []float32)) {
 	at := 0
 	for v, words := range e.Words {
@@ -142,7 +149,8 @@ func (e *embedder) powerMap(x []float32, use func(at int, factors, part []float3
 	}
 }
 
-// power returns the factor that takes a length, given squared, to its power rho.
+// power returns the factor that scales a vector to the rho-th power of its length, given
+// its squared length.
 func power(squared float32, rho float64) float32 {
 	length := root(squared + 1e-20)
 	switch rho {

@@ -9,25 +9,28 @@ import (
 	"github.com/kinetrace/kinetrace/model"
 )
 
-// example is a window that is learned from.
+// example is a window that is used for training.
 type example struct {
 	clip, class, fold int
 	mirrored          bool
-	// motion is how much it counts among its clip's: more with more trajectories.
+	// motion is its weight among the windows of its clip, which grows with the number of
+	// its trajectories.
 	motion float64
 }
 
 // examples are windows, with their vectors under one embedding.
 type examples struct {
-	embedding    Embedding
-	windows      []example
-	shown, order []float32 // the two halves of each vector
+	embedding      Embedding
+	windows        []example
+	content, order []float32 // the two halves of each vector
 }
 
-// quotas shares a number of windows out: evenly among the classes, as far as
-// each has windows that differ, and among a class's clips by the root of their length.
+// quotas divides a budget of windows among the clips. Each class gets the same number,
+// unless it has too few distinct windows. Within a class, a clip's share is proportional
+// to the square root of its length.
 func quotas(set *model.Set, budget int) []int {
-	// Neighbouring windows share most of their slices.
+	// Neighbouring windows share most of their slices, so a long clip offers only every
+	// second one.
 	useful := func(c model.TrainingClip) int { return max((c.Length+1)/2, min(c.Length, 6)) }
 	offered, weights := make([]int, set.Classes), make([]float64, set.Classes)
 	for _, c := range set.Clips {
@@ -46,7 +49,8 @@ func quotas(set *model.Set, budget int) []int {
 	for i, c := range set.Clips {
 		quota[i] = useful(c)
 		if offered[c.Class] > share {
-			// Rounding up first gives each fold a window of each class that it has.
+			// Round up and carry the difference, so that each fold gets a window of each class
+			// that it has.
 			due := &owed[c.Class*set.Folds+c.Fold]
 			*due += float64(share) * math.Sqrt(float64(c.Length)) / weights[c.Class]
 			quota[i] = min(quota[i], int(math.Ceil(*due)))
@@ -56,11 +60,12 @@ func quotas(set *model.Set, budget int) []int {
 	return quota
 }
 
-// pick is the windows that are taken from a clip, or from its mirror image.
+// pick lists the windows that are taken from one clip, or from its mirror image.
 type pick struct {
 	clip     int
 	mirrored bool
-	// ends has the last slice of each window, and first is the index of the first among all windows.
+	// ends holds the last slice of each window. first is the index of the pick's first
+	// window in the list of all windows.
 	ends  []int
 	first int
 }
@@ -87,7 +92,8 @@ func pickWindows(set *model.Set, budget int, mirror bool) (picks []pick, windows
 	return picks, windows
 }
 
-// start is the slice from which an HMM of this horizon has settled by the first window.
+// start is the slice at which to start an HMM of this horizon, so that it has settled by
+// the first window.
 func (p pick) start(horizon int) int { return max(0, p.ends[0]-2*horizon) }
 
 // maxVectorBytes bounds the memory of the examples. With the default vocabulary they take at most 0.25 GiB.
@@ -105,7 +111,7 @@ func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embe
 		all[k] = &examples{e, windows, make([]float32, len(windows)*dim), make([]float32, len(windows)*dim)}
 		longest = max(longest, e.Horizon)
 	}
-	// A job takes a run of clips, so that embedders are made only a few times.
+	// Each job takes several clips, so that few embedders have to be allocated.
 	const runClips = 8
 	runs := slices.Collect(slices.Chunk(picks, runClips))
 	return all, model.Parallel(ctx, len(runs), func(r int) error {
@@ -126,7 +132,7 @@ func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embe
 					}
 					for i, end := range p.ends {
 						if at := (p.first + i) * dim; end == t {
-							e.embed(all[k].shown[at:][:dim], all[k].order[at:][:dim])
+							e.embed(all[k].content[at:][:dim], all[k].order[at:][:dim])
 						}
 					}
 				}
@@ -140,8 +146,9 @@ func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embe
 	})
 }
 
-// spread picks the last slices of n windows evenly from a clip's own moving
-// slices. The picks for a mirror image lie between the others.
+// spread picks n windows evenly from a clip's own slices that have motion, and returns
+// the last slice of each. The picks for a mirror image lie between those for the
+// original.
 func spread(trajectories []int, lead, n int, mirrored bool) []int {
 	var moving []int
 	for t := lead; t < len(trajectories); t++ {

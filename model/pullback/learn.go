@@ -7,8 +7,9 @@ import (
 	"github.com/kinetrace/kinetrace/model"
 )
 
-// The final regression takes windowsAClip, mirror images included, within
-// limits: its time grows with the cube of their number.
+// The final regression uses windowsAClip windows per clip, mirror images included, but
+// at least leastWindows and at most mostWindows. Its time grows with the cube of their
+// number.
 const windowsAClip, leastWindows, mostWindows = 3, 2200, 5000
 
 // Learn implements [model.Method].
@@ -28,7 +29,8 @@ func (s Settings) Learn(ctx context.Context, set *model.Set) (*model.Learned, er
 	if err != nil {
 		return nil, err
 	}
-	// No example is in the fold after the last, so that one learns from all.
+	// Fold number set.Folds has no examples, so the classifier that holds it out learns
+	// from all.
 	classifiers := make([]model.Classifier, set.Folds+1)
 	err = model.Parallel(ctx, len(classifiers), func(i int) (err error) {
 		fold := set.Folds - i

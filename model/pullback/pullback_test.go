@@ -30,8 +30,9 @@ func load(t *testing.T, set *model.Set, clip int) []model.Slice {
 	return modeltest.Slices(t, set, clip)[set.Clips[clip].Lead:]
 }
 
-// judge gives a scorer some slices as a camera would, and returns the last evidence.
-func judge(scorer model.Scorer, classes int, all []model.Slice) []float64 {
+// lastEvidence gives a scorer some slices as a camera would, and returns the last
+// evidence.
+func lastEvidence(scorer model.Scorer, classes int, all []model.Slice) []float64 {
 	evidence := make([]float64, classes)
 	for i := range all {
 		scorer.Push(&all[i])
@@ -115,11 +116,12 @@ func TestEvidenceDoesNotDependOnTheNumberingOfStates(t *testing.T) {
 	s := pullback.Default()
 	s.States, s.Horizons, s.Orders = 3, []int{12}, []float64{1}
 	c := modeltest.Learn(t, s, ordered(1, "ABC", "CBA")).Classifier
-	// A refit starts from the last, so the themes that came before decide which state takes which.
+	// A refit starts from the previous model, so the earlier themes decide which state
+	// gets which theme.
 	orders := modeltest.Order(modeltest.Size{Classes: 6, ClipsPerClass: 1, Folds: 2, Length: 12, Words: []int{40}, Seed: 3})
-	want := judge(c.NewScorer(), 2, load(t, orders, 0))
+	want := lastEvidence(c.NewScorer(), 2, load(t, orders, 0))
 	for before := range orders.Clips {
-		got := judge(c.NewScorer(), 2, slices.Concat(load(t, orders, before), load(t, orders, 0)))
+		got := lastEvidence(c.NewScorer(), 2, slices.Concat(load(t, orders, before), load(t, orders, 0)))
 		if !floats.EqualApprox(got, want, 0.05) || got[0] < got[1]+0.5 {
 			t.Errorf("evidence %v after order %d, and %v alone", got, before, want)
 		}
@@ -130,7 +132,7 @@ func TestAResetOrALongPauseForgetsThePast(t *testing.T) {
 	set := modeltest.Words(modeltest.Small())
 	c := modeltest.Learn(t, pullback.Default(), set).Classifier
 	next, empty := load(t, set, len(set.Clips)-1)[:3], set.Shape.NewSlice()
-	want := judge(c.NewScorer(), set.Classes, next)
+	want := lastEvidence(c.NewScorer(), set.Classes, next)
 	for name, forget := range map[string]func(model.Scorer){
 		"a reset": model.Scorer.Reset,
 		"a pause": func(s model.Scorer) {
@@ -140,9 +142,9 @@ func TestAResetOrALongPauseForgetsThePast(t *testing.T) {
 		},
 	} {
 		scorer := c.NewScorer()
-		judge(scorer, set.Classes, load(t, set, 0))
+		lastEvidence(scorer, set.Classes, load(t, set, 0))
 		forget(scorer)
-		if got := judge(scorer, set.Classes, next); !floats.EqualApprox(got, want, 1e-5) {
+		if got := lastEvidence(scorer, set.Classes, next); !floats.EqualApprox(got, want, 1e-5) {
 			t.Errorf("evidence %v after %s, want %v", got, name, want)
 		}
 	}

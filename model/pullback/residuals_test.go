@@ -7,8 +7,8 @@ import (
 	"github.com/kinetrace/kinetrace/model"
 )
 
-// The synthetic sets have only counts. These adapters give a method each count
-// as a residual too: that many times one direction.
+// The synthetic sets have only counts. These adapters add a residual for each word,
+// which is its count times a fixed direction.
 var direction = []float32{0.5, -1, 0.25}
 
 func residualShape(s model.Shape) model.Shape {

@@ -19,11 +19,11 @@ import (
 // than dimensions.
 type regression struct {
 	*examples
-	classes              int
-	shownDots, orderDots []float32 // lower triangles, row after row
+	classes                int
+	contentDots, orderDots []float32 // lower triangles, row after row
 }
 
-// options are the choices that need no new vectors.
+// options are the settings that can be varied without embedding the windows again.
 type options struct {
 	order, ridge float64
 	mirror       bool
@@ -32,7 +32,8 @@ type options struct {
 // intercept is the square of a constant feature, which gives each class an offset.
 const intercept = 1
 
-// newRegressions returns one for each embedding, of the windows of [pickWindows].
+// newRegressions returns a regression for each embedding, on the windows of
+// [pickWindows].
 func newRegressions(ctx context.Context, set *model.Set, budget int, mirror bool, embeddings ...Embedding) ([]*regression, error) {
 	all, err := embedAll(ctx, set, budget, mirror, embeddings)
 	regressions := make([]*regression, len(all))
@@ -47,9 +48,9 @@ func newRegression(ctx context.Context, x *examples, classes int) (*regression, 
 	const bandRows = 96
 	n, dim := len(x.windows), x.embedding.dim()
 	r, bands := &regression{x, classes, make([]float32, triangle(n)), make([]float32, triangle(n))}, (n+bandRows-1)/bandRows
-	// The longest bands come first, so that the cores end together.
+	// The longest bands come first, so that all cores finish at about the same time.
 	return r, model.Parallel(ctx, 2*bands, func(job int) error {
-		vectors, dots := x.shown, r.shownDots
+		vectors, dots := x.content, r.contentDots
 		if job%2 == 1 {
 			vectors, dots = x.order, r.orderDots
 		}
@@ -69,17 +70,18 @@ func triangle(rows int) int { return rows * (rows + 1) / 2 }
 
 func (r *regression) dot(i, j int, o options) float64 {
 	at := triangle(max(i, j)) + min(i, j)
-	return float64(r.shownDots[at]) + o.order*o.order*float64(r.orderDots[at]) + intercept
+	return float64(r.contentDots[at]) + o.order*o.order*float64(r.orderDots[at]) + intercept
 }
 
-// solution is a weight for each class, for each of some examples.
+// solution holds the dual weights: a row for each example in rows, and a column for each
+// class.
 type solution struct {
 	rows    []int
 	weights *mat.Dense
 }
 
-// solve learns from the examples outside a fold. Each class weighs the same, and
-// all together as much as their number of clips.
+// solve learns from the examples outside a fold. Each class has the same total weight,
+// and all the weights add up to the number of clips.
 func (r *regression) solve(o options, heldOut int) (solution, error) {
 	var rows []int
 	perClip, clips := map[int]float64{}, make([]float64, r.classes)
@@ -114,7 +116,7 @@ func (r *regression) solve(o options, heldOut int) (solution, error) {
 	return solution{rows, targets}, nil
 }
 
-// evidence writes the image of an example.
+// evidence writes the result of the linear map for an example.
 func (r *regression) evidence(dst []float64, s solution, o options, i int) {
 	clear(dst)
 	for a, j := range s.rows {
@@ -138,7 +140,7 @@ func (r *regression) classifier(o options, heldOut int, seed uint64) (model.Clas
 		members[r.windows[i].class] = append(members[r.windows[i].class], i)
 		for k, weight := range s.weights.RawRowView(a) {
 			row := c.Map[k*2*dim:][:2*dim]
-			kernel.Axpy(row[:dim], float32(weight), r.shown[i*dim:])
+			kernel.Axpy(row[:dim], float32(weight), r.content[i*dim:])
 			kernel.Axpy(row[dim:], float32(weight*o.order*o.order), r.order[i*dim:])
 			c.Offsets[k] += float32(weight * intercept)
 		}

@@ -19,8 +19,8 @@ type choice struct {
 	options
 }
 
-// trial is a choice on the examples of its embedding. Once it is validated, it
-// has its loss on each held-out clip.
+// trial is one choice of settings, with the examples of its embedding. After validation,
+// losses holds its loss on each held-out clip.
 type trial struct {
 	*regression
 	options
@@ -53,8 +53,8 @@ func (s Settings) search(ctx context.Context, set *model.Set) (choice, error) {
 	return choice{best.embedding, winner.options}, err
 }
 
-// searchEmbeddings chooses the horizon or rho, and the order. Order shows only
-// over a horizon that is long enough, so they are tried together.
+// searchEmbeddings chooses the horizon or rho, together with the weight of order. Order
+// is visible only over a long enough horizon, so they cannot be chosen separately.
 func (s Settings) searchEmbeddings(ctx context.Context, set *model.Set) (choice, error) {
 	embedding := func(horizon int, rho float64) Embedding {
 		e := observed(set.Shape)
@@ -99,9 +99,9 @@ func bestOf(ctx context.Context, set *model.Set, trials []trial) (trial, error) 
 	return best, err
 }
 
-// beats reports whether t's loss is lower than another's by well over its
-// standard error. A longer horizon must gain more, since it is slower to let go
-// of one action for the next, which trimmed clips cannot show.
+// beats reports whether t's loss is lower than another's by well over its standard
+// error. A longer horizon must gain more, because it reacts more slowly when one action
+// follows another. Trimmed clips cannot show that cost.
 func (t trial) beats(other trial) bool {
 	const doublingCost = 1.15
 	cost := math.Pow(doublingCost, max(0, math.Log2(float64(t.embedding.Horizon)/float64(other.embedding.Horizon))))
@@ -110,15 +110,18 @@ func (t trial) beats(other trial) bool {
 		gains[i] = other.losses[i] - cost*loss
 	}
 	mean, deviation := stat.MeanStdDev(gains, nil)
-	// Where nearly every window is right, a trifling gain can be a sure one.
+	// Where nearly every window is right, even a negligible gain can be statistically
+	// significant.
 	const leastGain = 0.005
-	// With few clips, each fold lacks a large share of them, and misleads.
+	// With few clips, ask for more standard errors: each fold then leaves out much of the
+	// data, and its result is unreliable.
 	clips := float64(len(gains))
 	return mean > max(leastGain, (1.5+40/clips)*deviation/math.Sqrt(clips))
 }
 
-// validate returns the Brier score of each clip that has examples, when held
-// out, at the best temperature. Each class weighs the same.
+// validate returns the held-out Brier score (the squared error of the probabilities) of
+// each clip that has examples, at the best temperature. Each class has the same total
+// weight.
 func (r *regression) validate(ctx context.Context, set *model.Set, o options) ([]float64, error) {
 	var scored []model.Scored
 	for _, w := range r.windows {

@@ -10,8 +10,8 @@ import (
 // maxHorizon is 20 s of slices.
 const maxHorizon = 100
 
-// Settings is the method. Of each list, validation keeps the first value unless
-// another is clearly better.
+// Settings implements [model.Method]. Each list holds alternatives, of which validation
+// keeps the first unless another is clearly better.
 type Settings struct {
 	// States counts the HMM's states. With 1, the slices are simply pooled.
 	States int `yaml:"states"`
@@ -20,9 +20,9 @@ type Settings struct {
 	// Rhos lists the exponents of the power map. 1 is no map, and 0 gives every
 	// word that occurs the same weight.
 	Rhos []float64 `yaml:"rhos"`
-	// Orders lists the weights of the order of the states, against what they show.
+	// Orders lists the weights of a vector's order half, relative to its content half.
 	Orders []float64 `yaml:"orders"`
-	// Ridges lists the strengths of regularisation, in clips.
+	// Ridges lists the strengths of regularisation, in units of one clip's weight.
 	Ridges []float64 `yaml:"ridges"`
 	// Mirrors lists whether to learn from mirror images as well.
 	Mirrors []bool `yaml:"mirrors"`

@@ -12,11 +12,13 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// LabelSettings changes when one label's events start. The zero value changes nothing.
+// LabelSettings override when the events of one label start. The zero value keeps the
+// bundle's behaviour.
 type LabelSettings struct {
-	// Threshold, below 1, is the probability above which a window speaks for the label.
+	// Threshold is the probability above which a window is evidence for the label. It must
+	// be below 1.
 	Threshold float64 `json:"threshold"`
-	// MinSeconds is how long the action must have gone on.
+	// MinSeconds is how long the action must have lasted before its event starts.
 	MinSeconds float64 `json:"min_seconds"`
 }
 
@@ -24,7 +26,7 @@ type LabelSettings struct {
 type Event struct {
 	Actor int
 	Label string
-	// Since is the offset at which the action is judged to have begun.
+	// Since is the estimated start of the action, in seconds of the source's time.
 	Since float64
 	// Confidence is the mean probability of its windows so far.
 	Confidence float64
@@ -32,8 +34,8 @@ type Event struct {
 	Box vision.Region
 }
 
-// Label returns the label of a window and its confidence, and writes the
-// probability of each class to dst if it is moving.
+// Label returns the label of a window and its confidence. Unless the window is idle, it
+// also writes the probability of each class to dst.
 func Label(b *bundle.Bundle, w *Window, dst []float64) (string, float64) {
 	if !w.Moving() {
 		return message.Idle, 1
@@ -46,11 +48,11 @@ func Label(b *bundle.Bundle, w *Window, dst []float64) (string, float64) {
 	return b.Labels[best], dst[best]
 }
 
-// Detector turns the windows of one zone into events that do not flicker. For
-// each actor and label it keeps a cumulative sum (Page's CUSUM) of how far the
-// probability is above a threshold, and starts an event when that is enough. An
-// event ends when the motion pauses, when enough windows speak against it, or
-// when another starts.
+// Detector turns the windows of one zone into events that do not flicker. For each actor
+// and label it keeps a cumulative sum (Page's CUSUM) of how far the probability is above
+// a threshold, and starts an event when the sum is large enough. An event ends when the
+// motion pauses, when enough windows contradict it, or when another event of the same
+// actor starts.
 type Detector struct {
 	bundle        *bundle.Bundle
 	rules         []LabelSettings // by class
@@ -58,26 +60,27 @@ type Detector struct {
 	probabilities []float64
 }
 
-// actorState is the evidence about one actor.
+// actorState is the evidence gathered about one actor, and its open event if it has one.
 type actorState struct {
 	actor   int
 	box     vision.Region
-	speed   float64 // of the box to the right, in widths of the picture a slice, smoothed
+	speed   float64 // of the box to the right, in picture widths per slice, smoothed
 	moving  bool
 	classes []tally
 	open    *Event
 	class   int     // of the open event
-	grace   int     // slices for which stillness does not end it
-	against float64 // windows that speak against it
+	grace   int     // the number of slices for which stillness does not end the open event
+	against float64 // the number of windows that contradict the open event
 }
 
-// tally is a run of windows that speak for a class.
+// tally is the evidence for one class from a run of consecutive windows.
 type tally struct {
 	sum, since           float64
 	probability, windows float64 // summed over the run
 }
 
-// NewDetector returns a detector by the bundle's rule, changed for some labels.
+// NewDetector returns a detector that follows the bundle's event rule, except for the
+// labels that have settings of their own.
 func NewDetector(b *bundle.Bundle, rules map[string]LabelSettings) *Detector {
 	d := &Detector{bundle: b, probabilities: make([]float64, len(b.Labels))}
 	for _, label := range b.Labels {
@@ -90,15 +93,15 @@ func NewDetector(b *bundle.Bundle, rules map[string]LabelSettings) *Detector {
 	return d
 }
 
-// Push takes the next windows. It tells of each event that starts or ends, and
-// updates each that goes on. An event is the same pointer throughout.
+// Push takes the next windows. It calls tell for each event that starts, goes on or
+// ends. An event is the same pointer from its start to its end.
 func (d *Detector) Push(ws *Windows, tell func(message.Type, *Event)) {
 	gone := func(a *actorState) bool {
 		return ws.Gap || !slices.ContainsFunc(ws.Each, func(w Window) bool { return w.Actor == a.actor })
 	}
 	for _, a := range d.actors {
 		if i := slices.IndexFunc(ws.Each, func(w Window) bool { return w.Actor == a.actor }); i >= 0 {
-			a.follow(ws.Each[i].Box, d.bundle.Detection.SpeedSmoothingShare) // which has grown, if it has taken in another
+			a.follow(ws.Each[i].Box, d.bundle.Detection.SpeedSmoothingShare) // before any hand-over, since the box grows when actors merge
 		}
 	}
 	for _, a := range d.actors {
@@ -139,17 +142,19 @@ func (d *Detector) count(a *actorState, w *Window, offset float64, tell func(mes
 		}
 		clear(a.classes)
 	}
-	// Specks can be too frequent for a pause, and too few to classify.
+	// Specks of noise can be too frequent to count as a pause, yet too few to be
+	// classified. Count such windows against the open event, so that it still ends.
 	if !w.Moving() {
 		if a.against++; a.against >= enoughAgainst && w.Still == 0 {
 			a.end(tell)
 		}
 	}
-	// A window's tail says nothing new.
+	// Skip windows whose newest slice has no motion: their evidence is already counted.
 	if w.Still > 0 || !w.Moving() {
 		return
 	}
-	// An unknown window starts nothing, and slowly wears an open event down.
+	// An unknown window starts no event, and gives an open event too little support to
+	// last.
 	trust := 1.0
 	if label, _ := Label(d.bundle, w, d.probabilities); label == message.Unknown {
 		trust = tuning.UnknownSupportShare
@@ -174,8 +179,8 @@ func (d *Detector) count(a *actorState, w *Window, offset float64, tell func(mes
 	}
 }
 
-// weight is how much a window can do to start an event: nothing if it is unknown,
-// and less than 1 if it nearly is or has few trajectories.
+// weight is how much a window counts towards starting an event. It is 0 for an unknown
+// window, and less than 1 for one that is nearly unknown or has few trajectories.
 func (d *Detector) weight(w *Window) float64 {
 	tuning := &d.bundle.Detection
 	if w.Novelty > d.bundle.Novelty {
@@ -188,7 +193,8 @@ func (d *Detector) weight(w *Window) float64 {
 	return familiar * min(1, float64(w.Trajectories)/float64(tuning.FullWeightTrajectories))
 }
 
-// tally adds the last window to the sums, and returns the class that starts, or -1.
+// tally adds the latest window to each class's evidence. It returns the class whose
+// event should start, or -1.
 func (d *Detector) tally(a *actorState, weight, offset float64) int {
 	f := &d.bundle.Features
 	lag := float64(f.Steps*f.StepFrames)/feature.FrameRate + model.SliceSeconds/2
@@ -204,7 +210,7 @@ func (d *Detector) tally(a *actorState, weight, offset float64) int {
 		if t.sum == 0 {
 			*t = tally{since: max(0, offset-lag)}
 		}
-		// A certain window adds 1, and none takes more than that away.
+		// A window with probability 1 adds 1, and no window subtracts more than 1.
 		gain := -1.0
 		if weight > 0 {
 			gain = max(gain, (p-rule.Threshold)/(1-rule.Threshold))

@@ -20,24 +20,24 @@ type Reporter struct {
 	publish func(*message.Message)
 	zones   []*zoneReporter
 
-	offset        float64 // of the latest windows, or end
+	offset        float64 // of the latest windows, or of the last call of End
 	time          time.Time
 	probabilities []float64
 	scores        message.Scores
 	unknownShare  float64
-	seen          float64 // windows in that share
+	seen          float64 // the number of windows that unknownShare averages
 }
 
 type zoneReporter struct {
 	name     string
 	detector *Detector
-	open     map[*Event]*message.Message // the last message of each
-	slices   int                         // since the last gap
-	idle     bool                        // whether that has been said
+	open     map[*Event]*message.Message // the last message of each open event
+	slices   int                         // counted since the last gap
+	idle     bool                        // whether the current idle period has been published
 }
 
-// NewReporter returns a reporter that hands its messages to publish, which must
-// copy what it keeps.
+// NewReporter returns a reporter that calls publish with each message. Publish must copy
+// any part of the message that it keeps.
 func NewReporter(camera string, b *bundle.Bundle, zones []observe.Zone, rules map[string]LabelSettings, publish func(*message.Message)) *Reporter {
 	r := &Reporter{camera: camera, bundle: b, publish: publish, probabilities: make([]float64, len(b.Labels)), scores: message.Scores{}}
 	for _, z := range zones {
@@ -61,7 +61,7 @@ func (r *Reporter) Push(ws *Windows, captured time.Time) {
 			r.window(z, w)
 		}
 	}
-	// Until a window has been seen whole, nobody knows that nothing moves.
+	// Do not report idle before a whole window has been seen.
 	if !moving && !z.idle && z.slices >= model.WindowSlices {
 		z.idle = true
 		r.publish(r.message(message.Window, z, 0, message.Idle, 1, vision.Whole))
@@ -77,7 +77,8 @@ func (r *Reporter) End(reason message.Reason, offset float64, now time.Time) {
 	}
 }
 
-// UnknownShare is the share of unknown among the last few minutes' moving windows.
+// UnknownShare is the share of the last few minutes' moving windows that were labelled
+// unknown.
 func (r *Reporter) UnknownShare() float64 { return r.unknownShare }
 
 func (r *Reporter) end(z *zoneReporter, reason message.Reason) {

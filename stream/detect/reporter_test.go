@@ -20,15 +20,15 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// The classes of a booth's bundle.
+// The classes of a harness's bundle.
 const (
 	walking = iota
 	running
 	background
 )
 
-// booth gives a reporter windows, one a slice, and keeps its messages.
-type booth struct {
+// harness gives a reporter the windows of one slice at a time, and keeps its messages.
+type harness struct {
 	*detect.Reporter
 	offset   float64
 	messages []message.Message
@@ -40,8 +40,8 @@ var (
 	somewhere = vision.Region{X: 0.1, Y: 0.2, W: 0.3, H: 0.4}
 )
 
-func newBooth(rule bundle.EventRule, rules map[string]detect.LabelSettings) *booth {
-	b := &booth{}
+func newHarness(rule bundle.EventRule, rules map[string]detect.LabelSettings) *harness {
+	b := &harness{}
 	b.Reporter = detect.NewReporter("door", &bundle.Bundle{
 		ID: "abc", Labels: []string{"walking", "running", message.Background}, Features: feature.Default(), Detection: bundle.DefaultDetection(),
 		Temperature: 1, Novelty: 1, Events: rule,
@@ -53,23 +53,23 @@ func newBooth(rule bundle.EventRule, rules map[string]detect.LabelSettings) *boo
 	return b
 }
 
-func (b *booth) now() time.Time { return epoch.Add(time.Duration(b.offset * float64(time.Second))) }
+func (b *harness) now() time.Time { return epoch.Add(time.Duration(b.offset * float64(time.Second))) }
 
-func (b *booth) push(ws detect.Windows) {
+func (b *harness) push(ws detect.Windows) {
 	b.offset += model.SliceSeconds
 	ws.Offset = b.offset
 	b.Push(&ws, b.now())
 }
 
 // show gives the same windows for some slices.
-func (b *booth) show(slices int, each ...detect.Window) {
+func (b *harness) show(slices int, each ...detect.Window) {
 	for range slices {
 		b.push(detect.Windows{Each: each})
 	}
 }
 
-// rest lets a window run empty, and stay so.
-func (b *booth) rest(slices int, last detect.Window) {
+// rest stops the motion: the window empties, and then stays idle.
+func (b *harness) rest(slices int, last detect.Window) {
 	for range slices {
 		if last.Still++; last.Still >= model.WindowSlices {
 			last.Trajectories, last.Evidence = 0, nil
@@ -79,7 +79,7 @@ func (b *booth) rest(slices int, last detect.Window) {
 }
 
 // events lists the starts and ends.
-func (b *booth) events() []string {
+func (b *harness) events() []string {
 	var all []string
 	for _, m := range b.messages {
 		switch m.Type {
@@ -92,7 +92,7 @@ func (b *booth) events() []string {
 	return all
 }
 
-func (b *booth) only(t message.Type) []message.Message {
+func (b *harness) only(t message.Type) []message.Message {
 	return slices.DeleteFunc(slices.Clone(b.messages), func(m message.Message) bool { return m.Type != t })
 }
 
@@ -111,35 +111,35 @@ func novel(class int) detect.Window {
 	return w
 }
 
-func TestWindowsAmountToTheseEvents(t *testing.T) {
+func TestWindowsGiveTheseEvents(t *testing.T) {
 	for name, c := range map[string]struct {
 		rule detect.LabelSettings // of walking
-		play func(*booth)
+		play func(*harness)
 		want []string
 	}{
-		"an action":   {want: []string{"walking", "finished"}, play: func(b *booth) { b.show(20, sure(walking)); b.rest(20, sure(walking)) }},
-		"a moment":    {play: func(b *booth) { b.show(1, sure(walking)); b.rest(20, sure(walking)) }},
-		"doubt":       {play: func(b *booth) { b.show(100, likely(walking, 0.4)) }},
-		"background":  {play: func(b *booth) { b.show(100, sure(background)) }},
-		"the unknown": {play: func(b *booth) { b.show(100, novel(walking)) }},
-		"one action after another": {want: []string{"walking", "finished", "running"}, play: func(b *booth) {
+		"an action":   {want: []string{"walking", "finished"}, play: func(b *harness) { b.show(20, sure(walking)); b.rest(20, sure(walking)) }},
+		"a moment":    {play: func(b *harness) { b.show(1, sure(walking)); b.rest(20, sure(walking)) }},
+		"doubt":       {play: func(b *harness) { b.show(100, likely(walking, 0.4)) }},
+		"background":  {play: func(b *harness) { b.show(100, sure(background)) }},
+		"the unknown": {play: func(b *harness) { b.show(100, novel(walking)) }},
+		"one action after another": {want: []string{"walking", "finished", "running"}, play: func(b *harness) {
 			b.show(20, sure(walking))
 			b.show(20, sure(running))
 		}},
-		"the same after a pause": {want: []string{"walking", "finished", "walking"}, play: func(b *booth) {
+		"the same after a pause": {want: []string{"walking", "finished", "walking"}, play: func(b *harness) {
 			b.show(20, sure(walking))
 			b.rest(usualRule.Pause+1, sure(walking))
 			b.show(20, sure(walking))
 		}},
-		"background after an action":  {want: []string{"walking", "finished"}, play: func(b *booth) { b.show(20, sure(walking)); b.show(50, sure(background)) }},
-		"the unknown after an action": {want: []string{"walking", "finished"}, play: func(b *booth) { b.show(20, sure(walking)); b.show(100, novel(walking)) }},
-		"specks after an action": {want: []string{"walking", "finished"}, play: func(b *booth) {
+		"background after an action":  {want: []string{"walking", "finished"}, play: func(b *harness) { b.show(20, sure(walking)); b.show(50, sure(background)) }},
+		"the unknown after an action": {want: []string{"walking", "finished"}, play: func(b *harness) { b.show(20, sure(walking)); b.show(100, novel(walking)) }},
+		"specks after an action": {want: []string{"walking", "finished"}, play: func(b *harness) {
 			b.show(20, sure(walking))
 			for i := range 100 { // too few to classify, and too frequent for a pause
 				b.show(1, detect.Window{Box: somewhere, Trajectories: 8, Still: i % usualRule.Pause})
 			}
 		}},
-		"stray windows within an action": {want: []string{"walking"}, play: func(b *booth) {
+		"stray windows within an action": {want: []string{"walking"}, play: func(b *harness) {
 			for range 10 {
 				for _, stray := range []detect.Window{sure(running), sure(background), novel(running)} {
 					b.show(6, sure(walking))
@@ -148,44 +148,44 @@ func TestWindowsAmountToTheseEvents(t *testing.T) {
 				b.rest(1, sure(walking))
 			}
 		}},
-		"labels that alternate": {play: func(b *booth) {
+		"labels that alternate": {play: func(b *harness) {
 			for i := range 100 {
 				b.show(1, sure(i%2))
 			}
 		}},
-		"a gap within an action": {want: []string{"walking", "source_lost"}, play: func(b *booth) {
+		"a gap within an action": {want: []string{"walking", "source_lost"}, play: func(b *harness) {
 			b.show(20, sure(walking))
 			b.push(detect.Windows{Gap: true, Each: []detect.Window{sure(walking)}})
 		}},
-		"moments between gaps": {play: func(b *booth) {
+		"moments between gaps": {play: func(b *harness) {
 			for i := range 100 {
 				b.push(detect.Windows{Gap: i%2 == 0, Each: []detect.Window{sure(walking)}})
 			}
 		}},
-		"a shutdown": {want: []string{"walking", "shutdown"}, play: func(b *booth) {
+		"a shutdown": {want: []string{"walking", "shutdown"}, play: func(b *harness) {
 			b.show(20, sure(walking))
 			b.End(message.Shutdown, b.offset, b.now())
 		}},
-		"two actors, of whom one is lost": {want: []string{"walking", "running", "finished"}, play: func(b *booth) {
+		"two actors, of whom one is lost": {want: []string{"walking", "running", "finished"}, play: func(b *harness) {
 			first, second := sure(walking), sure(running)
 			first.Actor, second.Actor, second.Box.X = 1, 2, 0.6
 			b.show(10, first)
 			b.show(10, first, second)
 			b.show(20, second)
 		}},
-		"a stricter threshold": {detect.LabelSettings{Threshold: 0.9}, func(b *booth) { b.show(50, likely(walking, 0.8)); b.show(50, likely(running, 0.8)) }, []string{"running"}},
-		"a laxer threshold":    {detect.LabelSettings{Threshold: 0.1}, func(b *booth) { b.show(50, likely(walking, 0.45)) }, []string{"walking"}},
-		"too short an action":  {detect.LabelSettings{MinSeconds: 5}, func(b *booth) { b.show(18, sure(walking)); b.show(50, sure(background)) }, nil},
-		"one long enough":      {detect.LabelSettings{MinSeconds: 5}, func(b *booth) { b.show(28, sure(walking)) }, []string{"walking"}},
+		"a stricter threshold": {detect.LabelSettings{Threshold: 0.9}, func(b *harness) { b.show(50, likely(walking, 0.8)); b.show(50, likely(running, 0.8)) }, []string{"running"}},
+		"a laxer threshold":    {detect.LabelSettings{Threshold: 0.1}, func(b *harness) { b.show(50, likely(walking, 0.45)) }, []string{"walking"}},
+		"too short an action":  {detect.LabelSettings{MinSeconds: 5}, func(b *harness) { b.show(18, sure(walking)); b.show(50, sure(background)) }, nil},
+		"one long enough":      {detect.LabelSettings{MinSeconds: 5}, func(b *harness) { b.show(28, sure(walking)) }, []string{"walking"}},
 	} {
-		b := newBooth(usualRule, map[string]detect.LabelSettings{"walking": c.rule})
+		b := newHarness(usualRule, map[string]detect.LabelSettings{"walking": c.rule})
 		if c.play(b); !slices.Equal(b.events(), c.want) {
 			t.Errorf("%s: %v, want %v", name, b.events(), c.want)
 		}
 	}
 }
 
-func TestOnlyWhatIsSmallAtAWalkersFeetAndGoesAlongIsTakenForItsShadow(t *testing.T) {
+func TestOnlyASmallActorThatMovesWithAWalkersFeetIsTakenForAShadow(t *testing.T) {
 	for name, c := range map[string]struct {
 		y, height, pace float64
 		events          int
@@ -196,7 +196,7 @@ func TestOnlyWhatIsSmallAtAWalkersFeetAndGoesAlongIsTakenForItsShadow(t *testing
 		"a dog that passes":     {0.72, 0.1, -0.04, 2},
 		"something on the spot": {0.72, 0.1, 0, 2},
 	} {
-		b := newBooth(usualRule, nil)
+		b := newHarness(usualRule, nil)
 		walker, other := sure(walking), sure(running)
 		walker.Actor, other.Actor = 1, 2
 		for slice := range 8 {
@@ -211,7 +211,7 @@ func TestOnlyWhatIsSmallAtAWalkersFeetAndGoesAlongIsTakenForItsShadow(t *testing
 }
 
 func TestAnEventSaysWhenItBeganAndIsUpdatedEverySecond(t *testing.T) {
-	b := newBooth(usualRule, nil)
+	b := newHarness(usualRule, nil)
 	b.rest(50, detect.Window{})
 	began := b.offset
 	b.show(55, likely(walking, 0.9))
@@ -227,8 +227,8 @@ func TestAnEventSaysWhenItBeganAndIsUpdatedEverySecond(t *testing.T) {
 	}
 }
 
-func TestAStretchOfIdleIsSaidOnce(t *testing.T) {
-	b := newBooth(usualRule, nil)
+func TestAStretchOfIdleIsPublishedOnce(t *testing.T) {
+	b := newHarness(usualRule, nil)
 	b.rest(50, detect.Window{})
 	b.show(1, sure(running))
 	b.show(1, novel(running))
@@ -255,7 +255,7 @@ func drawWindow(t *rapid.T, actor int) detect.Window {
 
 func TestAnyWindowsGiveWellFormedEvents(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		b := newBooth(bundle.EventRule{
+		b := newHarness(bundle.EventRule{
 			Threshold: rapid.Float64Range(0, 0.9).Draw(t, "threshold"), Windows: rapid.Float64Range(0.1, 4).Draw(t, "windows"),
 			Pause: rapid.IntRange(1, 6).Draw(t, "pause"),
 		}, nil)

@@ -9,31 +9,31 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// Windows are those that end with one slice of one zone: one for each actor, or
-// one for the zone.
+// Windows holds the windows that end with one slice of one zone. There is one for each
+// actor, or a single one if the bundle classifies the zone as a whole.
 type Windows struct {
 	Zone   int
 	Offset float64
-	// Gap says that they do not follow on from the last.
+	// Gap is true if the video was interrupted since the previous windows.
 	Gap  bool
 	Each []Window
 }
 
-// Window is the judgement of one actor's last 30 frames.
+// Window is the classifier's result for one actor's last 30 frames.
 type Window struct {
 	Actor int
-	// Box is where it last moved.
+	// Box is where the actor last moved.
 	Box vision.Region
-	// Trajectories counts those of the window, and Still the slices at its end
-	// that have none.
+	// Trajectories is the number of trajectories in the window. Still is the number of
+	// slices since the last one that had any.
 	Trajectories, Still int
-	// Evidence and Novelty are as a model.Scorer gives them. There is no
-	// evidence if the window is idle.
+	// Evidence and Novelty are the results of [model.Scorer.Score]. Evidence is empty if
+	// the window is idle.
 	Evidence []float64
 	Novelty  float64
 }
 
-// Moving reports whether the window was classified.
+// Moving reports whether the window had enough motion to be classified.
 func (w *Window) Moving() bool { return len(w.Evidence) > 0 }
 
 // Clone returns a copy that shares nothing.
@@ -46,7 +46,8 @@ func (ws *Windows) Clone() Windows {
 	return c
 }
 
-// WindowScorer slides a window over the observations of each actor of one zone.
+// WindowScorer keeps a sliding window for each actor of one zone, and scores it with the
+// bundle's classifier after every slice.
 type WindowScorer struct {
 	classifier      model.Classifier
 	classes         int
@@ -54,13 +55,13 @@ type WindowScorer struct {
 	minTrajectories int // in a window that is classified
 	quantizer       *model.Quantizer
 	slice           model.Slice
-	followed        []*followed
-	spare           []*followed
+	active          []*actorWindow
+	spare           []*actorWindow
 	windows         Windows
 }
 
-// followed is the recent past of an actor.
-type followed struct {
+// actorWindow is the sliding window of one actor.
+type actorWindow struct {
 	Window
 	scorer model.Scorer
 	counts [model.WindowSlices]int // of trajectories, oldest first
@@ -80,13 +81,13 @@ func NewWindowScorerWith(b *bundle.Bundle, classifier model.Classifier) *WindowS
 	}
 }
 
-// Drift is the quantizer's running error over that of training.
+// Drift is the [model.Quantizer.Drift] of this zone.
 func (s *WindowScorer) Drift() float64 { return s.quantizer.Drift() }
 
-// Push takes the next observation.
+// Push adds the next observation, and returns the windows that end with it.
 func (s *WindowScorer) Push(o *observe.Observation) *Windows {
 	motions := o.Subjects(s.actors)
-	s.followed = slices.DeleteFunc(s.followed, func(f *followed) bool {
+	s.active = slices.DeleteFunc(s.active, func(f *actorWindow) bool {
 		gone := o.Gap || !slices.ContainsFunc(motions, func(m observe.Motion) bool { return m.Actor == f.Actor })
 		if gone {
 			s.spare = append(s.spare, f)
@@ -113,18 +114,18 @@ func (s *WindowScorer) Push(o *observe.Observation) *Windows {
 	return &s.windows
 }
 
-func (s *WindowScorer) follow(actor int) *followed {
-	for _, f := range s.followed {
+func (s *WindowScorer) follow(actor int) *actorWindow {
+	for _, f := range s.active {
 		if f.Actor == actor {
 			return f
 		}
 	}
 	if len(s.spare) == 0 {
-		s.spare = append(s.spare, &followed{Window: Window{Evidence: make([]float64, s.classes)}, scorer: s.classifier.NewScorer()})
+		s.spare = append(s.spare, &actorWindow{Window: Window{Evidence: make([]float64, s.classes)}, scorer: s.classifier.NewScorer()})
 	}
 	f := s.spare[len(s.spare)-1]
 	f.scorer.Reset()
-	*f = followed{Window: Window{Actor: actor, Evidence: f.Evidence}, scorer: f.scorer}
-	s.spare, s.followed = s.spare[:len(s.spare)-1], append(s.followed, f)
+	*f = actorWindow{Window: Window{Actor: actor, Evidence: f.Evidence}, scorer: f.scorer}
+	s.spare, s.active = s.spare[:len(s.spare)-1], append(s.active, f)
 	return f
 }

@@ -1,3 +1,4 @@
-// Package observe turns a source's pictures into observations: for each zone and
-// each fifth of a second, the trajectories that ended, and the actor of each.
+// Package observe turns a source's pictures into observations. An observation covers one
+// zone for one slice, which is a fifth of a second. It lists the trajectories that ended
+// in that time, and says which actor each belongs to.
 package observe

@@ -13,30 +13,32 @@ type Observation struct {
 	Zone int
 	// Offset is the time of the frame that completed the slice.
 	Offset float64
-	// Gap says that the slice does not follow on from the last.
+	// Gap is true if the video was interrupted since the previous slice.
 	Gap bool
 	// Aspect is the picture's width over its height.
 	Aspect float64
-	// Trajectories have their places in fractions of the picture.
+	// Trajectories have their coordinates in fractions of the whole picture.
 	Trajectories []feature.Trajectory
-	// Motions has the zone as one, which is actor 0, and then each actor that
-	// is being followed, moving or not.
+	// Motions starts with the motion of the whole zone, which has the actor id 0. Then
+	// comes each actor that is being followed, whether or not it moves.
 	Motions []Motion
 }
 
-// Motion is an actor's share of an observation.
+// Motion is the part of an observation that belongs to one actor.
 type Motion struct {
 	Actor int
-	// From and To delimit its trajectories.
+	// From and To select its trajectories: Trajectories[From:To].
 	From, To int
-	// Box is where they ended, if there are any.
+	// Box surrounds the actor. For the whole zone, it surrounds the ends of the
+	// trajectories, if there are any.
 	Box vision.Region
 }
 
 // Count is the number of the motion's trajectories.
 func (m Motion) Count() int { return m.To - m.From }
 
-// Subjects returns the motions that are classified: the actors', or the zone's as one.
+// Subjects returns the motions to classify: each actor's if actors is true, and
+// otherwise the whole zone's.
 func (o *Observation) Subjects(actors bool) []Motion {
 	if actors {
 		return o.Motions[1:]
@@ -44,7 +46,8 @@ func (o *Observation) Subjects(actors bool) []Motion {
 	return o.Motions[:1]
 }
 
-// motion describes a run of the trajectories.
+// motion returns the motion that consists of Trajectories[from:to]. It is empty if they
+// are too few.
 func (o *Observation) motion(tuning *feature.SliceTuning, actor, from, to int) Motion {
 	if to-from < tuning.MinTrajectories {
 		return Motion{Actor: actor}

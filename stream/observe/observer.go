@@ -11,15 +11,16 @@ import (
 type Observer struct {
 	settings feature.Settings
 	sampler  vision.Sampler
-	// wide sees the whole picture, if crops need it for the camera's motion.
+	// wide measures the camera's motion on the whole picture, for the zones that cover
+	// only a part of it. It is nil if none needs it.
 	wide   *view
 	zones  []*zoneObserver
-	slices int // that are complete
+	slices int // the number of complete slices
 	last   float64
 	shape  vision.Geometry
 }
 
-// view tracks a region of the picture.
+// view scales one region of the picture, and tracks points in it.
 type view struct {
 	region  vision.Region
 	scaler  *vision.Scaler
@@ -34,8 +35,8 @@ func (v *view) push(p *vision.Picture, time float64) []feature.Trajectory {
 	return v.tracker.Push(v.scaler.Scale(p, time))
 }
 
-// NewObserver returns an observer of these zones, of which there is at least
-// one, that follows actors or not.
+// NewObserver returns an observer for these zones. There must be at least one. If actors
+// is false, it observes each zone only as a whole.
 func NewObserver(s feature.Settings, zones []Zone, actors bool) *Observer {
 	o := &Observer{settings: s, sampler: vision.NewSampler(s)}
 	for i, zone := range zones {
@@ -53,19 +54,19 @@ func NewObserver(s feature.Settings, zones []Zone, actors bool) *Observer {
 	return o
 }
 
-// KeepWhole makes the motion of each zone as one the same as if no actor were
-// followed. Otherwise that is not paid for.
+// KeepWhole makes the motion of each whole zone the same as if no actors were followed.
+// Without it, the observer saves time by skipping the trajectories that no actor needs.
 func (o *Observer) KeepWhole() {
 	for _, z := range o.zones {
 		z.whole = true
 	}
 }
 
-// Wants reports whether the picture at this time is to be given to Push. Ask
-// once for each picture, before paying for its conversion.
+// Wants reports whether the picture at this time should be given to Push. Call it once
+// for each picture, before converting the picture, so that unwanted ones cost nothing.
 func (o *Observer) Wants(time float64) bool { return o.sampler.Take(time) }
 
-// Push takes a picture, and hands on the observations that it completes.
+// Push analyses a picture, and calls emit with each observation that it completes.
 func (o *Observer) Push(p *vision.Picture, time float64, emit func(*Observation)) {
 	maxGap := o.settings.Tuning.Tracker.MaxGapSeconds
 	gap := time-o.last > maxGap || p.Geometry != o.shape
@@ -81,7 +82,8 @@ func (o *Observer) Push(p *vision.Picture, time float64, emit func(*Observation)
 			z.restart(p)
 		}
 		z.step(p, time, min(time-o.last, maxGap))
-		// A slow source completes several slices at once, all but one empty.
+		// A picture from a slow source completes several slices at once. All but the first
+		// are empty.
 		for range complete - o.slices {
 			z.complete(time, emit)
 		}

@@ -9,17 +9,18 @@ import (
 // Polygon lists corners as x and y, in fractions of the picture.
 type Polygon [][2]float64
 
-// Zone is a part of a camera's picture that is classified apart. The zero value
-// is the whole picture.
+// Zone is a part of a camera's picture that is classified separately. The zero value is
+// the whole picture.
 type Zone struct {
 	Name string `json:"name"`
-	// Outline, if any, has an area.
+	// Outline must enclose an area. If it is empty, the zone is the whole picture.
 	Outline Polygon `json:"outline"`
 	// Masks are where motion is ignored.
 	Masks []Polygon `json:"masks"`
 }
 
-// Bounds is the rectangle around the zone, which is cropped before scaling.
+// Bounds is the rectangle around the zone. The picture is cropped to it before it is
+// scaled.
 func (z *Zone) Bounds() vision.Region {
 	if len(z.Outline) == 0 {
 		return vision.Whole
@@ -36,7 +37,8 @@ func (z *Zone) sees(x, y float64) bool {
 		!slices.ContainsFunc(z.Masks, func(mask Polygon) bool { return mask.contains(x, y) })
 }
 
-// contains counts the edges that a ray from the place to the right crosses.
+// contains reports whether a point is inside the polygon, by counting the edges that a
+// ray from the point to the right crosses.
 func (p Polygon) contains(x, y float64) bool {
 	inside := false
 	for i, a := range p {

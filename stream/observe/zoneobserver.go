@@ -8,31 +8,32 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// zoneObserver collects the trajectories of one zone, and shares them out among its actors.
+// zoneObserver collects the trajectories of one zone, and assigns each to an actor.
 type zoneObserver struct {
 	Zone
 	*view
 	settings      feature.Settings
 	width, height float64 // of its frames
 
-	actors       bool // whether to follow any
-	whole        bool // whether the zone as one is observed in full even so
+	actors       bool // whether actors are followed
+	whole        bool // set by [Observer.KeepWhole]
 	actorTracker *actor.Tracker
 	points       []actor.Point
 	zoomCrops    []*zoomCrop
-	bucketSpent  float64 // by the zoom crops, in frames times seconds
-	unclassified []int   // the actors that are not classified: shadows, and those that lack a zoom crop that they need
-	// unused has, for each of the latest steps, whether no actor had a use for
-	// the zone's own trajectories that began in it.
+	bucketSpent  float64 // of the zoom crops' token bucket, in frames times seconds
+	unclassified []int   // the ids of shadows, and of actors that need a zoom crop and have none
+	// unused is a ring with an entry for each of the latest steps. It is true if no actor
+	// needed the zone's own, unzoomed trajectories that began in that step.
 	unused []bool
 
-	// The slice so far: the first count of found, whose storage is reused.
+	// The trajectories of the current slice are found[:count]. The entries after them are
+	// kept for their storage.
 	found       []found
 	count       int
 	observation Observation
 }
 
-// found is a trajectory, and whose it is.
+// found is a trajectory together with the actor that it belongs to.
 type found struct {
 	feature.Trajectory
 	actor  int
@@ -51,7 +52,7 @@ func (z *zoneObserver) restart(p *vision.Picture) {
 	z.observation.Gap, z.observation.Aspect, z.count = true, p.Aspect(), 0
 }
 
-// step takes a picture that comes some seconds after the last.
+// step analyses a picture that comes so many seconds after the previous one.
 func (z *zoneObserver) step(p *vision.Picture, time, seconds float64) {
 	trajectories := z.push(p, time)
 	if !z.actors {
@@ -82,8 +83,9 @@ func (z *zoneObserver) trajectorySeconds() float32 {
 	return float32(z.settings.StepSeconds()) * float32(z.settings.Steps)
 }
 
-// collect keeps the trajectories of a region that begin and end where the zone
-// sees. Of those from an actor's zoom crop, it keeps only the actor's own.
+// collect adds the trajectories of a region to the current slice, if they begin and end
+// inside the zone and outside its masks. From an actor's zoom crop, it adds only those
+// that belong to that actor.
 func (z *zoneObserver) collect(trajectories []feature.Trajectory, region vision.Region, zoomCropOf int, ownerless bool) {
 	left, top := float32(z.region.X), float32(z.region.Y)
 	across, down := float32(z.width/z.region.W), float32(z.height/z.region.H)
@@ -109,8 +111,9 @@ func (z *zoneObserver) collect(trajectories []feature.Trajectory, region vision.
 	}
 }
 
-// complete hands on the slice. The zone's own trajectories come first, actor by
-// actor, and then those from zoom crops, so that each motion is one run.
+// complete emits the current slice, and starts the next. It sorts the trajectories so
+// that those of each motion are contiguous: first the zone's own, actor by actor, and
+// then those from zoom crops.
 func (z *zoneObserver) complete(time float64, emit func(*Observation)) {
 	o := &z.observation
 	o.Offset, o.Trajectories, o.Motions = time, o.Trajectories[:0], append(o.Motions[:0], Motion{})

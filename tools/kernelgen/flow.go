@@ -48,7 +48,8 @@ func warp() {
 			VFMADD231PS(b, t, a)
 			return a
 		}
-		// A pair of neighbours is one 64-bit element, which halves the loads.
+		// Load each pair of neighbouring pixels as one 64-bit element, which halves the
+		// number of loads.
 		VPERMQ(U8(0xd8), index, index)
 		high := XMM()
 		VEXTRACTI128(U8(1), index, high)
@@ -74,7 +75,8 @@ func warp() {
 	done()
 }
 
-// termPlanes returns the addresses of five planes that lie apart by a parameter.
+// termPlanes returns the addresses of five planes, whose spacing is given by a
+// parameter.
 func termPlanes(name string) []reg.Register {
 	apart := byteStep("apart")
 	planes := []reg.Register{base(name)}

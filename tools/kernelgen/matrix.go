@@ -89,7 +89,8 @@ func combine() {
 	function("combine", "func(dst, weights, rows []float32, stride int)")
 	dst, weights, rows := base("dst"), base("weights"), base("rows")
 	n, count, stride, i := length("dst"), length("weights"), byteStep("stride"), counter()
-	// Narrow blocks take several rows at once, to keep the adders busy.
+	// For narrow blocks, process several rows at once, so that the processor can overlap
+	// the additions.
 	for _, block := range []struct{ vectors, rows int }{{8, 1}, {4, 2}, {3, 4}, {2, 4}, {1, 4}} {
 		name := fmt.Sprintf("by%d", block.vectors)
 		while(name, i, n, block.vectors*lanes, func() {

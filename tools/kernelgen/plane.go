@@ -17,8 +17,8 @@ func planeKernels() {
 	countChanged()
 }
 
-// blur walks down strips of one vector, so that each row's sum across is made
-// once and stays in a register. A tap is 1 or 2.
+// blur works down strips that are one vector wide, so that each row's horizontal sum is
+// computed once and stays in a register. Each filter weight is 1 or 2.
 func blur(taps ...int) {
 	function(fmt.Sprintf("blur%d", len(taps)), "func(dst, src []float32, stride, columns, rows int)")
 	dst, src, stride, columns, rows := base("dst"), base("src"), byteStep("stride"), integer("columns"), integer("rows")

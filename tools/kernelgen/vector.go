@@ -21,7 +21,8 @@ func vectorKernels() {
 	rootBytes()
 }
 
-// reduce sums a term over two vectors, in four chains that hide the latency.
+// reduce sums a term over two slices. It keeps four independent sums, so that the
+// processor can overlap the additions.
 func reduce(name string, term func(x reg.VecVirtual, b Mem, sum reg.VecVirtual)) {
 	function(name, "func(a, b []float32) float32")
 	a, b, n, i := base("a"), base("b"), length("a"), counter()

@@ -15,17 +15,18 @@ import (
 // since it normalises them anew for each fold and rho.
 const searchValues = 8 << 20
 
-// candidate is a pair of settings with its record in validation.
+// candidate is a value of rho and a cost, with their results in validation.
 type candidate struct {
 	rho, cost float64
 	right     int
-	// leads sums the true class's lead over its best rival, held within -1 and
-	// 1. It breaks ties, which are the rule on a small set.
+	// leads is the sum, over the clips, of the true class's evidence minus the best other
+	// class's, each clamped to -1 to 1. It breaks ties in accuracy, which are common on a
+	// small set.
 	leads float64
 }
 
-// choose returns the rho and the cost with the best cross-validated accuracy.
-// Each fold's classifier has its HMMs.
+// choose returns the rho and the cost with the best cross-validated accuracy. Each
+// fold's classifier must already have its HMMs.
 func (l *learner) choose(ctx context.Context, folds []Classifier) (rho, cost float64, err error) {
 	rhos, costs := l.Rhos, slices.Sorted(slices.Values(l.Costs))
 	if !l.Normalization.hasRho() {
@@ -48,8 +49,8 @@ func (l *learner) choose(ctx context.Context, folds []Classifier) (rho, cost flo
 	return best.rho, best.cost, nil
 }
 
-// validate adds one fold to the record of each candidate. Those with the same
-// rho stand together, in the order of the costs.
+// validate adds the results on one fold to each candidate. Candidates with the same rho
+// must be adjacent, in the order of the costs.
 func (l *learner) validate(ctx context.Context, c Classifier, fold int, candidates []candidate, costs []float64) error {
 	training, validation := l.sample.First(searchValues / l.embeddingValues()).Split(fold)
 	rows, err := l.embed(ctx, &c, slices.Concat(training, validation))
@@ -82,7 +83,8 @@ func (l *learner) validate(ctx context.Context, c Classifier, fold int, candidat
 	return nil
 }
 
-// lead is a class's evidence less the highest of the others. It overwrites the evidence.
+// lead is a class's evidence minus the highest evidence of the others. It overwrites the
+// evidence.
 func lead(evidence []float64, class int) float64 {
 	own := evidence[class]
 	evidence[class] = math.Inf(-1)

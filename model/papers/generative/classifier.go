@@ -11,12 +11,12 @@ import (
 	"github.com/kinetrace/kinetrace/model/papers/internal/svm"
 )
 
-// maxBias is beyond the product of any stored weights and coordinates.
+// maxBias is larger than any product of stored weights and coordinates.
 const maxBias = 1e30
 
-// Classifier embeds a sequence under the HMMs of all classes. A class's
-// evidence is the margin of its machine. Novelty is how badly the likeliest HMM
-// explains the sequence, in nats for each value of an observation.
+// Classifier embeds a sequence under the HMMs of all classes. A class's evidence is the
+// margin of its support vector machine. Novelty is how badly the likeliest HMM explains
+// the sequence, in nats for each value of an observation.
 type Classifier struct {
 	Observer   sequence.Observer `cbor:"observer"`
 	Embedding  Embedding         `cbor:"embedding"`
@@ -65,29 +65,29 @@ func (c *Classifier) Check(shape model.Shape, classes int) error {
 
 // NewScorer implements [model.Classifier]. Its scorer allocates nothing once warm.
 func (c *Classifier) NewScorer() model.Scorer {
-	return c.Observer.NewScorer(c.newJudge().score)
+	return c.Observer.NewScorer(c.newSequenceScorer().score)
 }
 
 // ScoreClip implements [model.ClipScorer].
 func (c *Classifier) ScoreClip(clip []model.Slice, evidence []float64) {
-	c.newJudge().score(c.Observer.Clip(clip), evidence)
+	c.newSequenceScorer().score(c.Observer.Clip(clip), evidence)
 }
 
-// judge is a classifier with the workspace that scoring needs.
-type judge struct {
+// sequenceScorer is a classifier with the workspace that scoring needs.
+type sequenceScorer struct {
 	*Classifier
 	embedder embedder
 	point    []float32
 }
 
-func (c *Classifier) newJudge() *judge {
-	return &judge{Classifier: c, embedder: embedder{embedding: c.Embedding}, point: make([]float32, c.dim())}
+func (c *Classifier) newSequenceScorer() *sequenceScorer {
+	return &sequenceScorer{Classifier: c, embedder: embedder{embedding: c.Embedding}, point: make([]float32, c.dim())}
 }
 
-func (j *judge) score(observations hmm.Sequence, evidence []float64) (novelty float64) {
-	novelty = j.embedder.embed(j.point, j.Models, observations)
-	j.Normalizer.apply(j.point, j.point)
-	j.weigh(evidence, j.point)
+func (s *sequenceScorer) score(observations hmm.Sequence, evidence []float64) (novelty float64) {
+	novelty = s.embedder.embed(s.point, s.Models, observations)
+	s.Normalizer.apply(s.point, s.point)
+	s.weigh(evidence, s.point)
 	return novelty
 }
 

@@ -10,8 +10,8 @@ import (
 	"github.com/kinetrace/kinetrace/model/internal/bounds"
 )
 
-// Embedding is a way to describe a sequence by what an HMM infers from it. Each
-// is a mean over time, so that sequences of different lengths compare.
+// Embedding is a way to describe a sequence by what an HMM infers from it. Each is a
+// mean over time, so that sequences of different lengths are comparable.
 type Embedding string
 
 // The embeddings.
@@ -54,9 +54,9 @@ type embedder struct {
 	table     []float64
 }
 
-// embed writes the coordinates under each model, one model after the other. It
-// returns the misfit of the likeliest model: the nats by which an observation
-// falls short of the highest possible density, for each of its values.
+// embed writes the coordinates under each model, one model after the other. It returns
+// how badly the likeliest model fits: the nats by which an observation's log density
+// falls short of the highest possible, divided by the observation's length.
 func (e *embedder) embed(dst []float32, models []hmm.Model, observations hmm.Sequence) (misfit float64) {
 	length, steps := len(dst)/len(models), float64(len(observations))
 	p, misfit := &e.posterior, math.Inf(1)

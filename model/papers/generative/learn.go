@@ -13,10 +13,11 @@ import (
 )
 
 const (
-	// maxValues bounds the float32 values in the clips' sequences, and in their
-	// embeddings, to 128 MB each, by learning from fewer clips.
+	// maxValues bounds the number of float32 values in the clips' sequences, and in their
+	// embeddings, to 128 MB each. Fewer clips are used if need be.
 	maxValues = 32 << 20
-	// modelObservations is enough for the few means of one class's HMM.
+	// modelObservations is enough observations to estimate the few means of one class's
+	// HMM.
 	modelObservations = 2000
 )
 
@@ -89,8 +90,8 @@ func (l *learner) sequenceValues() int {
 	return observations * l.set.Shape.Counts() / len(l.set.Clips)
 }
 
-// fitModels returns a classifier that has the HMM of each class with a clip
-// outside the fold, and as yet no normalizer or machines.
+// fitModels returns a classifier with an HMM for each class that has a clip outside the
+// fold. It has no normalizer or machines yet.
 func (l *learner) fitModels(ctx context.Context, fold int, options hmm.Options) (Classifier, error) {
 	c := Classifier{Observer: l.Observer(l.set.Shape), Embedding: l.Embedding}
 	sequences, observations := make([][]hmm.Sequence, l.set.Classes), make([]int, l.set.Classes)

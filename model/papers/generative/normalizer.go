@@ -26,15 +26,15 @@ const (
 )
 
 const (
-	// The paper's findings for ρ above 1 can be tried too.
+	// The range of ρ goes above 1, so that the paper's findings there can be reproduced.
 	minRho, maxRho = 0.001, 3
-	// minDeviation, in units, keeps standardisation from magnifying a
-	// coordinate that hardly varied in training.
+	// minDeviation, in multiples of [Normalizer.Unit], keeps standardisation from
+	// magnifying a coordinate that hardly varied in training.
 	minDeviation = 0.01
 	// minUnit stands in for the unit of embeddings that are all 0.
 	minUnit = 1e-12
-	// minCoordinate is where a normalised coordinate becomes 0, which keeps its
-	// products clear of slow subnormal numbers.
+	// minCoordinate is the size below which a normalised coordinate is set to 0. That
+	// keeps its products clear of slow subnormal numbers.
 	minCoordinate = 1e-9
 	// maxValue bounds normalised coordinates and stored numbers, so that their
 	// inner products stay within float32.
@@ -51,10 +51,12 @@ func (n Normalization) hasRho() bool { return n == Power || n == Logistic }
 type Normalizer struct {
 	Normalization Normalization `cbor:"normalization"`
 	Rho           float64       `cbor:"rho"`
-	// Unit is the mean of |g| in training, by which g is divided first. On
-	// frequencies, far below 1, the logarithm and the logistic would be linear.
+	// Unit is the mean of |g| in training, and g is first divided by it. Otherwise the
+	// logarithm and the logistic would be nearly linear, because frequencies are far below
+	// 1.
 	Unit float64 `cbor:"unit"`
-	// Means and Deviations are those of each coordinate, in units. Only Linear has them.
+	// Means and Deviations are those of each coordinate, in multiples of Unit. Only Linear
+	// has them.
 	Means      []float64 `cbor:"means"`
 	Deviations []float64 `cbor:"deviations"`
 }

@@ -17,7 +17,7 @@ import (
 // maxCandidates bounds the values of a setting that validation tries.
 const maxCandidates = 20
 
-// Settings is the method.
+// Settings implements [model.Method].
 type Settings struct {
 	// Settings describes the observations and the HMM of a class.
 	sequence.Settings `yaml:",inline"`

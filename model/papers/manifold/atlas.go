@@ -22,13 +22,15 @@ const (
 // Atlas covers the embedded means with the components of a mixture of Gaussians (§3.1).
 type Atlas []Chart
 
-// Chart is one Gaussian Γ of an atlas, with its proprietary region (§3.2).
+// Chart is one Gaussian Γ of an atlas, with the region that belongs to it alone, which
+// the paper calls its proprietary region (§3.2).
 type Chart struct {
 	Mean []float64 `cbor:"mean"`
 	// Precision is the inverse of the covariance.
 	Precision []float64 `cbor:"precision"`
-	// Depth is log(Γ(mean)/T). The region is where Γ exceeds T, the highest
-	// density of any other Gaussian where Γ is the highest. At 0 it is empty.
+	// Depth is log(Γ(mean)/T). The region is where Γ exceeds T, and T is the highest
+	// density that any other Gaussian has at a point where Γ is the highest. A depth of 0
+	// means an empty region.
 	Depth float64 `cbor:"depth"`
 }
 

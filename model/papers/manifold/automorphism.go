@@ -12,7 +12,8 @@ import (
 // neutralDensity is the parameter at which the density stretch is the identity.
 const neutralDensity = 0.5
 
-// Automorphism is the product map F(A, C) = (F_A(A), F_C(C)) of §3.2.
+// Automorphism is an invertible map from the space of HMMs to itself. It is the product
+// map F(A, C) = (F_A(A), F_C(C)) of §3.2.
 type Automorphism struct {
 	Stretch Stretch `cbor:"stretch"`
 	// Weights is the parameter of F_A.

@@ -22,11 +22,11 @@ const (
 	maxImage = 1e12
 )
 
-// Classifier is the nearest neighbour among the HMMs of the training clips.
-// A class's evidence is minus the log of the distance to its nearest, which
-// does not depend on the distance's unit. Novelty is the mean distance from a
-// state's histogram to the nearest of a training clip. It is taken before the
-// embedding, which places even a stranger among its landmarks.
+// Classifier finds the nearest neighbour among the HMMs of the training clips. A class's
+// evidence is minus the log of the distance to its nearest clip, so differences in
+// evidence do not depend on the distance's unit. Novelty is the mean distance from a
+// state's histogram to the nearest histogram of a training clip. It is measured before
+// the embedding, because that maps even unfamiliar motion close to the training clips.
 type Classifier struct {
 	Observer   sequence.Observer `cbor:"observer"`
 	Identifier Identifier        `cbor:"identifier"`
@@ -97,56 +97,56 @@ func (c *Classifier) Check(shape model.Shape, classes int) error {
 // NewScorer implements [model.Classifier]. The scorer fits an HMM to the latest
 // observations exactly as training does to a clip.
 func (c *Classifier) NewScorer() model.Scorer {
-	return c.Observer.NewScorer(c.newJudge().score)
+	return c.Observer.NewScorer(c.newSequenceScorer().score)
 }
 
 // ScoreClip implements [model.ClipScorer].
 func (c *Classifier) ScoreClip(clip []model.Slice, evidence []float64) {
-	c.newJudge().score(c.Observer.Clip(clip), evidence)
+	c.newSequenceScorer().score(c.Observer.Clip(clip), evidence)
 }
 
-// judge is a classifier with the workspace that scoring needs.
-type judge struct {
+// sequenceScorer is a classifier with the workspace that scoring needs.
+type sequenceScorer struct {
 	*Classifier
-	ruler      *ruler
+	gridMeter  *gridMeter
 	mapper     *lle.Mapper
 	prototypes []images
 	taught     [][]float32 // histograms of the training clips' states
 }
 
-func (c *Classifier) newJudge() *judge {
-	j := &judge{Classifier: c, ruler: newRuler(c.Distance, c.Identifier.Options.States, c.Variance)}
+func (c *Classifier) newSequenceScorer() *sequenceScorer {
+	s := &sequenceScorer{Classifier: c, gridMeter: newGridMeter(c.Distance, c.Identifier.Options.States, c.Variance)}
 	if c.Pullback != nil {
-		j.mapper = c.Pullback.Embedding.NewMapper()
+		s.mapper = c.Pullback.Embedding.NewMapper()
 	}
 	for _, p := range c.Prototypes {
-		j.prototypes = append(j.prototypes, c.Distance.single(p))
+		s.prototypes = append(s.prototypes, c.Distance.single(p))
 	}
 	for _, p := range c.base().Prototypes {
-		j.taught = append(j.taught, p.rows(c.Identifier.Options.States)...)
+		s.taught = append(s.taught, p.rows(c.Identifier.Options.States)...)
 	}
-	return j
+	return s
 }
 
-func (j *judge) score(observations hmm.Sequence, evidence []float64) (novelty float64) {
-	fitted := j.Identifier.identify(observations)
-	query := j.Distance.single(j.image(fitted))
+func (s *sequenceScorer) score(observations hmm.Sequence, evidence []float64) (novelty float64) {
+	fitted := s.Identifier.identify(observations)
+	query := s.Distance.single(s.image(fitted))
 	nearest := slices.Repeat([]float64{math.Inf(1)}, len(evidence))
-	for i, p := range j.Prototypes {
-		nearest[p.Class] = min(nearest[p.Class], j.ruler.measure(query, j.prototypes[i])[0])
+	for i, p := range s.Prototypes {
+		nearest[p.Class] = min(nearest[p.Class], s.gridMeter.measure(query, s.prototypes[i])[0])
 	}
 	for class, distance := range nearest {
 		evidence[class] = -math.Log(distance + minDistance)
 	}
 	sequence.RankUntaught(evidence)
-	return j.novelty(fitted)
+	return s.novelty(fitted)
 }
 
-func (j *judge) novelty(p Prototype) float64 {
-	states, sum := j.Identifier.Options.States, 0.0
+func (s *sequenceScorer) novelty(p Prototype) float64 {
+	states, sum := s.Identifier.Options.States, 0.0
 	for _, mean := range p.rows(states) {
 		least := float32(math.MaxFloat32)
-		for _, taught := range j.taught {
+		for _, taught := range s.taught {
 			least = min(least, kernel.SquaredDistance(mean, taught))
 		}
 		sum += math.Sqrt(float64(least))
@@ -154,16 +154,16 @@ func (j *judge) novelty(p Prototype) float64 {
 	return sum / float64(states)
 }
 
-// image maps an HMM to where the prototypes are.
-func (j *judge) image(p Prototype) Prototype {
-	if j.Pullback == nil {
+// image applies to an HMM the same map that was applied to the prototypes.
+func (s *sequenceScorer) image(p Prototype) Prototype {
+	if s.Pullback == nil {
 		return p
 	}
-	states, dim := j.Identifier.Options.States, j.Pullback.Embedding.Dim
+	states, dim := s.Identifier.Options.States, s.Pullback.Embedding.Dim
 	embedded := make([]float32, states*dim)
 	for k, mean := range p.rows(states) {
-		j.mapper.Map(embedded[k*dim:(k+1)*dim], mean)
+		s.mapper.Map(embedded[k*dim:(k+1)*dim], mean)
 	}
 	p.Means = embedded
-	return j.Pullback.Automorphism.apply(p, j.Pullback.Atlas)
+	return s.Pullback.Automorphism.apply(p, s.Pullback.Atlas)
 }

@@ -31,14 +31,15 @@ func (d Distance) check() error {
 	return bounds.OneOf("distance", d, Frobenius, KullbackLeibler, Bhattacharyya)
 }
 
-// images is one HMM under a grid of automorphisms: each of its transition
-// matrices goes with each of its matrices of means.
+// images holds the results of applying a whole grid of automorphisms to one HMM. Each
+// pair of one of its transition matrices and one of its matrices of means is one result.
 type images struct {
 	transitions []transitions
 	means       [][]float32
 }
 
-// transitions is a matrix A, with log A for the divergence and A again otherwise.
+// transitions holds a matrix A in two forms. The second is log A for the
+// Kullback-Leibler divergence, and A itself for the other distances.
 type transitions struct{ plain, dual []float64 }
 
 func (d Distance) prepare(a []float64) transitions {
@@ -57,9 +58,10 @@ func (d Distance) single(p Prototype) images {
 	return images{[]transitions{d.prepare(p.Transitions)}, [][]float32{p.Means}}
 }
 
-// ruler measures a distance over a whole grid at once. The matching depends on
-// the means alone, so a grid point costs one addition. It is not safe for concurrent use.
-type ruler struct {
+// gridMeter measures a distance for all points of a grid at once. The matching of states
+// depends on the means alone, so a grid point costs one addition. It is not safe for
+// concurrent use.
+type gridMeter struct {
 	distance  Distance
 	variance  float64 // of an emission
 	states    int
@@ -70,9 +72,9 @@ type ruler struct {
 	distances []float64
 }
 
-func newRuler(d Distance, states int, variance float64) *ruler {
+func newGridMeter(d Distance, states int, variance float64) *gridMeter {
 	matchings := combin.Permutations(states, states)
-	return &ruler{
+	return &gridMeter{
 		distance:  d,
 		variance:  variance,
 		states:    states,
@@ -83,11 +85,11 @@ func newRuler(d Distance, states int, variance float64) *ruler {
 	}
 }
 
-// measure returns the distances, with a row for each matrix of means and a
-// column for each transition matrix. They hold until the next call. States are
-// matched by the permutation that brings the means closest (§4), and of
-// several such by the one that brings the transitions closest.
-func (r *ruler) measure(a, b images) []float64 {
+// measure returns the distances, with a row for each matrix of means and a column for
+// each transition matrix. They are valid until the next call. States are matched by the
+// permutation that brings the means closest (§4). A tie goes to the one that brings the
+// transitions closest.
+func (r *gridMeter) measure(a, b images) []float64 {
 	width := len(a.transitions)
 	if len(r.distances) != width*len(a.means) {
 		r.distances = make([]float64, width*len(a.means))
@@ -117,7 +119,7 @@ func (r *ruler) measure(a, b images) []float64 {
 }
 
 // match sets the cost ‖C - C'‖² of each matching, and returns the least.
-func (r *ruler) match(a, b []float32) float64 {
+func (r *gridMeter) match(a, b []float32) float64 {
 	n, dim, least := r.states, len(a)/r.states, math.Inf(1)
 	for i := range n {
 		for j := range n {
@@ -136,7 +138,7 @@ func (r *ruler) match(a, b []float32) float64 {
 
 // meansTerm is the term for the means, from ‖C - C'‖². Gaussians of variance v
 // whose means are d apart have the divergence d²/2v and the Bhattacharyya distance d²/8v.
-func (r *ruler) meansTerm(squared float64) float64 {
+func (r *gridMeter) meansTerm(squared float64) float64 {
 	switch r.distance {
 	case KullbackLeibler:
 		return squared / (2 * r.variance * float64(r.states))
@@ -147,7 +149,7 @@ func (r *ruler) meansTerm(squared float64) float64 {
 	}
 }
 
-func (r *ruler) transitionsTerm(a, b transitions, matching []int) float64 {
+func (r *gridMeter) transitionsTerm(a, b transitions, matching []int) float64 {
 	if r.distance == Bhattacharyya {
 		return 0
 	}

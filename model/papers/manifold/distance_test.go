@@ -21,7 +21,7 @@ func drawPrototype(t *rapid.T, states int) Prototype {
 }
 
 func between(d Distance, states int, a, b Prototype) []float64 {
-	return newRuler(d, states, 0.5).measure(d.single(a), d.single(b))
+	return newGridMeter(d, states, 0.5).measure(d.single(a), d.single(b))
 }
 
 func TestTheDistancesOnAnExample(t *testing.T) {
@@ -71,6 +71,6 @@ func TestTheFactoredGridEqualsEachPointAlone(t *testing.T) {
 		for point := range g.size() {
 			want = append(want, between(d, 3, g.at(point).apply(a, atlas), g.at(point).apply(b, atlas))...)
 		}
-		modeltest.Near(t, "distances", newRuler(d, 3, 0.5).measure(g.images(a, atlas, d), g.images(b, atlas, d)), want, 0)
+		modeltest.Near(t, "distances", newGridMeter(d, 3, 0.5).measure(g.images(a, atlas, d), g.images(b, atlas, d)), want, 0)
 	})
 }

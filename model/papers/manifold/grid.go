@@ -40,7 +40,7 @@ func fromCentre(points [][]float64) [][]float64 {
 
 func (g grid) size() int { return len(g.weights) * len(g.densities) }
 
-// at returns a grid point, counting in the order of [ruler.measure].
+// at returns a grid point, counting in the order of [gridMeter.measure].
 func (g grid) at(point int) Automorphism {
 	f := g.identity
 	f.Weights, f.Density = g.weights[point%len(g.weights)], g.densities[point/len(g.weights)]
@@ -77,7 +77,7 @@ func (s Settings) validate(ctx context.Context, g grid, folds []split) ([]int, e
 			training[i] = g.images(clip, fold.pullback.Atlas, s.Distance)
 		}
 		if err := model.Parallel(ctx, len(fold.validation), func(v int) error {
-			query, r := g.images(fold.validation[v], fold.pullback.Atlas, s.Distance), newRuler(s.Distance, s.States, fold.variance)
+			query, r := g.images(fold.validation[v], fold.pullback.Atlas, s.Distance), newGridMeter(s.Distance, s.States, fold.variance)
 			same := slices.Repeat([]float64{math.Inf(1)}, g.size())
 			other := slices.Clone(same)
 			for i, clip := range training {

@@ -12,8 +12,8 @@ import (
 	"github.com/kinetrace/kinetrace/model/papers/internal/sequence"
 )
 
-// split is the clips as seen by one classifier, whose embedding and atlas are
-// learned from its training clips alone.
+// split holds the training and validation clips of one classifier. Its embedding and
+// atlas are learned from its training clips alone.
 type split struct {
 	// training and validation have their means embedded, if there is a pullback.
 	training, validation []Prototype
@@ -84,8 +84,8 @@ func pick(clips []Prototype, positions []int) []Prototype {
 	return picked
 }
 
-// embed learns the approximate observation space and its atlas (§3.1), and
-// moves the means there. Training means go the same way as new ones.
+// embed learns the approximate observation space and its atlas (§3.1), and maps the
+// means into it. Training means are mapped in the same way as new ones.
 func (p *split) embed(ctx context.Context, s Settings, random *rand.Rand) error {
 	clips, training := slices.Concat(p.training, p.validation), len(p.training)*s.States
 	var means [][]float32
@@ -105,7 +105,7 @@ func (p *split) embed(ctx context.Context, s Settings, random *rand.Rand) error 
 	}
 	originals := p.training
 	p.training, p.validation = clips[:len(p.training)], clips[len(p.training):]
-	// An emission keeps its size relative to the cloud of means.
+	// Scale the emissions' variance so that it keeps its ratio to the spread of the means.
 	p.variance *= float64(embedding.Dim) / max(sequence.Spread(means[:training]), p.variance)
 
 	mixture, err := fitMixture(embedded[:training], s.Components, random)

@@ -12,12 +12,13 @@ import (
 )
 
 const (
-	// varianceFloor is added to each variance of a Gaussian, in units of the
-	// embedding's, so that none collapses onto a few points.
+	// varianceFloor is added to each variance of a Gaussian, so that none collapses onto a
+	// few points. The embedded points have variance 1.
 	varianceFloor = 1e-3
 	mixtureStarts = 4
 	mixtureSteps  = 100
-	// mixtureToleranceNats is the gain a point below which EM has settled.
+	// mixtureToleranceNats is the gain in log-likelihood per point below which EM has
+	// converged.
 	mixtureToleranceNats = 1e-4
 	// minResponsibility keeps a Gaussian defined when no point belongs to it.
 	minResponsibility = 1e-12
@@ -60,10 +61,11 @@ func fitMixture(points [][]float32, components int, random *rand.Rand) ([]gaussi
 	return mixture, nil
 }
 
-// isotropicResponsibilities starts EM from a mixture with one fixed covariance,
-// which is an HMM of sequences of one observation.
+// isotropicResponsibilities gives EM its start, by fitting a mixture with one fixed
+// covariance. Package hmm can fit that, as an HMM of sequences that have one observation
+// each.
 func isotropicResponsibilities(points [][]float32, components int, random *rand.Rand) *mat.Dense {
-	// Well below the variance of the points, so that the components part.
+	// This is well below the variance of the points, so that the components separate.
 	const variance = 0.1
 	singles := make([]hmm.Sequence, len(points))
 	for i := range points {

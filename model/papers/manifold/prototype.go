@@ -24,7 +24,8 @@ type Identifier struct {
 	Options hmm.Options `cbor:"options"`
 	// Starts is how often EM runs.
 	Starts int `cbor:"starts"`
-	// Seed draws the starts anew for each sequence, so equal sequences have equal HMMs.
+	// Seed restarts the random numbers for each sequence, so equal sequences get equal
+	// HMMs.
 	Seed uint64 `cbor:"seed"`
 }
 
@@ -38,9 +39,9 @@ func (p Prototype) rows(states int) [][]float32 {
 	return slices.Collect(slices.Chunk(p.Means, len(p.Means)/states))
 }
 
-// canonical numbers the states by the length of their means, the flattest
-// histogram first. A weight of the simplex stretch belongs to a state's number,
-// which would otherwise be an accident of EM.
+// canonical numbers the states by the length of their means, with the flattest histogram
+// first. Each weight of the simplex stretch applies to one state number, and EM numbers
+// the states arbitrarily.
 func (p Prototype) canonical(states int) Prototype {
 	rows, best := p.rows(states), Prototype{}
 	byMean := func(i, j int) int {

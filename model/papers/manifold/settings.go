@@ -37,7 +37,7 @@ const (
 	InverseVolume Objective = "inverse_volume"
 )
 
-// Settings is the method. The defaults are the paper's.
+// Settings implements [model.Method]. The defaults are the paper's.
 type Settings struct {
 	// Settings describes the observations and the HMM of a clip.
 	sequence.Settings `yaml:",inline"`
@@ -65,8 +65,8 @@ type Settings struct {
 	SimplexBins int `yaml:"simplex_bins"`
 	// DensitySamples is the number of grid values of the density stretch.
 	DensitySamples int `yaml:"density_samples"`
-	// Pairs is the number of similar pairs, and of dissimilar ones, that the
-	// semi-supervised objective is told of.
+	// Pairs is the number of similar pairs, and also of dissimilar ones, that the
+	// semi-supervised objective is given.
 	Pairs int `yaml:"pairs"`
 }
 

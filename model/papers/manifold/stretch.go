@@ -34,8 +34,8 @@ func (s Stretch) exponent(weight float64, n int) float64 {
 	return 1
 }
 
-// apply writes F(p) to dst, which must not be p. With a weight of 0, F is not
-// invertible, and it leaves a point alone that has no weight at all.
+// apply writes F(p) to dst, which must not be p. If a weight is 0, F is not invertible.
+// A point whose coordinates all have weight 0 is left unchanged.
 func (s Stretch) apply(dst, p, weights []float64) {
 	for i, weight := range weights {
 		dst[i] = weight * math.Pow(p[i], s.exponent(weight, len(p)))

@@ -86,9 +86,9 @@ func somePairs(pairs []pair, n int, random *rand.Rand) []pair {
 	return kept
 }
 
-// matchingLoss is O_semi of §5, and O_super if given all pairs: the summed
-// distances between the Gramians of similar clips, less those of dissimilar
-// ones. The distance of two Gramians is that of their logarithms.
+// matchingLoss is O_semi of §5, or O_super if it is given all pairs. It is the sum of
+// the distances between the Gramians of similar clips, minus that sum for dissimilar
+// ones. The distance between two Gramians is the distance between their logarithms.
 func matchingLoss(clips []Prototype, pairs []pair) func(Automorphism) float64 {
 	logs := make([]float64, len(clips))
 	return func(f Automorphism) float64 {

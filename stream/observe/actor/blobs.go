@@ -3,26 +3,28 @@ package actor
 // blobs finds the connected sets among points that lie on a grid.
 type blobs struct {
 	spacing, across int
-	cells           []int32 // the number plus 1 of the point that has not been reached, or 0
+	cells           []int32 // 1 plus the index of the cell's point, or 0 if it has none or was visited
 	stack           []int
 	found           []blob
 }
 
-// blob is a connected set of points that one actor, or none, has claimed.
+// blob is a connected set of points that are all claimed by the same actor, or by none.
 type blob struct {
 	cloud
 	claimant int
 }
 
 func newBlobs(width, height, spacing int) blobs {
-	// A border of empty cells spares the search its bounds checks.
+	// A border of empty cells lets the search look at neighbours without checking for the
+	// edge.
 	across, down := width/spacing+3, height/spacing+3
 	return blobs{spacing: spacing, across: across, cells: make([]int32, across*down)}
 }
 
 func (b *blobs) cell(p Point) int { return (int(p.Y)/b.spacing+1)*b.across + int(p.X)/b.spacing + 1 }
 
-// find connects neighbours that have the same claimant and do not move apart.
+// find returns the blobs among the points. Two neighbouring points are connected if the
+// same actor claims them and they do not move in opposite directions.
 func (b *blobs) find(points []Point, claimants []int) []blob {
 	for i, p := range points {
 		b.cells[b.cell(p)] = int32(i + 1)
@@ -51,5 +53,6 @@ func (b *blobs) find(points []Point, claimants []int) []blob {
 	return b.found
 }
 
-// opposed reports whether two points go opposite ways, more across than up or down.
+// opposed reports whether two points move in opposite directions sideways, and that
+// outweighs their vertical motion.
 func opposed(p, q Point) bool { return p.VX*q.VX < -abs(p.VY*q.VY) }

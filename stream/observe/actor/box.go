@@ -24,15 +24,16 @@ func (b Box) union(o Box) Box {
 	return Box{min(b.Left, o.Left), min(b.Top, o.Top), max(b.Right, o.Right), max(b.Bottom, o.Bottom)}
 }
 
-// gap is the space between two boxes along each axis, or minus their overlap.
+// gap is the space between two boxes along each axis. It is negative where they overlap.
 func (b Box) gap(o Box) (across, down float32) {
 	return max(b.Left, o.Left) - min(b.Right, o.Right), max(b.Top, o.Top) - min(b.Bottom, o.Bottom)
 }
 
-// distance is how far outside the box a place is, or minus how far inside.
+// distance is how far outside the box a point is. It is negative inside the box.
 func (b Box) distance(x, y float32) float32 { return max(b.Left-x, x-b.Right, b.Top-y, y-b.Bottom) }
 
-// cloud sums up some points.
+// cloud holds the count and the sums of a set of points, from which their mean and
+// spread follow.
 type cloud struct {
 	n, x, y, xx, yy, vx, vy, speed float32
 	bounds                         Box
@@ -50,7 +51,7 @@ func (c *cloud) join(o *cloud) {
 	}
 }
 
-// box holds the points but for strays.
+// box returns a box around the points that leaves out stray ones.
 func (c *cloud) box(t *tuning) Box {
 	span := func(sum, squares, low, high float32) (float32, float32) {
 		mean := sum / c.n

@@ -13,18 +13,20 @@ const (
 	// shift makes the cost matrix positive definite in spite of its null
 	// vector and of float32 rounding. It moves no eigenvector.
 	shift = 1e-4
-	// spareVectors are iterated beside the wanted ones, which then converge faster.
+	// spareVectors is the number of extra vectors that are iterated, to make the wanted
+	// ones converge faster.
 	spareVectors = 10
 	// eigenTolerance is the relative residual at which an eigenvector counts as found.
 	eigenTolerance = 1e-3
-	// eigenSteps ends the search among eigenvalues so close that any mix of their vectors will do.
+	// eigenSteps bounds the iterations. It is reached only if eigenvalues are so close
+	// that any mix of their vectors will do.
 	eigenSteps = 60
 )
 
-// smoothest returns, as columns of variance 1, the dim eigenvectors of the cost
-// matrix with the smallest eigenvalues, leaving out the constant one. It
-// iterates a subspace under the inverse, far cheaper than finding all
-// eigenvectors, and overwrites the matrix.
+// smoothest returns the dim eigenvectors of the cost matrix with the smallest
+// eigenvalues, leaving out the constant one, as columns of variance 1. It uses subspace
+// iteration with the inverse matrix, which is far cheaper than finding all eigenvectors.
+// It overwrites the matrix.
 func smoothest(cost *mat.SymDense, dim int, random *rand.Rand) (*mat.Dense, error) {
 	n := cost.SymmetricDim()
 	for i := range n {
@@ -56,7 +58,8 @@ func smoothest(cost *mat.SymDense, dim int, random *rand.Rand) (*mat.Dense, erro
 	}
 }
 
-// centredBasis returns an orthonormal basis of the columns less their means.
+// centredBasis subtracts each column's mean, and returns an orthonormal basis of the
+// columns.
 func centredBasis(block *mat.Dense) (*mat.Dense, error) {
 	n, width := block.Dims()
 	mean := make([]float64, width)
@@ -75,9 +78,9 @@ func centredBasis(block *mat.Dense) (*mat.Dense, error) {
 	return &basis, nil
 }
 
-// ritz is the Rayleigh-Ritz step. From a basis and its image under a symmetric
-// matrix, it returns the best guesses in the basis at the dim leading
-// eigenvectors, and the largest of their relative residuals.
+// ritz is the Rayleigh-Ritz step. Given a basis and its product with a symmetric matrix,
+// it returns the best approximations within the basis of the dim leading eigenvectors,
+// and the largest of their relative residuals.
 func ritz(basis, image *mat.Dense, dim int) (vectors *mat.Dense, residual float64, err error) {
 	n, width := basis.Dims()
 	var small, rotation, moved mat.Dense

@@ -1,7 +1,8 @@
-// Package lle is locally linear embedding (Roweis and Saul, "Nonlinear
-// dimensionality reduction by locally linear embedding"), with an extension to
-// new points: a point is written as an affine combination of its nearest
-// landmarks, and its image is the same combination of theirs.
+// Package lle is locally linear embedding (Roweis and Saul, "Nonlinear dimensionality
+// reduction by locally linear embedding"), extended to new points. The points that it
+// was fitted to are its landmarks, and the few coordinates to which it maps a point are
+// the point's image. A new point is written as an affine combination of its nearest
+// landmarks, and its image is the same combination of their images.
 package lle
 
 import (

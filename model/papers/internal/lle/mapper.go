@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// ridge is the share of its trace that is added to the diagonal of a local
-	// Gram matrix, which is singular with more neighbours than dimensions. It
-	// also bounds the condition number by 1001, which float32 can bear.
+	// ridge is the share of a local Gram matrix's trace that is added to its diagonal.
+	// Without it the matrix is singular when there are more neighbours than dimensions. It
+	// also bounds the condition number by 1001, which float32 can handle.
 	ridge = 1e-3
 	// solveTolerance is the relative residual at which conjugate gradients stop.
 	solveTolerance = 1e-4
@@ -28,7 +28,7 @@ type Mapper struct {
 	offsets   []float32   // from the point to each neighbour, in rows
 	combined  []float32   // a combination of those rows
 
-	weights, residual, direction, product []float32 // one value a neighbour
+	weights, residual, direction, product []float32 // one value for each neighbour
 }
 
 type neighbour struct {
@@ -61,8 +61,8 @@ func (m *Mapper) Map(dst, point []float32) {
 	}
 }
 
-// reconstruct finds the nearest landmarks but for one, and the weights with a
-// sum of 1 under which their combination is closest to the point.
+// reconstruct finds a point's nearest landmarks, leaving one given landmark out. It then
+// finds the weights, with a sum of 1, that bring their combination closest to the point.
 func (m *Mapper) reconstruct(point []float32, except int) {
 	length, landmarks := len(point), m.embedding.Landmarks
 	for i := range m.nearest {

@@ -59,8 +59,8 @@ func (o Observer) newWhole(slices int) *Recent {
 	return o.NewRecent()
 }
 
-// Recent holds the latest observations of a stream. It provides Push and Reset
-// of a [model.Scorer].
+// Recent holds the latest observations of a stream. It provides the Push and Reset
+// methods of a [model.Scorer].
 type Recent struct {
 	counts, histograms ring
 	pushed             int
@@ -102,8 +102,8 @@ func (r *Recent) Push(s *model.Slice) {
 // Reset forgets the past.
 func (r *Recent) Reset() { r.pushed = 0 }
 
-// Sequence returns the observations within the horizon, which hold until the
-// next Push. If there are none, it returns one histogram of zeros.
+// Sequence returns the observations within the horizon. They are valid until the next
+// Push. If there are none, it returns one histogram of zeros.
 func (r *Recent) Sequence() hmm.Sequence {
 	r.sequence = r.sequence[:0]
 	for t := max(r.pushed-len(r.histograms), 0); t < r.pushed; t++ {

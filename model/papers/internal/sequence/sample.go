@@ -22,7 +22,8 @@ const (
 	minSpread = 1e-4
 )
 
-// Sample is some clips of a set, in a seeded order in which the classes and folds take turns.
+// Sample is some clips of a set. Their order is random but seeded, and goes round all
+// pairs of a class and a fold, so that any prefix is balanced.
 type Sample struct {
 	// Clips are the chosen ones.
 	Clips []model.TrainingClip
@@ -57,8 +58,9 @@ func (s Sample) First(n int) Sample {
 	return s
 }
 
-// Split returns the positions in Clips of the clips outside a fold and inside
-// it. The fold after the last has no clip, which gives the split for learning on all.
+// Split returns the positions in Clips of the clips outside a fold, and of those inside
+// it. The fold number after the last has no clips, so it gives the split for learning
+// from all.
 func (s Sample) Split(fold int) (outside, inside []int) {
 	for i, clip := range s.Clips {
 		if clip.Fold == fold {
@@ -70,7 +72,8 @@ func (s Sample) Split(fold int) (outside, inside []int) {
 	return outside, inside
 }
 
-// Each calls use, on all cores, with each clip's position and its sequence, without its lead.
+// Each calls use, on all cores, with each clip's position and its sequence. The sequence
+// leaves out the clip's lead.
 func (s Sample) Each(ctx context.Context, o Observer, use func(i int, observations hmm.Sequence)) error {
 	return model.Parallel(ctx, len(s.Clips), func(i int) error {
 		clip := s.Clips[i]
@@ -83,7 +86,7 @@ func (s Sample) Each(ctx context.Context, o Observer, use func(i int, observatio
 	})
 }
 
-// Options returns the options of EM, with the variance that the clips suggest.
+// Options returns the options of EM, with a variance that is estimated from the clips.
 func (s Sample) Options(ctx context.Context, settings Settings) (hmm.Options, error) {
 	s = s.First(varianceClips)
 	o := settings.Observer(s.set.Shape)

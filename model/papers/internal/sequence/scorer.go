@@ -7,21 +7,21 @@ import (
 	"github.com/kinetrace/kinetrace/model/hmm"
 )
 
-// Judge writes the evidence for each class in a sequence, and returns its novelty.
-type Judge func(observations hmm.Sequence, evidence []float64) (novelty float64)
+// ScoreFunc writes the evidence for each class in a sequence, and returns its novelty.
+type ScoreFunc func(observations hmm.Sequence, evidence []float64) (novelty float64)
 
-// NewScorer returns a scorer that has the latest observations of a stream judged.
-func (o Observer) NewScorer(judge Judge) model.Scorer { return scorer{o.NewRecent(), judge} }
+// NewScorer returns a scorer that calls score on the latest observations of a stream.
+func (o Observer) NewScorer(score ScoreFunc) model.Scorer { return scorer{o.NewRecent(), score} }
 
 type scorer struct {
 	*Recent
-	judge Judge
+	score ScoreFunc
 }
 
-func (s scorer) Score(evidence []float64) float64 { return s.judge(s.Sequence(), evidence) }
+func (s scorer) Score(evidence []float64) float64 { return s.score(s.Sequence(), evidence) }
 
-// RankUntaught replaces each -Inf, the mark of a class that a classifier saw no
-// clip of, by finite evidence below that of all other classes.
+// RankUntaught replaces each -Inf by finite evidence below that of all other classes.
+// -Inf marks a class of which the classifier saw no clip.
 func RankUntaught(evidence []float64) {
 	lowest := math.Inf(1)
 	for _, e := range evidence {

@@ -13,7 +13,8 @@ const (
 	MaxStarts = 100
 	// emSteps is ample: on histograms EM settles within about ten steps.
 	emSteps = 30
-	// emToleranceNats is the gain an observation below which EM has settled.
+	// emToleranceNats is the gain in log-likelihood per observation below which EM has
+	// converged.
 	emToleranceNats = 1e-3
 )
 
@@ -22,7 +23,7 @@ type Settings struct {
 	// WindowSlices is the number of slices, of 5 frames each, in the histogram
 	// that is one observation.
 	WindowSlices int `yaml:"window_slices"`
-	// HorizonSlices is the number of latest observations that a live scorer judges.
+	// HorizonSlices is the number of latest observations that a live scorer classifies.
 	HorizonSlices int `yaml:"horizon_slices"`
 	// States counts the states of an HMM.
 	States int `yaml:"states"`

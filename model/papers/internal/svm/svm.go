@@ -16,8 +16,8 @@ import (
 const (
 	// tolerance is the largest violation of a margin condition at which descent stops.
 	tolerance = 0.01
-	// maxEpochs ends descent on overlapping classes at a high cost, where the
-	// dual creeps on long after the boundary has settled.
+	// maxEpochs bounds the descent. With overlapping classes and a high cost, the dual
+	// keeps improving slightly long after the boundary has stopped moving.
 	maxEpochs = 300
 	// minSpread stands in for the mean squared length of points that all coincide.
 	minSpread = 1e-6
@@ -43,7 +43,7 @@ type Problem struct {
 	gram          []float32 // scaled, with the constant feature
 }
 
-// NewProblem takes over one or more points, given as rows of dim values.
+// NewProblem takes ownership of one or more points, given as rows of dim values.
 func NewProblem(ctx context.Context, points []float32, dim int) (*Problem, error) {
 	n := len(points) / dim
 	p := &Problem{centred: points, mean: make([]float32, dim), gram: make([]float32, n*n)}
@@ -69,9 +69,9 @@ func NewProblem(ctx context.Context, points []float32, dim int) (*Problem, error
 	return p, err
 }
 
-// Train returns a machine for each cost C of the hinge loss, which tells the
-// points marked as members from the others. Each starts from the solution for
-// the cost before, so ascending costs are fastest. It is safe for concurrent use.
+// Train returns a machine for each cost C of the hinge loss. Each machine separates the
+// points marked as members from the others. It starts from the solution for the previous
+// cost, so ascending costs are fastest. Train is safe for concurrent use.
 func (p *Problem) Train(members []bool, costs []float64) []Machine {
 	n := len(members)
 	signed := make([]float32, n) // the dual variables times their labels
