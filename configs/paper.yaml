@@ -3,10 +3,10 @@
 #
 #     trainer eval DATA --config configs/paper.yaml
 #
-# It is here to be measured against: the default is far more accurate.
+# It is a baseline for comparisons: the default method is far more accurate.
 
 method: paper
-actors: off             # the picture as one
+actors: off             # classify the picture as a whole
 
 features:
   step_frames: 1        # every frame

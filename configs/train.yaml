@@ -1,5 +1,6 @@
 # Every setting of the trainer, at its default. A config needs only the keys
-# that it changes, and most data needs no config: validation chooses for it.
+# that it changes. Most data needs no config, because the trainer chooses among
+# the alternatives by cross-validation. docs/method.md explains the terms.
 #
 #     trainer train DATA -o BUNDLE --config FILE
 #
@@ -8,10 +9,12 @@
 # The same data, settings and seed give the same bundle.
 seed: 1
 
-# From video to trajectories. After a change, the videos are decoded again.
+# From video to trajectories, which are the paths of moving points. After a
+# change here, the videos are decoded again.
 features:
-  # The size to which a picture is scaled, keeping its aspect: 160x120. Raise it
-  # for small, distant people. The cost grows in proportion.
+  # The number of pixels to which a picture is scaled, keeping its aspect ratio.
+  # The default is 160x120. Raise it for small, distant people. The cost grows in
+  # proportion. Any other value gives a bundle of format 2.
   pixels: 19200
   # Analyse one frame in this many, from 1 to 5.
   step_frames: 2
@@ -19,50 +22,54 @@ features:
   steps: 6
   # The most trajectories that begin in one analysed frame.
   seeds: 48
-  # Take the camera's own motion out of the flow.
+  # Subtract the camera's own motion from the motion in the picture.
   camera_motion: true
 
-# From trajectories to words.
+# From trajectories to words. A word is a typical value of a descriptor, found by
+# clustering, and a vocabulary is the words of one descriptor.
 vocabulary:
   # The descriptors that get a vocabulary each.
   descriptors: [shape, hog, hof, mbhx, mbhy]
   # The size of each vocabulary, from 2 to 1024. Memory grows with words times
-  # components, and the method pullback refuses what needs over 4 GiB of vectors.
+  # components. The method pullback refuses sizes that need over 4 GiB of vectors.
   words: 48
   # Runs of k-means, of which the best is kept.
   starts: 1
-  # Reduce each descriptor to this many whitened principal components, and add
-  # the trajectory's place. With 0, descriptors are used as they are.
+  # Reduce each descriptor to this many whitened principal components, and append
+  # the trajectory's position. With 0, descriptors are used as they are.
   components: 22
-  # Keep how descriptors differ from their words, beside the counts. Only the
-  # method pullback uses this.
+  # Keep the differences between descriptors and their words, as well as the
+  # counts of the words. Only the method pullback uses them.
   residuals: true
 
-# Whether each moving person is classified apart (on), or the picture as one
-# (off). With auto it is on, unless validation shows that this hurts.
+# Whether each moving person is classified separately (on), or the picture as a
+# whole (off). With auto it is on, unless validation shows that this is worse.
 actors: auto
 
-# Motion is unknown when it is further from all that was taught than nearly all
-# held-out clips are. This multiplies that limit, from 0.5 to 2. Try 1.1 if the
-# cameras will look unlike the clips, and teach more background to make up for it.
+# Motion is labelled unknown when it is further from the training clips than nearly
+# all held-out clips are. This factor, from 0.5 to 2, multiplies that limit. Try 1.1
+# if the cameras will look unlike the clips, and add more background clips, because
+# fewer unfamiliar motions will then be rejected.
 novelty_margin: 1
 
 # From words to a label: pullback, paper or generative. Only the section of that
 # name applies.
 method: pullback
 
-# A learned distance between rolling HMMs. Of each list, validation keeps the
-# first value unless another is clearly better. A list of one fixes the setting.
+# A learned distance between hidden Markov models (HMMs) of the last few seconds.
+# Each list holds alternatives: validation keeps the first unless another is
+# clearly better. A list of one value fixes the setting.
 pullback:
   # The HMM's states. With 1, the slices are simply pooled.
   states: 3
   # The number of slices to which the HMM is fitted, up to 100.
   horizons: [12, 6, 24, 48]
-  # The exponent of the power map, from 0 to 1. 1 is no map.
+  # The exponent of the power map, from 0 to 1. A lower one makes frequent words
+  # count for less, and 1 changes nothing.
   rhos: [0.25, 0.6]
-  # The weight of the order of the states, against what they show.
+  # The weight of which motion came first and last, relative to which occurred.
   orders: [0.3, 0, 1]
-  # The strength of regularisation, in clips.
+  # The strength of regularisation, in units of one clip's weight.
   ridges: [0.2, 0.04, 1]
   # Whether to learn from mirror images as well.
   mirrors: [true, false]
@@ -72,13 +79,13 @@ pullback:
 paper:
   # The slices in the histogram that is one observation.
   window_slices: 6
-  # The number of latest observations that are judged live.
+  # The number of latest observations that are classified on a live stream.
   horizon_slices: 20
   # The states of an HMM, from 2 to 5.
   states: 3
-  # Runs of EM, of which the likeliest is kept.
+  # Fits of the HMM from random starts, of which the likeliest is kept.
   starts: 10
-  # The states' fixed variance, as a multiple of that within a training clip.
+  # The states' fixed variance, as a multiple of the variance within a training clip.
   variance_scale: 1
   # Added to the count of each transition, so that none is impossible.
   pseudocount: 0.1
@@ -99,18 +106,18 @@ paper:
   embedding_dim: 6
   neighbours: 201
   landmarks: 1200
-  # The Gaussians of the atlas.
+  # The number of Gaussians that divide the embedded means into regions.
   components: 3
   # The grid: values of each transition weight, and of the density stretch.
   simplex_bins: 10
   density_samples: 51
-  # The similar pairs, and as many dissimilar ones, that semi_supervised is told of.
+  # The similar pairs, and as many dissimilar ones, that semi_supervised is given.
   pairs: 100
 
 # The second paper: an HMM for each class, an embedding by what those infer, and
 # linear support vector machines.
 generative:
-  # These seven are as under paper.
+  # These seven keys mean the same as in the section paper.
   window_slices: 6
   horizon_slices: 20
   states: 3
@@ -124,5 +131,5 @@ generative:
   normalization: power
   # The values of the power's or the logistic's parameter that validation tries.
   rhos: [0.1, 0.3, 0.5, 0.7, 0.9]
-  # The values of the machines' C that validation tries.
+  # The values of the support vector machines' C that validation tries.
   costs: [0.1, 1, 10, 100]

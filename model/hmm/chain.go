@@ -51,11 +51,11 @@ func (c *Chain) Check() error {
 		return fmt.Errorf("a chain has %d states and %d transitions, want 1 to %d states and their square", n, len(c.Transitions), MaxStates)
 	}
 	if !isDistribution(c.Initial) {
-		return errors.New("the initial probabilities are no distribution")
+		return errors.New("the initial probabilities are not a distribution")
 	}
 	for i := range n {
 		if !isDistribution(c.Row(i)) {
-			return fmt.Errorf("the transitions from state %d are no distribution", i)
+			return fmt.Errorf("the transitions from state %d are not a distribution", i)
 		}
 	}
 	return nil

@@ -16,11 +16,11 @@ type Settings struct {
 	Seed       uint64                   `yaml:"seed"`
 	Features   feature.Settings         `yaml:"features"`
 	Vocabulary model.VocabularySettings `yaml:"vocabulary"`
-	// Actors is on, off, or auto: on unless validation shows that it hurts.
+	// Actors is on, off, or auto, which means on, unless validation shows that it is worse.
 	Actors string `yaml:"actors"`
-	// NoveltyMargin multiplies the limit of novelty that held-out clips give.
+	// NoveltyMargin multiplies the novelty limit that is found on held-out clips.
 	NoveltyMargin float64 `yaml:"novelty_margin"`
-	// Method names the one of the following three that is used.
+	// Method names which of the following three is used.
 	Method     string              `yaml:"method"`
 	Pullback   pullback.Settings   `yaml:"pullback"`
 	Paper      manifold.Settings   `yaml:"paper"`
@@ -50,7 +50,7 @@ func (s Settings) Check() map[string]error {
 	}
 }
 
-// actorModes lists whether to classify each actor apart, the preferred way first.
+// actorModes lists the values of [bundle.Bundle.Actors] to try, the preferred one first.
 func (s Settings) actorModes() ([]bool, error) {
 	switch strings.ToLower(s.Actors) {
 	case "auto":
