@@ -31,6 +31,7 @@ contents:
   - { src: bin/package/share/fish/vendor_completions.d/*, dst: /usr/share/fish/vendor_completions.d/, file_info: *public }
   - { src: packaging/kinetrace.service, dst: /lib/systemd/system/, file_info: *public }
   - { src: LICENSE, dst: /usr/share/doc/kinetrace/copyright, file_info: *public }
+  - { src: internal/web/static/preact/LICENSE, dst: /usr/share/doc/kinetrace/copyright.preact, file_info: *public }
   - { src: docs/*, dst: /usr/share/doc/kinetrace/, file_info: *public }
   - { src: CHANGELOG.md, dst: /usr/share/doc/kinetrace/, file_info: *public }
   - { src: configs/*.yaml, dst: /usr/share/doc/kinetrace/examples/, file_info: *public }
