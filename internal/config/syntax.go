@@ -59,6 +59,12 @@ func (d *document) syntaxError(data []byte, err error, s *schema) error {
 	if message == "" {
 		message = err.Error()
 	}
+	// A key with a no-break space after its colon is read as text, and only a later line fails.
+	if at := bytes.Index(text[:offset], []byte(":"+noBreakSpace)); at >= 0 {
+		if key := bytes.TrimLeft(text[bytes.LastIndexByte(text[:at], '\n')+1:at], " -"); s.keys[strings.ToLower(string(key))] != nil {
+			offset = at
+		}
+	}
 	start := bytes.LastIndexByte(text[:offset], '\n') + 1
 	line, _, _ := strings.Cut(string(text[start:]), "\n")
 	advice := adviceFor(message)

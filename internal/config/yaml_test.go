@@ -64,6 +64,7 @@ var mistakes = map[string]string{
 	"name: a\n      record: true":                 "line 5: record: check that the line is indented",
 	"<<: s3cr3t":                                  "line 4: cameras.0: << must be followed by an alias",
 	"<<: &s3cr3t {<<: *s3cr3t}":                   "line 4: cameras.0: << must be followed by an alias",
+	"name:\u00a0a\n\n    user: b":                 "line 4: name: it begins with a tab or a ``` fence, or has a no-break space",
 	"name: \x01":                                  "line 4: name: it has an invisible control character",
 }
 

@@ -7,6 +7,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kinetrace/kinetrace/feature"
@@ -116,7 +117,11 @@ func TestEveryFormatShowsTheSourcesPicturesAtTheirTimes(t *testing.T) {
 				needHooks(t)
 			}
 			saved := format.Save(t, path)
-			if _, err := play(t, saved, false); errors.Is(err, capture.ErrNoRate) != (format.FPS != 0) {
+			_, err := play(t, saved, false)
+			if errors.Is(err, capture.ErrNoRate) && format.FPS == 0 && strings.HasPrefix(format.Name, "raw") {
+				needHooks(t) // under FFmpeg 8, OpenCV alone cannot see the codec's rate, and the file is refused
+			}
+			if errors.Is(err, capture.ErrNoRate) != (format.FPS != 0) {
 				t.Errorf("with no rate given, the error is %v", err)
 			}
 			for _, colour := range []bool{false, true} {

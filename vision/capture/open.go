@@ -105,6 +105,11 @@ func (v *Video) open(address string, options map[string]string, timeout time.Dur
 	// guess. Only raw formats take this option. It replaces the guess with a rate
 	// that the clock rejects as nonsense.
 	options["framerate"] = strconv.Itoa(10 * highestRate)
+	// OpenCV 4.12 crashes on the side data that FFmpeg's MPEG-2 decoder adds while
+	// probing. This list applies only to probing, which MPEG-2 does not need a decoder for.
+	if strings.HasPrefix(Version(), "4.12.") {
+		options["codec_whitelist"] = "h264,hevc,mjpeg,mpeg4,vp8,vp9,libdav1d,flv,theora,gif,png,rawvideo,aac"
+	}
 	return v.openCapture(address, options, timeout)
 }
 
