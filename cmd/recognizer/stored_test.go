@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,8 +23,10 @@ import (
 //	               embedded server's stream, and an outbox that was left by a kill
 //	events.jsonl   what the stream held once that release had emptied the outbox
 //	windows.jsonl  what each stored bundle made of the examples' clips
-func unpackStored(t *testing.T, dir string) {
-	archive, err := zip.OpenReader("testdata/stored1.zip")
+func unpackStored(t *testing.T, dir string) { unpack(t, "stored1.zip", dir) }
+
+func unpack(t *testing.T, name, dir string) {
+	archive, err := zip.OpenReader(filepath.Join("testdata", name))
 	must(t, err)
 	defer archive.Close()
 	must(t, os.CopyFS(dir, archive))
@@ -95,6 +98,22 @@ func TestAStoredStateFolderOpensWhole(t *testing.T) {
 	}
 	s.expect(202, "POST /api/training", "")
 	s.trained()
+}
+
+// The archive has two events of two zones that share a video, and two whose images a
+// kill left unencoded. It is never made anew.
+func TestStoredSharedAndUnencodedClipsOpen(t *testing.T) {
+	t.Parallel()
+	s := newStudio(t, "web: {retention: {max_age: "+forEver+"}}")
+	unpack(t, "stored2.zip", s.dir)
+	var clips []string
+	for _, e := range s.start().get("events").Events {
+		e = s.awaitClip(e.ID)
+		clips = append(clips, fmt.Sprintf("%s %.4s %.0f s", e.Zone, e.Video, e.ClipEnd-e.ClipStart))
+	}
+	if slices.Sort(clips); strings.Join(clips, ", ") != "a 6RW5 2 s, a TJNF 4 s, b 6RW5 2 s, b TJNF 4 s" {
+		t.Errorf("the clips are %q", clips)
+	}
 }
 
 func TestStoredBundlesGiveTheWindowsThatTheyGave(t *testing.T) {
