@@ -145,6 +145,8 @@ func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 		"fleet:\n  name: a\n  capacity: 513":                     "line 3: fleet: capacity must be",
 		"log: {" + strings.Repeat("a: 1,", 1001) + "}":           "line 1: log: a section may have at most 1000 keys",
 		"nats:\n  listen: 0.0.0.0:4222":                          "nats:",
+		"nats:\n  prefix: a\n    password:s3cr3t":                "line 2: nats: the value runs on into a password",
+		head + "\n  - source: a.mp4\n      password s3cr3t":      "line 5: cameras.1.source: the value runs on into a password",
 		"log:\n  level: loud":                                    "line 2: log: level must be",
 	} {
 		if _, _, err := camerasOf(t.TempDir(), text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {

@@ -131,5 +131,16 @@ func (d *document) at(err error, keys ...string) error {
 	if !slices.ContainsFunc(keys, func(key string) bool { return !descend(key) }) && node.Kind == yaml.MappingNode {
 		_ = slices.ContainsFunc(strings.Fields(err.Error()), descend)
 	}
+	if hasSwallowedSecret(node) {
+		err = errors.New("the value runs on into a password or token; check the next line's indentation, and put a space after its colon")
+	}
 	return d.errorAt(line, keys, err)
+}
+
+// hasSwallowedSecret reports whether a value has taken in a line like "password:secret".
+// YAML joins such a line to the value above if it is indented further, and an
+// error about that value may quote it.
+func hasSwallowedSecret(node *yaml.Node) bool {
+	words := strings.FieldsFunc(strings.ToLower(node.Value), func(r rune) bool { return r == ' ' || r == ':' || r == '=' })
+	return node.Style == 0 && len(words) > 2 && slices.ContainsFunc(words[1:len(words)-1], func(word string) bool { return word == "password" || word == "token" })
 }
