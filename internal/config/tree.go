@@ -99,6 +99,10 @@ func (c *checker) value(written *yaml.Node, t reflect.Type) {
 		t = t.Elem()
 	}
 	switch node := target(written); {
+	case t.Kind() == reflect.String && losesItsStart(node):
+		c.report(written, c.path, "YAML drops a first word that begins with ! or &; put the value in single quotes")
+	case node.Style == 0 && (strings.Contains(node.Value, " password:") || strings.Contains(node.Value, " token:")):
+		c.report(written, c.path, swallowedAdvice)
 	case node.Kind == yaml.ScalarNode && node.Decode(reflect.New(t).Interface()) == nil:
 	case node.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
 		if len(node.Content) > maxItems {
@@ -114,6 +118,12 @@ func (c *checker) value(written *yaml.Node, t reflect.Type) {
 	default:
 		c.report(written, c.path, valueAdvice(node, t))
 	}
+}
+
+// losesItsStart reports whether YAML took a text, such as a password, for a tag or for an anchor of nothing.
+func losesItsStart(node *yaml.Node) bool {
+	ownTag := node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!")
+	return node.Kind == yaml.ScalarNode && (ownTag || node.Anchor != "" && node.Value == "" && node.Style == 0)
 }
 
 func (c *checker) child(key string, node *yaml.Node, t reflect.Type) {

@@ -132,10 +132,12 @@ func (d *document) at(err error, keys ...string) error {
 		_ = slices.ContainsFunc(strings.Fields(err.Error()), descend)
 	}
 	if hasSwallowedSecret(node) {
-		err = errors.New("the value runs on into a password or token; check the next line's indentation, and put a space after its colon")
+		err = errors.New(swallowedAdvice)
 	}
 	return d.errorAt(line, keys, err)
 }
+
+const swallowedAdvice = "the value runs on into a password or token; check the next line's indentation, and put a space after its colon"
 
 // hasSwallowedSecret reports whether a value has taken in a line like "password:secret".
 // YAML joins such a line to the value above if it is indented further, and an

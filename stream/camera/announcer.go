@@ -29,7 +29,7 @@ func (a *announcer) begin() {
 
 // noteBlindness keeps the first wording of a cause for as long as the cause lasts, so that it is logged once.
 func (a *announcer) noteBlindness(r *frame.Result) {
-	if a.now.Judged = r.Judged; r.Judged && r.Blindness.Cause != a.blindness.Cause {
+	if a.now.Assessed = r.Assessed; r.Assessed && r.Blindness.Cause != a.blindness.Cause {
 		a.blindness = r.Blindness
 	}
 }

@@ -12,10 +12,10 @@ type Snapshot struct {
 	Name   string
 	State  message.State
 	Detail string
-	// Blind is set while it is online and cannot be analysed. Judged says that
+	// Blind is set while it is online and cannot be analysed. Assessed says that
 	// enough pictures of this connection have come to tell.
-	Blind  message.Blindness
-	Judged bool
+	Blind    message.Blindness
+	Assessed bool
 	// Width and Height are those of the last picture.
 	Width, Height int
 	FPS           float64

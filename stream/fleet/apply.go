@@ -61,7 +61,7 @@ func (a *Admin) Apply(ctx context.Context, c Cameras) (Applied, error) {
 			return Applied{}, err
 		}
 	}
-	slices.SortFunc(next, func(a, b listing) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(next, func(a, b listedCamera) int { return cmp.Compare(a.Name, b.Name) })
 	name := cameraListPrefix + rand.Text()
 	data, err := json.Marshal(next)
 	if err = cmp.Or(err, store(c.Bundle)); err != nil {
@@ -79,7 +79,7 @@ func (a *Admin) Apply(ctx context.Context, c Cameras) (Applied, error) {
 			o.Applied = id
 			o.push(id)
 		}
-		if o.bundle() == "" && slices.ContainsFunc(next, func(l listing) bool { return l.Bundle == "" }) {
+		if o.bundle() == "" && slices.ContainsFunc(next, func(l listedCamera) bool { return l.Bundle == "" }) {
 			return errors.New("a camera names no bundle, and the fleet has none")
 		}
 		o.CameraList = name
@@ -106,7 +106,7 @@ func (c Cameras) check() error {
 // compare lists the differences between two camera lists. An old camera that cannot be decrypted
 // counts as changed, and is also reported as an error.
 func compare(s seal, old, next cameraList) (done Applied, unread error) {
-	before := map[string]listing{}
+	before := map[string]listedCamera{}
 	opened := map[string]camera.Camera{}
 	for _, l := range old {
 		c, err := s.open(l)

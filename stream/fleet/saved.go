@@ -27,7 +27,7 @@ const (
 
 // savedAssignment is an assignment on disk, encrypted as it is in NATS. Its Bundle is always set.
 type savedAssignment struct {
-	listing
+	listedCamera
 	Epoch   uint64 `json:"epoch"`
 	Session string `json:"term"`
 }
@@ -102,7 +102,7 @@ func (n *Node) loadAssignments() (map[string]assignment, error) {
 	}
 	assignments, bundles := map[string]assignment{}, map[string]*bundle.Bundle{}
 	for _, saved := range list {
-		c, err := n.seal.open(saved.listing)
+		c, err := n.seal.open(saved.listedCamera)
 		if err == nil && bundles[saved.Bundle] == nil {
 			bundles[saved.Bundle], err = bundle.Load(n.savedPath(saved.Bundle + bundleSuffix))
 		}

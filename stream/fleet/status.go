@@ -153,11 +153,11 @@ func (a *Admin) Status(ctx context.Context) (*Status, error) {
 	for _, state := range states {
 		statuses[state.Camera] = state.Status
 	}
-	for _, listing := range listings {
-		c := CameraStatus{Camera: listing.Name, Bundle: cmp.Or(listing.Bundle, v.spec.value.bundle())}
+	for _, listedCamera := range listings {
+		c := CameraStatus{Camera: listedCamera.Name, Bundle: cmp.Or(listedCamera.Bundle, v.spec.value.bundle())}
 		if l, valid := v.lease(c.Camera); valid {
 			node := nodes[l.value.Node]
-			c.Node, c.Epoch, c.Bundle = node.Node, l.revision, cmp.Or(listing.Bundle, node.Bundle)
+			c.Node, c.Epoch, c.Bundle = node.Node, l.revision, cmp.Or(listedCamera.Bundle, node.Bundle)
 			if m := statuses[c.Camera]; m != nil && m.Epoch == c.Epoch && !node.Silent() {
 				c.Status = m
 			}

@@ -48,7 +48,9 @@ func write(t *testing.T, dir, name, content string) string {
 func TestFaultyFileIsUsedAsFarAsItGoesAndReported(t *testing.T) {
 	needHooks(t)
 	path := source(t)
+	const sound = " -f lavfi -i sine -shortest -c:a aac -b:a 8k" + capturetest.H264 + "-g 10"
 	for name, arguments := range map[string]string{
+		"sound.mp4": sound + " -movflags faststart", "sound.mkv": sound, "sound.flv": sound, "sound.avi": sound,
 		"a.mp4": capturetest.H264 + "-g 10 -movflags faststart", "a.mkv": capturetest.H264 + "-g 10", "a.flv": capturetest.H264 + "-g 10",
 		"a.ts": capturetest.H264 + "-g 10", "a.h264": capturetest.H264 + "-g 10", "a.avi": " -c:v mpeg4 -q:v 2 -g 10",
 	} {
@@ -132,7 +134,7 @@ func TestFaultyURLGivesItsReasonAndNoPassword(t *testing.T) {
 }
 
 func TestUploadsAndCamerasAreReadByFewDemuxers(t *testing.T) {
-	for name, common := range map[string]bool{"a.mkv": true, "a.flv": true, "a.ts": true, "a.nut": false, "a.wtv": false, "a.mxf": false, "a.rm": false} {
+	for name, common := range map[string]bool{"a.mkv": true, "a.flv": true, "a.ts": true, "a.avi": true, "a.ogv": true, "a.nut": false, "a.wtv": false, "a.mxf": false, "a.rm": false} {
 		path := capturetest.FFmpeg(t, "", "-f lavfi -i testsrc=s=64x48:d=1", name)
 		server := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(path))))
 		defer server.Close()
@@ -145,6 +147,11 @@ func TestUploadsAndCamerasAreReadByFewDemuxers(t *testing.T) {
 		upload, camera := opens(capture.OpenUpload(path)), opens(capture.OpenURL(server.URL+"/"+name, nil, time.Minute))
 		if file := opens(capture.OpenFile(path)); file != (common || capture.HooksOn()) || upload != common || camera != common {
 			t.Errorf("%s opens as a file: %t, as an upload: %t, as a camera: %t", name, file, upload, camera)
+		}
+		if !common && capture.HooksOn() {
+			if _, err := capture.OpenURL(server.URL+"/"+name, nil, time.Minute); err == nil || !strings.Contains(err.Error(), "formats") {
+				t.Errorf("%s as a camera: %v", name, err)
+			}
 		}
 	}
 }

@@ -103,6 +103,9 @@ static struct stream describe(AVFormatContext *input, AVStream *s) {
 		int64_t size = avio_size(input->pb);
 		d.truncated = last && size > 0 && last->pos > size - last->size;
 	} else {
+		const AVDictionaryEntry *bytes = has_format(input, "flv") && input->pb ? av_dict_get(input->metadata, "filesize", NULL, 0) : NULL;
+		int64_t size = bytes ? avio_size(input->pb) : 0;
+		d.truncated = size > 0 && size < strtoll(bytes->value, NULL, 10);
 		// Matroska's demuxer logs an error itself when a file is truncated. In other formats,
 		// the length may be an estimate, or that of the audio.
 		d.exact_length = !has_format(input, "matroska") && input->nb_streams == 1 && !(input->iformat->flags & AVFMT_TS_DISCONT) &&

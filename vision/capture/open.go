@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"gocv.io/x/gocv"
@@ -27,7 +28,7 @@ const MaxPixels = 2 * 8192 * 4320
 // OpenCV passes on, so they apply with or without the hooks.
 const (
 	commonFormats = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,gif,yuv4mpegpipe,h264,hevc,mjpeg,jpeg_pipe"
-	cameraFormats = "rtsp,ivf,flv,live_flv,mpegts,mpeg,mov,matroska,asf,yuv4mpegpipe,h264,hevc,hls,aac"
+	cameraFormats = "rtsp,ivf,flv,live_flv,mpegts,mpeg,mov,matroska,asf,avi,ogg,yuv4mpegpipe,h264,hevc,m4v,hls,aac"
 )
 
 // OpenFile opens a video file. Its errors name the file, and include [ErrNotVideo].
@@ -68,7 +69,8 @@ func openFile(path, formats string) (*Video, error) {
 	const longestTimeout = math.MaxInt32 * time.Millisecond
 	// Without "file:", FFmpeg would take a colon in the name for a protocol.
 	v := newVideo(file)
-	if !v.open("file:"+absolute, map[string]string{"format_whitelist": formats}, longestTimeout) || v.isText() {
+	// FLV's full metadata has the file's size, which shows whether its end is missing.
+	if !v.open("file:"+absolute, map[string]string{"format_whitelist": formats, "flv_full_metadata": "1"}, longestTimeout) || v.isText() {
 		err = ErrNotVideo
 	}
 	if v, err = v.opened(err); err != nil {
@@ -87,6 +89,8 @@ func OpenURL(url string, options map[string]string, timeout time.Duration) (*Vid
 	switch {
 	case v.open(url, all, timeout):
 		return v.opened(nil)
+	case strings.EqualFold(v.header.openError, syscall.EINVAL.Error()): // FFmpeg's answer to a format that is not listed
+		return v.opened(errors.New("cannot open the stream: it has none of the formats that a camera may have"))
 	case v.header.openError != "":
 		return v.opened(fmt.Errorf("cannot open the stream (%s)", v.header.openError))
 	}

@@ -90,7 +90,7 @@ func sample(ctx context.Context, cameras []camera.Camera) (before, after []camer
 	wait.Sleep(ctx, sampleTime)
 	after = set.Snapshots()
 	// A slow camera takes a moment longer to show that it is.
-	for deadline := time.Now().Add(sampleTime); slices.ContainsFunc(set.Snapshots(), unjudged) && time.Now().Before(deadline) && ctx.Err() == nil; {
+	for deadline := time.Now().Add(sampleTime); slices.ContainsFunc(set.Snapshots(), unassessed) && time.Now().Before(deadline) && ctx.Err() == nil; {
 		wait.Sleep(ctx, 100*time.Millisecond)
 	}
 	for i, s := range set.Snapshots() {
@@ -99,7 +99,7 @@ func sample(ctx context.Context, cameras []camera.Camera) (before, after []camer
 	return before, after, ctx.Err()
 }
 
-func unjudged(s camera.Snapshot) bool { return s.State == message.Online && !s.Judged }
+func unassessed(s camera.Snapshot) bool { return s.State == message.Online && !s.Assessed }
 
 // busyPictures renders someone before a camera that shakes and zooms, so that all
 // of the picture moves. A room that is empty during a check costs far less.

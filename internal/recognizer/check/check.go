@@ -146,7 +146,7 @@ func member(ctx context.Context, p *plan.Plan) (string, error) {
 	defer admin.Close()
 	cameras, err := admin.DryRun(ctx)
 	if errors.Is(err, fleet.ErrNoFleet) {
-		return "there is none yet, so a run founds it", nil
+		return "there is none yet, so a run creates it", nil
 	}
 	return fmt.Sprintf("node %s can load its %d cameras and their bundles", p.Fleet.Node, cameras), err
 }

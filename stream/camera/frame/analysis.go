@@ -30,9 +30,9 @@ type Result struct {
 	Dropped bool
 	// Drift is as [stream.Analyzer.Drift] gives it.
 	Drift float64
-	// Blindness counts only once enough frames have come for it to be Judged.
+	// Blindness counts only once enough frames have come for it to be Assessed.
 	Blindness stream.Blindness
-	Judged    bool
+	Assessed  bool
 }
 
 // Analysis turns the frames of one video into scored windows and preview images.
@@ -60,7 +60,7 @@ func (a *Analysis) Take(video *capture.Video, f Frame, request preview.Request) 
 		return r, err
 	}
 	r.Windows, r.Image, r.Drift = a.windows, a.previews.Make(video, f.Offset, f.Captured), a.analyzer.Drift()
-	r.Blindness, r.Judged = a.analyzer.Blindness()
+	r.Blindness, r.Assessed = a.analyzer.Blindness()
 	return r, nil
 }
 

@@ -23,10 +23,10 @@ const (
 var ErrWrongKey = errors.New("the fleet's cameras were stored with another key")
 
 // cameraList is the fleet's cameras as they are stored, sorted by name.
-type cameraList []listing
+type cameraList []listedCamera
 
-// listing is one camera. Anyone who may read the store sees its name and bundle.
-type listing struct {
+// listedCamera is one camera. Anyone who may read the store sees its name and bundle.
+type listedCamera struct {
 	Name string `json:"name"`
 	// Bundle is an id, or empty for the fleet's bundle.
 	Bundle string `json:"bundle,omitempty"`
@@ -40,7 +40,7 @@ type sealedCamera struct {
 	camera.Settings
 }
 
-// seal locks and opens listings.
+// seal locks and opens listed cameras.
 type seal struct{ cipher.AEAD }
 
 func newSeal(s Settings) (seal, error) {
@@ -59,13 +59,13 @@ func newSeal(s Settings) (seal, error) {
 	return seal{aead}, err
 }
 
-func (s seal) lock(c camera.Camera, bundleID string) (listing, error) {
+func (s seal) lock(c camera.Camera, bundleID string) (listedCamera, error) {
 	plain, err := json.Marshal(sealedCamera{c.Address, c.Settings})
-	return listing{c.Name, bundleID, s.Seal(nil, nil, plain, []byte(c.Name))}, err
+	return listedCamera{c.Name, bundleID, s.Seal(nil, nil, plain, []byte(c.Name))}, err
 }
 
 // open returns a camera without its bundle.
-func (s seal) open(l listing) (camera.Camera, error) {
+func (s seal) open(l listedCamera) (camera.Camera, error) {
 	plain, err := s.Open(nil, nil, l.Sealed, []byte(l.Name))
 	if err != nil {
 		return camera.Camera{}, ErrWrongKey
@@ -75,7 +75,7 @@ func (s seal) open(l listing) (camera.Camera, error) {
 	return camera.Camera{Source: camera.Source{Name: l.Name, Kind: camera.URL, Address: c.Address}, Settings: c.Settings}, err
 }
 
-// getCameraList returns the roster of that name, or an empty one for "".
+// getCameraList returns the list of that name, or an empty one for "".
 func (s store) getCameraList(ctx context.Context, name string) (r cameraList, err error) {
 	if name == "" {
 		return nil, nil
