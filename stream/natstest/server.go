@@ -56,13 +56,20 @@ func Run(t testing.TB, changes ...func(*server.Options)) *Server {
 // CoreOnly is a change that turns JetStream off.
 func CoreOnly(o *server.Options) { o.JetStream = false }
 
-// freePort picks from below the ports that the kernel hands out, so that
-// nothing takes the port while its server is down.
+// freePort reserves a TCP port until the test ends. The port is below the range that the kernel
+// assigns, so no connection takes it while its server is down. The reservation is a UDP socket with
+// the same number, which other tests see even if they run in another process.
 func freePort(t testing.TB) int {
 	t.Helper()
 	for range 100 {
 		port := 12000 + rand.IntN(20000)
-		if listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port)); err == nil {
+		address := fmt.Sprint("127.0.0.1:", port)
+		reservation, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		t.Cleanup(func() { Must(t, reservation.Close()) })
+		if listener, err := net.Listen("tcp", address); err == nil {
 			Must(t, listener.Close())
 			return port
 		}
