@@ -1,6 +1,7 @@
 package link_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 	"go.uber.org/goleak"
 
@@ -114,6 +116,24 @@ func TestNoErrorShowsASecret(t *testing.T) {
 	}
 }
 
+func TestAnUnencodedPasswordIsNeverTakenForAServer(t *testing.T) {
+	const characters = "#/?,@:% 1a"
+	passwords := []string{"1234"}
+	for i := 0; len(passwords[i]) < len("1234")+4; i++ {
+		for _, c := range characters {
+			passwords = append(passwords, passwords[i]+string(c))
+		}
+	}
+	for _, scheme := range []string{"", "nats://", "ws://"} {
+		for _, password := range passwords {
+			o := link.Options{URL: scheme + "admin:" + password + "@host"}
+			if err := o.Check(); err == nil && o.String() != cmp.Or(scheme, "nats://")+"host" || strings.Contains(fmt.Sprint(err, o), "1234") {
+				t.Fatalf("%s leads to %v, with the error %v", o.URL, o, err)
+			}
+		}
+	}
+}
+
 func TestCheckNamesTheSettingAtFault(t *testing.T) {
 	for want, o := range map[string]link.Options{
 		"more than one login": {URL: "token@host", Token: "other"},
@@ -126,6 +146,19 @@ func TestCheckNamesTheSettingAtFault(t *testing.T) {
 		if err := o.Check(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %s", err, want)
 		}
+	}
+}
+
+// A fleet follows the stream to end the events of a node that has died.
+func TestFollowNamesAWorkQueueAndLeavesItAlone(t *testing.T) {
+	js := natstest.Connect(t, natstest.Run(t).URL())
+	queue, err := js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "SITE", Retention: jetstream.WorkQueuePolicy})
+	must(t, err)
+	_, err = js.Publish(t.Context(), "SITE", nil)
+	must(t, err)
+	err = link.Follow(t.Context(), queue, jetstream.OrderedConsumerConfig{}, func(jetstream.Msg, uint64) { t.Error("read a message") })
+	if !link.IsSetting(err) || !strings.Contains(err.Error(), "SITE has workqueue retention") {
+		t.Errorf("got %v", err)
 	}
 }
 

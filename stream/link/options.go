@@ -83,7 +83,7 @@ func (o Options) parse() (servers []string, login *url.Userinfo, err error) {
 		}
 		if u.User != nil {
 			// A comma inside a password also looks like a later server with a new login.
-			if len(servers) > 0 && u.User.String() != login.String() {
+			if len(servers) > 0 && (login == nil || u.User.String() != login.String()) {
 				return nil, nil, errURL
 			}
 			login, u.User = u.User, nil

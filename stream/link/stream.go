@@ -127,6 +127,9 @@ const (
 // Follow passes on a stream's messages, in order and each with its sequence,
 // until ctx ends or the stream cannot be read.
 func Follow(ctx context.Context, stream jetstream.Stream, config jetstream.OrderedConsumerConfig, take func(jetstream.Msg, uint64)) error {
+	if c := stream.CachedInfo().Config; c.Retention == jetstream.WorkQueuePolicy {
+		return Limit{Setting: "stream " + c.Name + " has workqueue retention, so reading its events would remove them: use limits retention"}
+	}
 	config.InactiveThreshold, config.MaxResetAttempts = time.Minute, 1
 	making, cancel := context.WithTimeout(ctx, ConsumerTimeout)
 	defer cancel()
