@@ -111,35 +111,12 @@ func TestWebEveryEventOfManyZonesHasItsClip(t *testing.T) {
 	}
 }
 
-// fill leaves no room in a folder's file system, for files or their names, until the returned function is called.
-func fill(t *testing.T, dir string) (free func()) {
-	ballast := filepath.Join(dir, "ballast")
-	must(t, os.Mkdir(ballast, 0o700))
-	f, err := os.Create(filepath.Join(ballast, "bytes"))
-	must(t, err)
-	for block := make([]byte, 4096); err == nil; {
-		_, err = f.Write(block)
-	}
-	must(t, f.Close())
-	for i := 0; os.Mkdir(filepath.Join(ballast, fmt.Sprint(i)), 0o700) == nil; {
-		i++
-	}
-	return func() { must(t, os.RemoveAll(ballast)) }
-}
-
 func TestWebAFullDiskIsReportedAndOutlasted(t *testing.T) {
 	t.Parallel()
-	s := newStudio(t, "nats: {url: '"+natstest.Run(t).URL()+"'}")
-	must(t, os.Mkdir(s.state(), 0o700))
-	if out, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=200m,nr_inodes=500", "tmpfs", s.state()).CombinedOutput(); err != nil {
-		t.Skipf("a small disk needs the right to mount a tmpfs: %s", out)
-	}
-	t.Cleanup(func() { must(t, exec.Command("umount", "--lazy", s.state()).Run()) })
-	// The outbox is on another disk, so that the page is told of events.
-	s.start().stop()
-	must(t, exec.Command("mv", s.state("outbox.db"), s.dir).Run())
-	must(t, errors.Join(os.Symlink("../outbox.db", s.state("outbox.db")), os.Remove(s.state("web-token"))))
-	free := fill(t, s.state())
+	s, disk := newStudio(t, ""), natstest.NewDisk(t, 200)
+	must(t, os.Symlink(disk.Dir, s.state()))
+	disk.Fill()
+	disk.FillInodes(0)
 
 	b := openTab(t, s, s.start().link())
 	refused := s.awaitOpenEvent(0)
@@ -150,7 +127,7 @@ func TestWebAFullDiskIsReportedAndOutlasted(t *testing.T) {
 	s.actor.act.Store("still")
 	s.await("the event's end", func() bool { return s.event(refused.ID).Reason != "" })
 
-	free()
+	disk.Free()
 	s.await("what was refused to be written", func() bool {
 		_, record := os.Stat(s.state("timeline", refused.ID+".json"))
 		_, token := os.Stat(s.state("web-token"))
@@ -160,6 +137,10 @@ func TestWebAFullDiskIsReportedAndOutlasted(t *testing.T) {
 	next := s.awaitOpenEvent(0)
 	s.actor.act.Store("still")
 	s.awaitClip(next.ID)
+	s.await("the refused event to reach the stream", func() bool {
+		status, _ := s.send("GET /readyz", "")
+		return status == 200 && slices.ContainsFunc(natstest.Stored(t, s.natsURL), func(m *message.Message) bool { return m.ID == refused.ID })
+	})
 }
 
 func TestWebPicturesAreSyncedBeforeTheyAreNamed(t *testing.T) {

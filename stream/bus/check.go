@@ -41,6 +41,10 @@ func Check(ctx context.Context, o Options, cameras ...string) (found string, err
 	if err != nil {
 		return "", err
 	}
+	// Some faults, such as an outside server's full disk, show only in their effect.
+	if age := outbox.RunningBacklog(o.StateDir); age > 2*lateAfter {
+		return "", fmt.Errorf("the running recognizer has events that have waited for NATS for %v: its /readyz and its log give the cause", age.Round(time.Second))
+	}
 	return found, nil
 }
 
@@ -123,7 +127,8 @@ func (c checker) streams(ctx context.Context, cameras []string) error {
 			return err
 		}
 		if s.Config.Retention != jetstream.LimitsPolicy {
-			return s.limit("has %s retention, so an event is gone once it is consumed: watch --since cannot replay it, and after a crash it may be stored twice",
+			return s.limit("has %s retention, so an event is gone once it is consumed: "+
+				"watch --since cannot replay it, after a crash it may be stored twice, and a fleet may not end the events of a node that has died",
 				strings.ToLower(s.Config.Retention.String()))
 		}
 		if _, _, err := search(ctx, s, cameraEvents(c.options.Prefix, camera), s.State.LastSeq, func(*jetstream.RawStreamMsg) bool { return true }); err != nil {

@@ -3,6 +3,7 @@ package bus_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,18 +89,68 @@ func TestARunStartsOnAFullDisk(t *testing.T) {
 	}
 }
 
+func TestARunStartsWithTooFewInodes(t *testing.T) {
+	t.Parallel()
+	for _, free := range []int{0, 3, 10} {
+		t.Run(fmt.Sprint(free), func(t *testing.T) {
+			t.Parallel()
+			disk := natstest.NewDisk(t, 8)
+			disk.FillInodes(free)
+			var log natstest.Log
+			o := bus.Options{Listen: anyPort, StateDir: filepath.Join(disk.Dir, "state"), Logger: log.Logger()}
+			_, err := bus.Check(t.Context(), o)
+			mustName(t, "Check", err, "free inodes")
+			b := open(t, o)
+			watcher := watch(t, b.URL())
+			want := publish(t, b, natstest.Event("door", 1)...)
+			watcher.Received(len(want))
+			awaitCause(t, b, noSpace)
+			natstest.Await(t, "several trials of the disk", func() bool { return b.Stats().OldestWaiting > 2*time.Second })
+			if strings.Contains(log.String(), "restarting") {
+				t.Errorf("subscribers were disconnected in vain:\n%s", &log)
+			}
+			disk.Free()
+			awaitWell(t, b)
+			natstest.Same(t, heard(t, b.URL(), watcher), want)
+			natstest.Same(t, natstest.Stored(t, b.URL()), want)
+		})
+	}
+}
+
+// The embedded server is restarted while the relay may still be waiting for the failed message's acknowledgement.
+func TestAnEventIsHeardOnceWhenTheDiskIsFullOnlyBriefly(t *testing.T) {
+	t.Parallel()
+	disk := natstest.NewDisk(t, 16)
+	var log natstest.Log
+	b := open(t, bus.Options{Listen: anyPort, StateDir: disk.Dir, Logger: log.Logger()})
+	watcher, want := watch(t, b.URL()), natstest.Event("door", 30)
+	publish(t, b, want[0])
+	awaitWell(t, b)
+	awaitState(t, b.URL(), "the open event", func(s message.CameraState) bool { return len(s.Events) == 1 })
+	disk.Fill()
+	publish(t, b, want[1:]...)
+	log.Await(t, noSpace)
+	disk.Free()
+	awaitWell(t, b)
+	natstest.Same(t, heard(t, b.URL(), watcher), want)
+	natstest.Same(t, natstest.Stored(t, b.URL()), want)
+}
+
 // Such a server answers nothing, and must be restarted.
 func TestAnOutsideServerWithAFullDiskIsNotSentOneMessageForEver(t *testing.T) {
 	t.Parallel()
 	disk := natstest.NewDisk(t, 4)
 	s := natstest.Run(t, func(o *server.Options) { o.StoreDir, o.JetStreamMaxStore = disk.Dir, 1<<40 })
-	watcher, b := watch(t, s.URL()), open(t, bus.Options{Options: at(s.URL()), StateDir: t.TempDir()})
+	o := bus.Options{Options: at(s.URL()), StateDir: t.TempDir()}
+	watcher, b := watch(t, s.URL()), open(t, o)
 	awaitStored(t, b)
 	disk.Fill()
 	want := publish(t, b, natstest.Event("door", 1)...)
 	awaitCause(t, b, "does not confirm")
 	natstest.Await(t, "the time of three attempts", func() bool { return b.Stats().OldestWaiting > 13*time.Second })
 	natstest.Same(t, heard(t, s.URL(), watcher), []*message.Message{want[0], want[0]})
+	_, err := bus.Check(t.Context(), o)
+	mustName(t, "Check", err, "have waited for NATS")
 	s.Stop()
 	disk.Free()
 	s.Start()

@@ -6,12 +6,25 @@ import (
 	"github.com/kinetrace/kinetrace/stream/link"
 )
 
-// The waits before a message that subscribers have heard is tried again with no
-// sign of a change. Each is four times the last.
+// These are the delays before the relay retries a message that subscribers have already received.
+// Each further delay is four times as long, up to maxRetryDelay.
 const (
-	unansweredWait = 30 * time.Second
-	refusedWait    = 2 * time.Minute
+	unansweredDelay = 30 * time.Second // the stream did not answer
+	refusedDelay    = 2 * time.Minute  // the stream refused the message
+	maxRetryDelay   = 24 * time.Hour
 )
+
+// retryTimer spaces out attempts. The zero value allows the first two at once.
+type retryTimer struct {
+	delay time.Duration
+	next  time.Time
+}
+
+func (t *retryTimer) expired() bool { return !time.Now().Before(t.next) }
+
+func (t *retryTimer) restart() {
+	t.next, t.delay = time.Now().Add(t.delay), min(max(4*t.delay, unansweredDelay), maxRetryDelay)
+}
 
 // hold keeps a camera's messages from the stream while its oldest cannot be stored.
 //
@@ -22,10 +35,11 @@ type hold struct {
 	fault
 	due bool // the next attempt may be made
 
-	loud    bool         // the last attempt was heard
-	before  *destination // the first inspection after it
-	wait    time.Duration
-	retryAt time.Time
+	loud   bool         // the last attempt was heard
+	before *destination // the first inspection after it
+	// blind paces the attempts that are made with no sign of a change. hinted paces those that
+	// follow a weak sign, which other users of the server can cause over and over.
+	blind, hinted retryTimer
 }
 
 // fail takes note of an attempt.
@@ -35,9 +49,9 @@ func (h *hold) fail(err error, loud bool) {
 		return
 	}
 	if link.IsSetting(err) {
-		h.wait = max(h.wait, refusedWait)
+		h.blind.delay = max(h.blind.delay, refusedDelay)
 	}
-	h.retryAt, h.wait = time.Now().Add(h.wait), max(4*h.wait, unansweredWait)
+	h.blind.restart()
 }
 
 // review decides after an inspection whether to try again.
@@ -45,8 +59,14 @@ func (h *hold) review(now *destination) {
 	if h.before == nil {
 		h.before = now
 	}
-	h.due = !h.loud || !time.Now().Before(h.retryAt) || now.settings() != h.before.settings() || now.freedSince(h.before) ||
-		!link.IsSetting(h.err) && now.streams[0].State.LastSeq > h.before.streams[0].State.LastSeq // it answers others
+	if h.due = h.due || !h.loud || h.blind.expired() || now.settings() != h.before.settings(); h.due {
+		return
+	}
+	storesOthers := !link.IsSetting(h.err) && now.streams[0].State.LastSeq > h.before.streams[0].State.LastSeq
+	if h.due = (storesOthers || now.freedSince(h.before)) && h.hinted.expired(); h.due {
+		h.hinted.delay = max(h.hinted.delay, unansweredDelay)
+		h.hinted.restart()
+	}
 }
 
 // freedSince reports whether the stream was purged, or the account has shrunk

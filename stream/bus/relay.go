@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/time/rate"
 
 	"github.com/kinetrace/kinetrace/stream/bus/broker"
@@ -83,7 +84,7 @@ func (r *relay) run(ctx context.Context, conn *link.Conn) error {
 	if err != nil {
 		return err
 	}
-	way := &route{options: r.options, conn: conn, js: js, mark: r.outbox.Mark(), doubt: true}
+	way := &route{options: r.options, broker: r.broker, conn: conn, js: js, mark: r.outbox.Mark(), doubt: true}
 	defer r.storing.Store(false)
 	var backoff wait.Backoff
 	began, trying := time.Now(), time.Now()
@@ -177,7 +178,8 @@ func (r *relay) step(ctx context.Context, way *route) error {
 		way.to, way.doubt, err = nil, true, cmp.Or(storeFault(r.broker), err)
 		r.general = fault{err, cmp.Or(r.general.since, time.Now())}
 		// The server reports a failed write. This is for any other way of falling silent.
-		if r.broker != nil && errors.Is(err, context.DeadlineExceeded) && time.Since(r.general.since) > link.ReplyTimeout {
+		timedOut := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, jetstream.ErrAsyncPublishTimeout)
+		if r.broker != nil && timedOut && time.Since(r.general.since) > link.ReplyTimeout {
 			r.broker.Fail(err)
 		}
 	}

@@ -1,14 +1,17 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/kinetrace/kinetrace/stream/bus/broker"
 	"github.com/kinetrace/kinetrace/stream/bus/outbox"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -17,6 +20,7 @@ import (
 // route is the relay's way to the server, on one connection.
 type route struct {
 	options Options
+	broker  *broker.Broker // nil with an outside server
 	conn    *link.Conn
 	js      *link.Client
 	to      *destination // nil without JetStream, and after a failure
@@ -171,12 +175,35 @@ func (w *route) store(ctx context.Context, stream *eventStream, entry outbox.Ent
 }
 
 func (w *route) publish(ctx context.Context, entry outbox.Entry, id string) (*jetstream.PubAck, error) {
-	if entry.Key = id; w.options.embedded() && w.heard(entry) {
-		entry.Subject = quietPrefix + entry.Subject
-		return w.js.PublishMsg(ctx, natsMsg(entry), jetstream.WithRetryAttempts(0))
+	if entry.Key = id; w.broker != nil {
+		return w.publishEmbedded(ctx, entry)
 	}
 	ack, err := w.js.PublishMsg(ctx, natsMsg(entry), jetstream.WithRetryAttempts(0))
 	return ack, afterPublishing(err, true)
+}
+
+// publishEmbedded is publish for the embedded server, which sends no answer when its disk fails. It
+// stops waiting as soon as the server reports the failure. If the server's restart ended the wait,
+// the relay could not tell whether subscribers had received the message, and would repeat it.
+func (w *route) publishEmbedded(ctx context.Context, entry outbox.Entry) (*jetstream.PubAck, error) {
+	const pollInterval = 20 * time.Millisecond
+	if w.heard(entry) {
+		entry.Subject = quietPrefix + entry.Subject
+	}
+	future, err := w.js.PublishMsgAsync(natsMsg(entry), jetstream.WithRetryAttempts(0))
+	if err != nil {
+		return nil, err
+	}
+	for err == nil {
+		select {
+		case ack := <-future.Ok():
+			return ack, nil
+		case err = <-future.Err():
+		case <-time.After(pollInterval):
+			err = cmp.Or(w.broker.Fault(), ctx.Err())
+		}
+	}
+	return nil, afterPublishing(err, true)
 }
 
 // find moves the mark to entry if the stream has it.

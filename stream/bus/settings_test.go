@@ -315,6 +315,33 @@ func TestARefusedMessageIsNotTriedAgainUntilTheStreamChanges(t *testing.T) {
 	natstest.Same(t, natstest.Stored(t, s.URL), slices.Concat(want[:2], want[5:], want[2:5]))
 }
 
+func TestAnotherStreamThatKeepsShrinkingDoesNotHaveARefusedMessageRepeated(t *testing.T) {
+	t.Parallel()
+	c := obstacle{stream: &jetstream.StreamConfig{MaxMsgsPerSubject: 2, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true}}
+	s, o := c.start(t)
+	js := natstest.Connect(t, s.URL)
+	jobs, err := js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "jobs"})
+	must(t, err)
+	const length = 8
+	for range length {
+		_, err := js.Publish(t.Context(), "jobs", make([]byte, 16<<10))
+		must(t, err)
+	}
+	o.StateDir = t.TempDir()
+	watcher, b := watch(t, s.URL), open(t, o)
+	event := publish(t, b, natstest.Event("gate", 1)...)
+	awaitHeard(t, watcher, event[2])
+	for i := range uint64(length) {
+		natstest.Await(t, "the next retry", func() bool { return b.Stats().OldestWaiting > time.Duration(i+1)*time.Second })
+		must(t, jobs.DeleteMsg(t.Context(), i+1))
+	}
+	if repeats := len(heard(t, s.URL, watcher)) - len(event); repeats > 1 {
+		t.Errorf("the refused message was repeated %d times", repeats)
+	}
+	c.mend(t, s)
+	awaitStored(t, b)
+}
+
 func TestAFullOutboxMakesRoomSoThatEventsStayLive(t *testing.T) {
 	t.Parallel()
 	c := obstacles["one camera"]

@@ -2,8 +2,10 @@ package broker
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/kinetrace/kinetrace/stream/link"
@@ -19,8 +21,10 @@ const (
 	// under which it would not load its own stream once the disk had filled up.
 	// The stream's own limit is what bounds the files.
 	storeLimitBytes = 1 << 50
-	// trialBytes must be free before JetStream is started, so that it does not fail again at once.
+	// The disk must have room for trialBytes in trialFiles files before JetStream is started.
+	// Otherwise it would fail again at once, and each restart disconnects the subscribers.
 	trialBytes = 256 << 10
+	trialFiles = 32
 	// trialInterval is how often a disk that has failed is tried.
 	trialInterval = 500 * time.Millisecond
 	// longestPause bounds the wait before a restart, which doubles while restarts do not help.
@@ -45,12 +49,17 @@ func (b *Broker) Fault() error {
 
 // tryDisk returns nil if the store's disk has room.
 func (b *Broker) tryDisk() error {
-	if err := os.MkdirAll(b.options.StoreDir, 0o700); err != nil {
-		return err
-	}
 	trial := filepath.Join(b.options.StoreDir, ".jetstream-trial")
-	defer func() { _ = os.Remove(trial) }() // the next trial overwrites it
-	return os.WriteFile(trial, make([]byte, trialBytes), 0o600)
+	defer func() { _ = os.RemoveAll(trial) }() // if this fails, the next trial reuses the folder
+	err := os.MkdirAll(trial, 0o700)
+	for i := 0; i < trialFiles && err == nil; i++ {
+		err = os.WriteFile(filepath.Join(trial, strconv.Itoa(i)), make([]byte, trialBytes/trialFiles), 0o600)
+	}
+	// The trial's file names would mean nothing to a user, and they vary.
+	if failed, ok := errors.AsType[*os.PathError](err); ok {
+		return failed.Err
+	}
+	return err
 }
 
 // tend restarts the server after each failure of its store, until ctx ends.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -124,23 +125,31 @@ func (f *file) close() error {
 // keptDamaged bounds the copies that a failing disk leaves.
 const keptDamaged = 3
 
-// setAside renames a file, if there is one, and returns its new name.
+// setAside keeps the file at path, if there is one, under a new name, which it returns. It prefers
+// a hard link, so that a crash before the file is replaced does not leave the folder without one.
 func setAside(path string) (string, error) {
 	aside := path + ".damaged-" + time.Now().UTC().Format("20060102T150405.000")
-	if err := os.Rename(path, aside); errors.Is(err, os.ErrNotExist) {
+	err := os.Link(path, aside)
+	if err != nil {
+		err = os.Rename(path, aside)
+	}
+	if errors.Is(err, os.ErrNotExist) {
 		return "", nil
 	} else if err != nil {
 		return "", err
 	}
-	names, _ := os.ReadDir(filepath.Dir(path)) // tidying may fail
-	names = slices.DeleteFunc(names, func(e os.DirEntry) bool {
-		copied, _ := filepath.Match(fileName+".damaged-*", e.Name())
-		return !copied
-	})
-	for _, old := range names[:max(0, len(names)-keptDamaged)] {
-		_ = os.Remove(filepath.Join(filepath.Dir(path), old.Name()))
-	}
+	removeAllBut(keptDamaged, filepath.Dir(path), fileName+".damaged-")
 	return aside, nil
+}
+
+// removeAllBut deletes the files in dir whose names have a prefix, except for the last few in
+// alphabetical order. It only tidies up, so it ignores errors.
+func removeAllBut(keep int, dir, prefix string) {
+	files, _ := os.ReadDir(dir)
+	files = slices.DeleteFunc(files, func(f os.DirEntry) bool { return !strings.HasPrefix(f.Name(), prefix) })
+	for _, old := range files[:max(0, len(files)-keep)] {
+		_ = os.Remove(filepath.Join(dir, old.Name()))
+	}
 }
 
 // lockWait lets a process that was just killed finish releasing its lock.

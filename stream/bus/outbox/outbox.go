@@ -21,6 +21,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -59,6 +61,7 @@ type Outbox struct {
 	serial     uint64
 	unwritable error  // why the file is behind
 	savedBelow uint64 // the file has every entry below this number
+	shrinking  rate.Sometimes
 }
 
 // Status is an outbox's condition.
@@ -80,6 +83,7 @@ type Status struct {
 // full disk is an error: see the log, and Status.
 func Open(dir string, limitBytes int64, log *slog.Logger) (*Outbox, error) {
 	o := &Outbox{path: filepath.Join(dir, fileName), limitBytes: limitBytes, log: log, queue: queue{lanes: map[string]*lane{}}}
+	o.shrinking.Interval = time.Minute
 	if err := o.start(); err != nil {
 		return nil, fmt.Errorf("state folder %s: %w", dir, errors.Join(err, o.release()))
 	}
@@ -97,7 +101,7 @@ func (o *Outbox) claim() (err error) {
 }
 
 func (o *Outbox) start() error {
-	if err := o.claim(); err != nil && !errors.Is(err, syscall.ENOSPC) {
+	if err := o.claim(); err != nil && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
 		return err
 	}
 	// The first release locks only the file.
@@ -266,6 +270,7 @@ func (o *Outbox) Mend() {
 	o.mu.Lock()
 	defer o.unlock()
 	o.mendIfNeeded()
+	o.shrink()
 }
 
 // Close releases the file and the lock. It reports the messages that were only

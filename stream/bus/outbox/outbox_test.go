@@ -3,8 +3,11 @@ package outbox_test
 import (
 	"errors"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -88,6 +91,34 @@ func TestEachStartGetsExactlyOneEnd(t *testing.T) {
 	got := queued(t, box)
 	if len(got) != 1 || got[0].Key() != unended[2].Key() || got[0].Reason != message.Recovered || got[0].Offset != unended[1].Offset {
 		t.Errorf("queued %+v", got)
+	}
+}
+
+func TestTheFileShrinksOnceABacklogIsSent(t *testing.T) {
+	dir := t.TempDir()
+	box, event := open(t, dir), natstest.Event("door", 100)
+	size := func() int64 {
+		info, err := os.Stat(filepath.Join(dir, "outbox.db"))
+		must(t, err)
+		return info.Size()
+	}
+	for _, m := range event[:100] {
+		m.Bundle = strings.Repeat("b", 100<<10)
+		must(t, add(box, m))
+	}
+	large := size()
+	box.Remove(front(box, 100), outbox.Mark{Sequence: 100})
+	box.Mend()
+	if files, _ := os.ReadDir(dir); size() > large/4 || len(files) != 1 {
+		t.Errorf("the file went from %d to %d bytes, and the folder has %v", large, size(), files)
+	}
+	must(t, add(box, event[100]))
+	must(t, box.Close())
+
+	box = open(t, dir)
+	natstest.Same(t, queued(t, box), event[100:101])
+	if ends, err := box.Recover(); err != nil || len(ends) != 1 || box.Mark().Sequence != 100 {
+		t.Errorf("recovered %v (%v), and the mark is %+v", ends, err, box.Mark())
 	}
 }
 

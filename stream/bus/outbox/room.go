@@ -11,6 +11,8 @@ const (
 	reserveBytes = 512 << 10
 	// growBytes is how much further than needed the file grows at a time.
 	growBytes = 256 << 10
+	// shrinkAboveBytes is how much unneeded space the file of an empty outbox may keep.
+	shrinkAboveBytes = 4 << 20
 )
 
 // room keeps written, and so allocated, space at the end of the file. A full

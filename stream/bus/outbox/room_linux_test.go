@@ -94,6 +94,10 @@ func TestWhatNeverReachedAFullDiskIsReportedAtClose(t *testing.T) {
 	disk.Fill()
 	box := open(t, disk.Dir)
 	must(t, add(box, natstest.Event("door", 0)[0]))
+	cause := box.Status().Unwritable.Error()
+	if box.Mend(); box.Status().Unwritable.Error() != cause {
+		t.Errorf("the cause changed from %q to %q, so the log would repeat it", cause, box.Status().Unwritable)
+	}
 	if err := box.Close(); !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "1 event messages are lost") {
 		t.Errorf("Close: %v", err)
 	}

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
+	"github.com/google/renameio/v2"
 	bolt "go.etcd.io/bbolt"
 )
 
@@ -34,6 +36,10 @@ func (o *Outbox) save(bytes int64, change func(t tables, roomy bool) error) {
 func (o *Outbox) fail(err error) {
 	if err == nil {
 		return
+	}
+	// A draft's random name would make each attempt look like a new fault in the log.
+	if failed, ok := errors.AsType[*os.PathError](err); ok && !errors.Is(err, errDamaged) {
+		err = &os.PathError{Op: failed.Op, Path: o.path, Err: failed.Err}
 	}
 	if o.unwritable = err; errors.Is(err, errDamaged) {
 		o.log.Error("the outbox's file is damaged, and will be written anew from memory; no message is lost", "error", err)
@@ -79,33 +85,47 @@ func (o *Outbox) mend() {
 	}
 }
 
-// rewrite makes a new file. Whatever has its name stays until that is complete.
+// rewrite replaces the file with a new one that is written from memory. If o.replace is set, it
+// keeps a copy of the old one.
 func (o *Outbox) rewrite() error {
 	if err := o.claim(); err != nil {
 		return err
 	}
-	draft := o.path + ".new"
-	if err := os.RemoveAll(draft); err != nil {
+	dir := filepath.Dir(o.path)
+	removeAllBut(0, dir, "."+fileName) // drafts that a crash left behind
+	draft, err := renameio.NewPendingFile(o.path, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+	if err != nil {
 		return err
 	}
-	f, err := openFile(draft)
+	defer func() { _ = draft.Cleanup() }()
+	f, err := openFile(draft.Name())
 	if err != nil {
-		return errors.Join(err, os.RemoveAll(draft))
+		return err
 	}
 	var aside string
-	if err = o.catchUp(f, 0); err == nil {
+	if err = o.catchUp(f, 0); err == nil && o.replace {
 		aside, err = setAside(o.path)
 	}
 	if err == nil {
-		err = os.Rename(draft, o.path)
+		err = draft.CloseAtomicallyReplace()
 	}
 	if err != nil {
-		return errors.Join(err, f.close(), os.RemoveAll(draft))
+		return errors.Join(err, f.close())
+	}
+	if o.file != nil {
+		_ = o.file.close() // it has just been replaced
 	}
 	if o.file, o.replace = f, false; aside != "" {
 		o.log.Warn("the damaged outbox was set aside, and may be deleted", "file", aside)
 	}
 	return o.folder.Sync()
+}
+
+// shrink gives back the disk space of a backlog that has been sent, which bbolt never does itself.
+func (o *Outbox) shrink() {
+	if o.unwritable == nil && o.queue.messages == 0 && o.file.room.writtenBytes > needBytes(shrinkAboveBytes, len(o.open)) {
+		o.shrinking.Do(func() { _ = o.rewrite() }) // after a failure, the large file still works
+	}
 }
 
 // catchUp writes the entries from a number on, and all else that the file may lack.
