@@ -30,7 +30,7 @@ services:
 configs:
   nats:
     content: |
-      # A recognizer lets go of an event once it is acknowledged, so it must be on disk by then.
+      # A recognizer deletes its copy of an event once it is acknowledged, so the server must sync first.
       jetstream { store_dir: /data, sync_interval: always }
       authorization { token: "${NATS_TOKEN:?write it to .env}" }
 

@@ -1,11 +1,14 @@
-// Package bus publishes a recognizer's messages on NATS, through an outside
-// server or one that it embeds.
+// Package bus publishes a recognizer's messages on NATS, through an outside server or an embedded
+// one.
 //
-// A run on files and a run on cameras want opposite things, so there are two
-// publishers. A file can wait: its messages go out in order on one connection,
-// none is dropped, and a lost connection fails the run. A camera cannot wait:
-// its windows are dropped while the link is down, and its events go through an
-// outbox on disk, from which each is stored once and in order.
+// There are two publishers, because files and cameras have opposite needs. A file can wait, so its
+// messages go out in order on one connection, none is dropped, and a lost connection fails the run.
+// A camera cannot wait, so its windows are dropped while the connection is down. Its events go
+// through an outbox on disk, and a relay stores each of them in a JetStream stream, once and in
+// order.
+//
+// A "live" subscriber is one that uses core NATS, and so gets a message when it is published,
+// whether or not a stream stores it.
 package bus
 
 import (
@@ -22,16 +25,16 @@ import (
 )
 
 var (
-	// ErrRefused is Publish's answer, in a run on cameras, to an event message
-	// that it will never send. The bus has logged and counted it, and stays usable.
+	// ErrRefused is returned by Publish, in a run on cameras, for an event message that it will
+	// never send. The bus has logged and counted the message, and stays usable.
 	ErrRefused = errors.New("event message refused")
-	// ErrWaiting is Close's report that events are safe in the outbox, but have
-	// not reached the server. The next run with the same state folder sends them.
+	// ErrWaiting is returned by Close if events are safe in the outbox but have not reached the
+	// server. The next run with the same state folder sends them.
 	ErrWaiting = errors.New("events are waiting in the outbox for the next run")
-	// ErrNotHeld is Publish's answer, on a node of a fleet, to a message about a
-	// camera whose lease the node does not hold. The message is not sent.
+	// ErrNotHeld is returned by Publish, on a node of a fleet, for a message about a camera whose
+	// lease the node does not hold. The message is not sent.
 	ErrNotHeld = errors.New("the camera's lease is not held")
-	// ErrClosed is Publish's answer after Close.
+	// ErrClosed is returned by Publish after Close.
 	ErrClosed = errors.New("the bus is closed")
 )
 
@@ -49,14 +52,14 @@ type Stats struct {
 	RefusedEvents  uint64 // messages that a full outbox has refused or dropped
 	// OldestWaiting is the age of the outbox's oldest message, or 0 if it is empty.
 	OldestWaiting time.Duration
-	// Undelivered is empty while all is well. Otherwise it says why events are
-	// late, refused or not stored, and names the setting at fault. It holds no secret.
+	// Undelivered says why events are late, refused or not stored, and names the setting at fault.
+	// It is empty if there is no problem, and never contains a secret.
 	Undelivered string
 	// SetAside counts the messages that were found damaged on disk.
 	SetAside uint64
 }
 
-// publisher is one of the two ways out.
+// publisher is a filePublisher or a cameraPublisher.
 type publisher interface {
 	publish(m *message.Message, entry outbox.Entry) error
 	recover() ([]*message.Message, error)
@@ -78,9 +81,9 @@ type Bus struct {
 	closed bool
 }
 
-// Open starts a bus; ctx bounds only the opening. In a run on files, a server
-// that cannot be reached is an error. A run on cameras keeps trying instead. It
-// locks its state folder (see outbox.ErrLocked), and must call Recover first.
+// Open starts a bus. ctx applies only to the opening. In a run on files, an unreachable server is
+// an error, while a run on cameras keeps trying to connect. A run on cameras also locks its state
+// folder (see outbox.ErrLocked), and must call Recover before Publish.
 func Open(ctx context.Context, o Options) (*Bus, error) {
 	if err := o.Check(); err != nil {
 		return nil, err
@@ -118,8 +121,8 @@ func (b *Bus) open(ctx context.Context, o Options) (err error) {
 // URL returns where subscribers connect, without credentials.
 func (b *Bus) URL() string { return b.url }
 
-// Recover publishes and returns an end for each event that was left open, by an
-// earlier run or under leases that are lost. No camera may be running.
+// Recover publishes and returns an end for each event that was left open, either by an earlier run
+// or because its camera's lease was lost. No camera may be running during the call.
 func (b *Bus) Recover() ([]*message.Message, error) {
 	ends, err := b.publisher.recover()
 	if err != nil {
@@ -133,10 +136,10 @@ func (b *Bus) Stats() Stats { return b.publisher.stats() }
 
 // Publish sends m, which the caller may reuse afterwards.
 //
-// In a run on files it waits if the server is behind, and an error other than
-// for a malformed m is final. In a run on cameras it never waits for the
-// network, and returns from an event message once that is on disk; see ErrRefused.
-// It sets a status's Undelivered and, in a fleet, m's lease; see ErrNotHeld.
+// In a run on files it blocks while the server is behind, and after any error except that of a
+// malformed m, all later calls fail. In a run on cameras it never waits for the network, but it
+// does wait until an event message is on disk; see ErrRefused. It sets the Undelivered field of a
+// status and, in a fleet, the lease of m; see ErrNotHeld.
 func (b *Bus) Publish(m *message.Message) error {
 	if b.leases != nil {
 		var held bool
@@ -171,8 +174,8 @@ func (b *Bus) encode(m *message.Message) (entry outbox.Entry, err error) {
 	return entry, err
 }
 
-// Close delivers what has been published, or says what it could not; see
-// ErrWaiting. End the open events first. A second Close does nothing.
+// Close delivers what has been published, or returns an error that says what it could not deliver;
+// see ErrWaiting. End the open events first. A second Close does nothing.
 func (b *Bus) Close() error {
 	b.mu.Lock()
 	wasClosed := b.closed

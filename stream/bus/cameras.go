@@ -24,16 +24,16 @@ const (
 	// connectWait is how long Open waits for a first connection, so that the
 	// first statuses are not dropped when the server is there.
 	connectWait = 250 * time.Millisecond
-	// rejoinTime outlasts the 2 s for which NATS clients wait before they reconnect.
+	// rejoinTime is longer than the 2 s that NATS clients wait before they reconnect.
 	rejoinTime = 3 * time.Second
-	// complaintInterval spaces out the log lines of a lasting fault.
-	complaintInterval = 30 * time.Second
+	// errorLogInterval is the least time between two log lines about the same fault.
+	errorLogInterval = 30 * time.Second
 )
 
-// cameras publishes a run on cameras. publish only queues; a session on each
-// connection runs three loops that send windows and statuses, events, and
-// cameras' states. They are apart so that a stuck stream delays no window.
-type cameras struct {
+// cameraPublisher publishes a run on cameras. Its publish method only queues. On each connection,
+// three loops send the windows and statuses, the events, and the cameras' states. They are separate
+// so that a stuck stream does not delay windows.
+type cameraPublisher struct {
 	log    *slog.Logger
 	health *health
 	outbox *outbox.Outbox
@@ -43,8 +43,8 @@ type cameras struct {
 
 	connected        atomic.Bool
 	dropped, refused atomic.Uint64
-	complaints       rate.Sometimes
-	oversized        rate.Sometimes
+	errorLog         rate.Sometimes
+	oversizeLog      rate.Sometimes
 
 	closing chan struct{} // closed to have the loops finish their work and return
 	stop    context.CancelFunc
@@ -57,15 +57,15 @@ type transient struct {
 	window bool
 }
 
-func startCameras(ctx context.Context, o Options, dialer link.Dialer, box *outbox.Outbox, embedded *broker.Broker) *cameras {
+func startCameras(ctx context.Context, o Options, dialer link.Dialer, box *outbox.Outbox, embedded *broker.Broker) *cameraPublisher {
 	closing := make(chan struct{})
-	c := &cameras{
+	c := &cameraPublisher{
 		log: o.Logger, outbox: box, queue: make(chan transient, queueLength),
 		events: newRelay(o, box, embedded, closing), states: newStates(o, embedded, closing),
-		complaints: rate.Sometimes{Interval: complaintInterval}, oversized: rate.Sometimes{Interval: complaintInterval},
+		errorLog: rate.Sometimes{Interval: errorLogInterval}, oversizeLog: rate.Sometimes{Interval: errorLogInterval},
 		closing: closing, done: make(chan struct{}),
 	}
-	c.health = &health{log: o.Logger, server: dialer.Options, outbox: box, faults: &c.events.shown, connected: &c.connected}
+	c.health = &health{log: o.Logger, server: dialer.Options, outbox: box, faults: &c.events.sharedFaults, connected: &c.connected}
 	dialer.Failed = func(err error) { c.health.linkError.Store(&err) }
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	c.stop = stop
@@ -77,7 +77,7 @@ func startCameras(ctx context.Context, o Options, dialer link.Dialer, box *outbo
 		defer watching.Wait()
 		watching.Go(func() { c.health.watch(running) })
 		headStart := o.headStart()
-		// Keep returns no error, since this dialer does not fail on a refusal.
+		// Keep returns no error, because FailOnRefusal is not set.
 		_ = dialer.Keep(running, func(ctx context.Context, conn *link.Conn) error {
 			c.connected.Store(true)
 			defer c.disconnect()
@@ -97,7 +97,7 @@ func startCameras(ctx context.Context, o Options, dialer link.Dialer, box *outbo
 }
 
 // session returns when the connection fails or, at Close, when all is sent.
-func (c *cameras) session(ctx context.Context, conn *link.Conn) error {
+func (c *cameraPublisher) session(ctx context.Context, conn *link.Conn) error {
 	loops, ctx := errgroup.WithContext(ctx)
 	loops.Go(func() error { return c.sendTransients(ctx, conn) })
 	loops.Go(func() error { return c.events.run(ctx, conn) })
@@ -109,7 +109,7 @@ func (c *cameras) session(ctx context.Context, conn *link.Conn) error {
 	return nil
 }
 
-func (c *cameras) sendTransients(ctx context.Context, conn *link.Conn) error {
+func (c *cameraPublisher) sendTransients(ctx context.Context, conn *link.Conn) error {
 	for {
 		select {
 		case t := <-c.queue:
@@ -118,7 +118,7 @@ func (c *cameras) sendTransients(ctx context.Context, conn *link.Conn) error {
 				c.drop(t)
 			}
 			if errors.Is(err, nats.ErrMaxPayload) {
-				c.oversized.Do(func() { c.log.Error("windows or statuses are being dropped", "error", link.Explain(err)) })
+				c.oversizeLog.Do(func() { c.log.Error("windows or statuses are being dropped", "error", link.Explain(err)) })
 			} else if err != nil {
 				return err
 			}
@@ -133,26 +133,26 @@ func (c *cameras) sendTransients(ctx context.Context, conn *link.Conn) error {
 }
 
 // disconnect drops what is queued, which would be stale on the next connection.
-func (c *cameras) disconnect() {
+func (c *cameraPublisher) disconnect() {
 	c.connected.Store(false)
 	for len(c.queue) > 0 {
 		c.drop(<-c.queue)
 	}
 }
 
-func (c *cameras) drop(t transient) {
+func (c *cameraPublisher) drop(t transient) {
 	if t.window {
 		c.dropped.Add(1)
 	}
 }
 
-func (c *cameras) publish(m *message.Message, entry outbox.Entry) error {
+func (c *cameraPublisher) publish(m *message.Message, entry outbox.Entry) error {
 	if m.Type.IsEvent() {
 		return c.publishEvent(m, entry)
 	}
 	t := transient{Entry: entry, window: m.Type == message.Window}
 	if !t.window {
-		c.states.note(m)
+		c.states.record(m)
 	}
 	if c.connected.Load() {
 		select {
@@ -165,31 +165,31 @@ func (c *cameras) publish(m *message.Message, entry outbox.Entry) error {
 	return nil
 }
 
-func (c *cameras) publishEvent(m *message.Message, entry outbox.Entry) error {
+func (c *cameraPublisher) publishEvent(m *message.Message, entry outbox.Entry) error {
 	if err := c.events.add(m, entry); err != nil {
 		refused := c.refused.Add(1)
-		c.complaints.Do(func() {
+		c.errorLog.Do(func() {
 			c.log.Error("events are being lost", "error", err, "camera", m.Camera, "label", m.Label, "refused", refused)
 		})
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
-	c.states.note(m)
+	c.states.record(m)
 	return nil
 }
 
-func (c *cameras) recover() ([]*message.Message, error) {
+func (c *cameraPublisher) recover() ([]*message.Message, error) {
 	ends, err := c.outbox.Recover()
 	if len(ends) > 0 {
 		c.log.Warn("ending the events that were left open", "events", len(ends))
 	}
 	for _, end := range ends {
-		c.states.note(end)
+		c.states.record(end)
 	}
 	c.events.wake.Ring()
 	return ends, err
 }
 
-func (c *cameras) stats() Stats {
+func (c *cameraPublisher) stats() Stats {
 	box, connected := c.outbox.Status(), c.connected.Load()
 	return Stats{
 		Connected: connected, Storing: connected && c.events.storing.Load(), Refusing: box.Full || box.Unwritable != nil,
@@ -198,23 +198,23 @@ func (c *cameras) stats() Stats {
 	}
 }
 
-func (c *cameras) undelivered(camera string) string { return c.health.of(camera) }
+func (c *cameraPublisher) undelivered(camera string) string { return c.health.of(camera) }
 
 // close lets the session finish, for as long as the outbox keeps shrinking.
-func (c *cameras) close() error {
+func (c *cameraPublisher) close() error {
 	close(c.closing)
-	patience := time.Second // enough for a connection that is about to succeed
+	timeout := time.Second // enough for a connection that is about to succeed
 	if c.connected.Load() {
-		patience = link.ReplyTimeout
+		timeout = link.ReplyTimeout
 	} else if c.outbox.Status().Messages == 0 {
-		patience = 0
+		timeout = 0
 	}
 	for finished := false; !finished; {
 		before := c.outbox.Status().Messages
 		select {
 		case <-c.done:
 			finished = true
-		case <-time.After(patience):
+		case <-time.After(timeout):
 			finished = c.outbox.Status().Messages == before
 		}
 	}

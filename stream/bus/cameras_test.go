@@ -214,7 +214,7 @@ func TestEmbeddedServerKeepsEventsInTheLockedStateFolder(t *testing.T) {
 	awaitState(t, b.URL(), "no open event", func(s message.CameraState) bool { return len(s.Events) == 0 })
 }
 
-func TestFullOutboxIsLoudAndStillEndsWhatBegan(t *testing.T) {
+func TestFullOutboxIsReportedAndStillEndsOpenEvents(t *testing.T) {
 	t.Parallel()
 	s := natstest.New(t)
 	var log natstest.Log

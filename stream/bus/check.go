@@ -17,13 +17,13 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// Check describes the server that a run would use, or names the setting that
-// would keep events from it. Permissions and streams must cover the cameras
-// given, or without any, all cameras. With a StateDir it also looks at the outbox,
-// the embedded server's files and their disk, which a running recognizer may be using.
+// Check describes the server that a run would use, or returns an error that names the setting which
+// would keep events from it. Permissions and streams must cover the given cameras, or all cameras
+// if none is given. With a StateDir it also checks the outbox, the embedded server's files and
+// their disk. A running recognizer may be using those.
 //
-// No subscriber to the prefix hears anything of it. Where a run would create a
-// stream or a bucket, it creates one under another name, and deletes that.
+// It publishes nothing that a subscriber to the prefix receives. Where a run would create a stream
+// or a bucket, it creates one under another name, and deletes it again.
 func Check(ctx context.Context, o Options, cameras ...string) (found string, err error) {
 	o = o.withDefaults()
 	if found = "a run starts its own server"; !o.embedded() {
@@ -79,8 +79,8 @@ func checkServer(ctx context.Context, o Options, cameras []string) (string, erro
 	return o.String() + ", with JetStream", err
 }
 
-// sample returns an event message of a camera that is as long as they usually get.
-func sample(o Options, camera string) *nats.Msg {
+// sampleEvent returns an event message for a camera, about as long as real ones get.
+func sampleEvent(o Options, camera string) *nats.Msg {
 	const digits = 0.1234
 	m := message.Message{
 		Type: message.End, Reason: message.Reconfigured, Camera: cmp.Or(camera, "a camera's name"), Label: "a label of some length", ID: message.NewID(),
@@ -92,7 +92,7 @@ func sample(o Options, camera string) *nats.Msg {
 }
 
 func checkPublishing(ctx context.Context, conn *link.Conn, o Options, camera string) error {
-	event := sample(o, camera)
+	event := sampleEvent(o, camera)
 	if bytes := int64(event.Size() - len(event.Subject)); bytes > conn.MaxPayload() {
 		return fmt.Errorf("the NATS server's max_payload is %d bytes, and an event may need %d", conn.MaxPayload(), bytes)
 	}
@@ -113,7 +113,7 @@ func (c checker) streams(ctx context.Context, cameras []string) error {
 	}
 	if len(d.streams) == 0 {
 		config := c.options.streamConfig()
-		return c.rehearse(ctx, "", config.Name, func(name string) error {
+		return c.tryCreating(ctx, "", config.Name, func(name string) error {
 			config.Name, config.Subjects = name, []string{name}
 			if err := link.Explain(createStream(ctx, c.js, c.options, config)); err != nil {
 				return noStream(c.options, err)
@@ -122,7 +122,7 @@ func (c checker) streams(ctx context.Context, cameras []string) error {
 		})
 	}
 	for _, camera := range cameras {
-		s, err := d.admit(sample(c.options, camera))
+		s, err := d.admit(sampleEvent(c.options, camera))
 		if err != nil {
 			return err
 		}
@@ -142,7 +142,7 @@ func (c checker) bucket(ctx context.Context) error {
 	name := message.StateBucket(c.options.Prefix)
 	_, err := c.js.KeyValue(ctx, name)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		err = c.rehearse(ctx, "KV_", name, func(name string) error {
+		err = c.tryCreating(ctx, "KV_", name, func(name string) error {
 			_, err := createBucket(ctx, c.js, c.options, name)
 			return err
 		})
@@ -150,20 +150,20 @@ func (c checker) bucket(ctx context.Context) error {
 	return cmp.Or(err, c.conn.MayPublish(ctx, c.options.stateSubjects()))
 }
 
-// rehearse has create make a stand-in for a stream or a bucket, and deletes it.
-// If the login may create only the real one, the server's limits stay unknown.
-func (c checker) rehearse(ctx context.Context, kind, name string, create func(standIn string) error) error {
+// tryCreating calls create to make a trial stream or bucket, and deletes that again. If the login
+// may create only the real one, the server's limits are not tested.
+func (c checker) tryCreating(ctx context.Context, kind, name string, create func(trialName string) error) error {
 	const creating, deleting = "$JS.API.STREAM.CREATE.", "$JS.API.STREAM.DELETE."
-	standIn := name + "-check-" + message.NewID()[:8]
+	trialName := name + "-check-" + message.NewID()[:8]
 	if err := c.conn.MayPublish(ctx, creating+kind+name); err != nil {
 		return err
 	}
-	if cmp.Or(c.conn.MayPublish(ctx, creating+kind+standIn), c.conn.MayPublish(ctx, deleting+kind+standIn)) != nil {
+	if cmp.Or(c.conn.MayPublish(ctx, creating+kind+trialName), c.conn.MayPublish(ctx, deleting+kind+trialName)) != nil {
 		return nil //nolint:nilerr // a run needs neither permission
 	}
-	err := create(standIn)
+	err := create(trialName)
 	// Even a request that failed or was interrupted may have made it.
-	if deleted := c.js.DeleteStream(context.WithoutCancel(ctx), kind+standIn); err == nil {
+	if deleted := c.js.DeleteStream(context.WithoutCancel(ctx), kind+trialName); err == nil {
 		return deleted
 	}
 	return err

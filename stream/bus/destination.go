@@ -15,9 +15,9 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// destination is what a server said of its streams of events. Live subscribers
-// hear a message even if the stream then refuses it, so whatever can be foreseen
-// from the settings is never tried.
+// destination is a snapshot of the server's event streams and of the account's limits. Live
+// subscribers receive a message even if the stream then refuses it, so the relay uses the snapshot
+// to avoid attempts that are sure to fail.
 type destination struct {
 	account *jetstream.AccountInfo
 	// streams are sorted by name. There is one, unless an operator has split the cameras among several.
@@ -28,14 +28,16 @@ type destination struct {
 type eventStream struct {
 	jetstream.Stream
 	jetstream.StreamInfo
-	// wanted has the subjects of its durable consumers, if it keeps only what one of them waits for.
+	// wanted has the subjects of the durable consumers of a stream with interest retention. Such a
+	// stream discards all other messages.
 	wanted []string
 }
 
-// errNoAck is the fault of a stream that may well store, but never says so.
+// errNoAck is the fault of a stream that sends no acknowledgements, although it may store messages.
 var errNoAck = errors.New("no_ack")
 
-// inspect changes nothing on the server. Its errors include link.ErrNoJetStream.
+// inspect takes a snapshot, and changes nothing on the server. Its errors include
+// link.ErrNoJetStream.
 func inspect(ctx context.Context, js jetstream.JetStream, o Options) (*destination, error) {
 	if o.CoreOnly {
 		return nil, link.ErrNoJetStream
@@ -55,7 +57,7 @@ func inspect(ctx context.Context, js jetstream.JetStream, o Options) (*destinati
 			return nil, fmt.Errorf("stream %s has no leader", s.Config.Name)
 		}
 		if s.Config.Retention == jetstream.InterestPolicy {
-			if s.wanted, err = consumed(ctx, stream); err != nil {
+			if s.wanted, err = durableSubjects(ctx, stream); err != nil {
 				return nil, err
 			}
 		}
@@ -64,7 +66,7 @@ func inspect(ctx context.Context, js jetstream.JetStream, o Options) (*destinati
 	return d, nil
 }
 
-func consumed(ctx context.Context, stream jetstream.Stream) (subjects []string, err error) {
+func durableSubjects(ctx context.Context, stream jetstream.Stream) (subjects []string, err error) {
 	consumers := stream.ListConsumers(ctx)
 	for consumer := range consumers.Info() {
 		switch c := consumer.Config; {
@@ -80,7 +82,7 @@ func consumed(ctx context.Context, stream jetstream.Stream) (subjects []string, 
 	return subjects, consumers.Err()
 }
 
-// has reports whether the embedded server's stream is as config wants it.
+// has reports whether the embedded server's stream has the subjects and limits of config.
 func (d *destination) has(config jetstream.StreamConfig) bool {
 	return slices.ContainsFunc(d.streams, func(s *eventStream) bool {
 		return slices.Equal(s.Config.Subjects, config.Subjects) && s.Config.MaxAge == config.MaxAge && s.Config.MaxBytes == config.MaxBytes
@@ -106,7 +108,7 @@ func (s *eventStream) fault() error {
 	case s.Config.Sealed:
 		return s.limit("is sealed, so it takes no events")
 	case s.Config.NoAck:
-		return link.Limit{Setting: s.limit("never says that it has stored an event").Setting, Err: errNoAck}
+		return link.Limit{Setting: s.limit("does not acknowledge the events that it stores").Setting, Err: errNoAck}
 	case s.Config.Retention == jetstream.InterestPolicy && len(s.wanted) == 0:
 		return s.limit("has interest retention and no durable consumer, so it keeps no event")
 	}
@@ -128,10 +130,11 @@ func (d *destination) streamFor(subject string) (*eventStream, error) {
 	return nil, d.streams[0].limit("has only the subjects %s, so no stream stores %s", strings.Join(taken, ", "), subject)
 }
 
-// recordBytes is what a file store adds to each message.
+// recordBytes is the overhead of each message in JetStream's file store.
 const recordBytes = 34
 
-// admit returns the stream that would store msg, or the setting that is in the way.
+// admit returns the stream that would store msg, or an error that names the setting which prevents
+// it.
 func (d *destination) admit(msg *nats.Msg) (*eventStream, error) {
 	s, err := d.streamFor(msg.Subject)
 	if err != nil {
@@ -152,7 +155,7 @@ func (d *destination) admit(msg *nats.Msg) (*eventStream, error) {
 	return s, nil
 }
 
-// count adds a stored message to the figures.
+// count adds a stored message to the snapshot's usage figures.
 func (d *destination) count(s *eventStream, msg *nats.Msg) {
 	bytes := uint64(msg.Size() + recordBytes)
 	s.State.Msgs++
@@ -160,7 +163,8 @@ func (d *destination) count(s *eventStream, msg *nats.Msg) {
 	d.account.Store += bytes
 }
 
-// settings returns a text that changes when an operator or an election changes the streams.
+// settings returns a fingerprint that changes when an operator reconfigures the streams or a new
+// leader is elected.
 func (d *destination) settings() string {
 	text := fmt.Sprint(d.account.Limits)
 	for _, s := range d.streams {
@@ -173,7 +177,7 @@ func (d *destination) settings() string {
 	return text
 }
 
-// cameraEvents matches a camera's events, or with "" all cameras'.
+// cameraEvents returns the subject pattern of a camera's events, or of all events if camera is "".
 func cameraEvents(prefix, camera string) string {
 	if camera == "" {
 		return message.EventSubjects(prefix)

@@ -136,7 +136,7 @@ func TestAnEventIsHeardOnceWhenTheDiskIsFullOnlyBriefly(t *testing.T) {
 	natstest.Same(t, natstest.Stored(t, b.URL()), want)
 }
 
-// Such a server answers nothing, and must be restarted.
+// A server whose disk has filled up answers no write until it is restarted.
 func TestAnOutsideServerWithAFullDiskIsNotSentOneMessageForEver(t *testing.T) {
 	t.Parallel()
 	disk := natstest.NewDisk(t, 4)

@@ -10,11 +10,11 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// StoreEnd stores the end of an event unless the stream has one, and reports
-// whether it did. The caller knows that there is none at or before the place after.
+// StoreEnd stores the end of an event unless the stream already has one, and reports whether it
+// stored it. The caller guarantees that there is no end up to the sequence number after.
 //
-// The write is on the condition that the subject has nothing which was not read,
-// so of any number of nodes that try, however late, exactly one succeeds.
+// The write succeeds only if no message has been added to the subject since it was searched. So if
+// several nodes try, at any times, exactly one succeeds.
 func StoreEnd(ctx context.Context, js jetstream.JetStream, stream jetstream.Stream, subject string, end *message.Message, after uint64) (bool, error) {
 	body, err := end.MarshalJSON()
 	if err != nil {
@@ -29,15 +29,16 @@ func StoreEnd(ctx context.Context, js jetstream.JetStream, stream jetstream.Stre
 		if after, ended, err = search(ctx, stream, subject, after, isEnd); ended || err != nil {
 			return false, err
 		}
-		// This is not the place after if the stream has since dropped that message.
-		last, err := lastPlace(ctx, stream, subject)
+		// last differs from after if the stream has meanwhile dropped that message.
+		last, err := lastSequence(ctx, stream, subject)
 		if err != nil {
 			return false, err
 		}
 		if last > after {
 			continue
 		}
-		// It has no message id, which some servers remember even of a write that they refuse.
+		// The message gets no id, because some servers remember the id even of a write that they
+		// refuse.
 		_, err = js.Publish(ctx, subject, body, jetstream.WithExpectLastSequencePerSubject(last), jetstream.WithRetryAttempts(0))
 		if !link.Overtaken(err) {
 			return err == nil, err
@@ -45,8 +46,8 @@ func StoreEnd(ctx context.Context, js jetstream.JetStream, stream jetstream.Stre
 	}
 }
 
-// lastPlace returns the sequence of a subject's last message, or 0 if it has none.
-func lastPlace(ctx context.Context, stream jetstream.Stream, subject string) (uint64, error) {
+// lastSequence returns the sequence of a subject's last message, or 0 if it has none.
+func lastSequence(ctx context.Context, stream jetstream.Stream, subject string) (uint64, error) {
 	last, err := stream.GetLastMsgForSubject(ctx, subject)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return 0, nil

@@ -17,27 +17,28 @@ import (
 const (
 	// queueLength is how many messages wait in memory for the connection.
 	queueLength = 1024
-	// maxUnacknowledged hides the round trip to a stream without flooding it.
+	// maxUnacknowledged is how many events may be in flight: enough to hide the round trip, and too
+	// few to flood the stream.
 	maxUnacknowledged = 256
 )
 
-// files publishes a run on files: everything, in order, on one connection.
-type files struct {
+// filePublisher publishes a run on files. It sends every message, in order, on one connection.
+type filePublisher struct {
 	conn  *link.Conn
 	js    jetstream.JetStream
-	to    *destination // nil if events are not stored
+	dest  *destination // nil if events are not stored
 	queue chan outbox.Entry
 
 	done chan struct{} // closed when run has returned; err is then set
 	err  error
 }
 
-func startFiles(ctx context.Context, o Options, dialer link.Dialer) (*files, error) {
+func startFiles(ctx context.Context, o Options, dialer link.Dialer) (*filePublisher, error) {
 	conn, err := dialer.Dial()
 	if err != nil {
 		return nil, err
 	}
-	f := &files{conn: conn, queue: make(chan outbox.Entry, queueLength), done: make(chan struct{})}
+	f := &filePublisher{conn: conn, queue: make(chan outbox.Entry, queueLength), done: make(chan struct{})}
 	if !o.embedded() {
 		if err := f.findStore(ctx, o); err != nil {
 			conn.Close()
@@ -55,12 +56,12 @@ func startFiles(ctx context.Context, o Options, dialer link.Dialer) (*files, err
 	return f, nil
 }
 
-func (f *files) findStore(ctx context.Context, o Options) error {
+func (f *filePublisher) findStore(ctx context.Context, o Options) error {
 	js, err := f.conn.JetStream()
 	if err != nil {
 		return err
 	}
-	f.to, err = ensureStreams(ctx, js, o)
+	f.dest, err = ensureStreams(ctx, js, o)
 	if errors.Is(err, link.ErrNoJetStream) {
 		o.Logger.Warn(noJetStream)
 		return nil
@@ -68,11 +69,11 @@ func (f *files) findStore(ctx context.Context, o Options) error {
 	if f.js = js; err != nil {
 		return err
 	}
-	return f.to.fault()
+	return f.dest.fault()
 }
 
 // run sends the queue until it is closed, and waits until the server has it all.
-func (f *files) run() error {
+func (f *filePublisher) run() error {
 	var unacknowledged []jetstream.PubAckFuture
 	settle := func(keep int) error {
 		for ; len(unacknowledged) > keep; unacknowledged = unacknowledged[1:] {
@@ -88,13 +89,13 @@ func (f *files) run() error {
 		if err := f.conn.Denied(); err != nil {
 			return err
 		}
-		if f.to == nil || entry.Key == "" {
+		if f.dest == nil || entry.Key == "" {
 			if err := f.conn.PublishMsg(natsMsg(entry)); err != nil {
 				return err
 			}
 			continue
 		}
-		if _, err := f.to.admit(natsMsg(entry)); err != nil {
+		if _, err := f.dest.admit(natsMsg(entry)); err != nil {
 			return err
 		}
 		// No retries: a second attempt would land behind later messages.
@@ -116,7 +117,7 @@ func (f *files) run() error {
 	return settle(0)
 }
 
-func (f *files) publish(_ *message.Message, entry outbox.Entry) error {
+func (f *filePublisher) publish(_ *message.Message, entry outbox.Entry) error {
 	select {
 	case <-f.done:
 		return f.err
@@ -130,20 +131,20 @@ func (f *files) publish(_ *message.Message, entry outbox.Entry) error {
 	}
 }
 
-func (*files) recover() ([]*message.Message, error) { return nil, nil }
+func (*filePublisher) recover() ([]*message.Message, error) { return nil, nil }
 
-func (*files) undelivered(string) string { return "" }
+func (*filePublisher) undelivered(string) string { return "" }
 
-func (f *files) stats() Stats {
+func (f *filePublisher) stats() Stats {
 	select {
 	case <-f.conn.Lost:
 		return Stats{}
 	default:
-		return Stats{Connected: true, Storing: f.to != nil}
+		return Stats{Connected: true, Storing: f.dest != nil}
 	}
 }
 
-func (f *files) close() error {
+func (f *filePublisher) close() error {
 	close(f.queue)
 	<-f.done
 	return f.err

@@ -17,7 +17,7 @@ import (
 const (
 	// lateAfter is how long a message may wait, or JetStream fail, before that is reported.
 	lateAfter = 5 * time.Second
-	// healthInterval is how often the outbox's file is looked after, and changes are logged.
+	// healthInterval is how often the outbox is flushed to its file, and a changed cause is logged.
 	healthInterval = 500 * time.Millisecond
 )
 
@@ -27,24 +27,24 @@ type fault struct {
 	since time.Time
 }
 
-// faults is what the relay knows to be wrong.
+// faults is a snapshot of the relay's faults.
 type faults struct {
 	general fault
 	cameras map[string]fault
 }
 
-// show lets other goroutines see the relay's faults.
-func (r *relay) show() {
+// shareFaults lets other goroutines see the relay's faults.
+func (r *relay) shareFaults() {
 	f := faults{general: r.general, cameras: make(map[string]fault, len(r.holds))}
 	for camera, h := range r.holds {
 		f.cameras[camera] = h.fault
 	}
-	r.shown.Store(&f)
+	r.sharedFaults.Store(&f)
 }
 
-// health says why events are not delivered. It judges by how long they have
-// waited, so a fault that nobody foresaw is reported too. Its texts hold no
-// changing figure, so each is logged once.
+// health says why events are not delivered. It goes by how long they have waited, so it also
+// reports unforeseen faults. Its texts contain no changing numbers, so that each cause is logged
+// once.
 type health struct {
 	log       *slog.Logger
 	server    link.Options
@@ -61,7 +61,7 @@ func longestWait(box outbox.Status) (longest time.Duration) {
 	return longest
 }
 
-// of returns why a camera's events are not delivered, or "". The camera "" has none waiting.
+// of returns why a camera's events are not delivered, or "" if they are.
 func (h *health) of(camera string) string { return h.cause(h.outbox.Status(), camera) }
 
 func (h *health) cause(box outbox.Status, camera string) string {
@@ -82,14 +82,15 @@ func (h *health) cause(box outbox.Status, camera string) string {
 	case !late:
 		return ""
 	case h.connected.Load():
-		return "events wait in the outbox, since NATS has not yet taken those before them"
+		return "events wait in the outbox, because NATS has not yet accepted earlier ones"
 	case err != nil:
 		return fmt.Sprint("events wait in the outbox: ", *err)
 	}
 	return fmt.Sprint("events wait in the outbox: there is no connection to NATS at ", h.server)
 }
 
-// overall returns the cause for the camera that has waited longest, with what is wrong with the outbox.
+// overall returns the cause for the camera that has waited longest, followed by any fault of the
+// outbox. The camera "" stands for one with no waiting message.
 func (h *health) overall(box outbox.Status) string {
 	var cause string
 	cameras := slices.SortedFunc(maps.Keys(box.Oldest), func(a, b string) int { return box.Oldest[a].Compare(box.Oldest[b]) })
@@ -113,11 +114,11 @@ func (h *health) overall(box outbox.Status) string {
 	return cause
 }
 
-// watch has the outbox catch up with its file, and logs each new cause and the recovery.
+// watch flushes the outbox periodically, and logs each new cause and the recovery.
 func (h *health) watch(ctx context.Context) {
-	wait.Sleep(ctx, time.Second) // what an earlier run left is late from the start, and usually sent by then
+	wait.Sleep(ctx, time.Second) // an earlier run's backlog counts as late at once, but is usually sent by then
 	for logged := ""; ctx.Err() == nil; wait.Sleep(ctx, healthInterval) {
-		h.outbox.Mend()
+		h.outbox.Flush()
 		box := h.outbox.Status()
 		switch cause := h.overall(box); cause {
 		case logged:
@@ -125,7 +126,7 @@ func (h *health) watch(ctx context.Context) {
 			h.log.Info("events are being delivered again")
 			logged = ""
 		default:
-			h.log.Error("events are not being delivered as they should", "cause", cause, "waiting", box.Messages)
+			h.log.Error("events are not being delivered", "cause", cause, "waiting", box.Messages)
 			logged = cause
 		}
 	}

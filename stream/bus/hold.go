@@ -26,40 +26,41 @@ func (t *retryTimer) restart() {
 	t.next, t.delay = time.Now().Add(t.delay), min(max(4*t.delay, unansweredDelay), maxRetryDelay)
 }
 
-// hold keeps a camera's messages from the stream while its oldest cannot be stored.
+// hold pauses the storing of one camera's messages while its oldest one cannot be stored.
 //
-// An attempt that nobody hears, as on a denied subject, is made after each
-// inspection. One that subscribers hear is made only when something has changed
-// on the server, and otherwise at ever longer intervals.
+// If the failed attempt reached no subscriber, as on a denied subject, it is repeated after each
+// snapshot of the streams. If it did reach subscribers, they would get a duplicate, so it is
+// repeated only when something has changed on the server, or else at growing intervals.
 type hold struct {
 	fault
 	due bool // the next attempt may be made
 
-	loud   bool         // the last attempt was heard
-	before *destination // the first inspection after it
-	// blind paces the attempts that are made with no sign of a change. hinted paces those that
-	// follow a weak sign, which other users of the server can cause over and over.
-	blind, hinted retryTimer
+	published bool         // the last attempt may have reached subscribers
+	before    *destination // the first snapshot after that attempt
+	// periodic paces the attempts that are made with no sign of a change. hinted paces those that
+	// follow a weak sign, such as freed space, which other users of the server can cause over and
+	// over.
+	periodic, hinted retryTimer
 }
 
-// fail takes note of an attempt.
-func (h *hold) fail(err error, loud bool) {
-	h.err, h.due, h.loud, h.before = err, false, loud, nil
-	if !loud {
+// fail records a failed attempt.
+func (h *hold) fail(err error, published bool) {
+	h.err, h.due, h.published, h.before = err, false, published, nil
+	if !published {
 		return
 	}
 	if link.IsSetting(err) {
-		h.blind.delay = max(h.blind.delay, refusedDelay)
+		h.periodic.delay = max(h.periodic.delay, refusedDelay)
 	}
-	h.blind.restart()
+	h.periodic.restart()
 }
 
-// review decides after an inspection whether to try again.
+// review decides from a new snapshot whether to try again.
 func (h *hold) review(now *destination) {
 	if h.before == nil {
 		h.before = now
 	}
-	if h.due = h.due || !h.loud || h.blind.expired() || now.settings() != h.before.settings(); h.due {
+	if h.due = h.due || !h.published || h.periodic.expired() || now.settings() != h.before.settings(); h.due {
 		return
 	}
 	storesOthers := !link.IsSetting(h.err) && now.streams[0].State.LastSeq > h.before.streams[0].State.LastSeq
@@ -69,8 +70,8 @@ func (h *hold) review(now *destination) {
 	}
 }
 
-// freedSince reports whether the stream was purged, or the account has shrunk
-// by more than its buckets do as their values change.
+// freedSince reports whether the stream was purged, or the account's usage has dropped by more than
+// it does when values in buckets change.
 func (d *destination) freedSince(before *destination) bool {
 	const jitterBytes = 4 << 10
 	return d.account.Store+d.account.Memory+jitterBytes < before.account.Store+before.account.Memory ||

@@ -40,7 +40,7 @@ func takeOver(t *testing.T, url string, last *message.Message) *message.Message 
 	return end
 }
 
-func TestWhatWasDecidedUnderALeaseIsStoredLateAndNothingAfterIt(t *testing.T) {
+func TestOnlyMessagesPublishedUnderALeaseAreStoredLate(t *testing.T) {
 	t.Parallel()
 	s, lease := natstest.Run(t), new(epoch)
 	natstest.CreateStream(t, s.URL(), shortMemory)
@@ -75,7 +75,7 @@ func TestWhatWasDecidedUnderALeaseIsStoredLateAndNothingAfterIt(t *testing.T) {
 	}
 }
 
-func TestOfManyThatEndAnEventAtOnceOneDoes(t *testing.T) {
+func TestOnlyOneOfSeveralConcurrentEndsIsStored(t *testing.T) {
 	t.Parallel()
 	s, lease := natstest.Run(t), new(epoch)
 	natstest.CreateStream(t, s.URL(), shortMemory)

@@ -12,7 +12,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// The values that a zero in Options stands for.
+// These defaults replace a zero in Options.
 const (
 	DefaultOutboxMegabytes = 64
 	DefaultStreamMegabytes = 1024
@@ -22,8 +22,8 @@ const (
 // Options configures a Bus. The zero value is a run on files with an embedded
 // server.
 type Options struct {
-	// Options names an outside server. If its URL is empty, a server is embedded,
-	// which demands that login of its clients and shows them that certificate.
+	// Options names an outside server. If its URL is empty, a server is embedded, which requires
+	// this login from its clients and uses this TLS certificate as its own.
 	link.Options `yaml:",inline"`
 
 	// Listen is the embedded server's "host:port". The default is
@@ -88,14 +88,14 @@ func (o Options) Subscriber() link.Options {
 		}
 		client.URL = net.JoinHostPort(host, port)
 	}
-	// The certificate is the server's own, so it is one to trust and not to show.
+	// The certificate is the server's, so the client trusts it and does not present it.
 	client.TLS = link.TLS{CAFile: cmp.Or(o.TLS.CAFile, o.TLS.CertFile)}
 	return client
 }
 
 func (o Options) embedded() bool { return o.URL == "" }
 
-// holds reports whether the lease that m was decided under is still held.
+// holds reports whether the node still holds the lease under which m was produced.
 func (o Options) holds(m *message.Message) bool {
 	if o.Leases == nil {
 		return false

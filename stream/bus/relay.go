@@ -24,24 +24,24 @@ import (
 const (
 	// batchLength is how many sent messages share one write to the outbox.
 	batchLength = 64
-	// The streams' settings are read this often while all is well, and while it is not.
-	calmInterval     = 5 * time.Second
-	troubledInterval = time.Second
-	// redialInterval is how often a connection is replaced whose max_payload is too
-	// small. A server tells its limit only to a new one.
+	// The streams' settings are read at these intervals, without and with a fault.
+	healthyInterval = 5 * time.Second
+	faultyInterval  = time.Second
+	// redialInterval is how often the relay reconnects while max_payload is too small. A server
+	// announces that limit only to a new connection.
 	redialInterval = 10 * time.Second
 )
 
 // relay moves events from the outbox to the server.
 //
-// It sends one message, waits until the stream has it, and only then sends the
-// next, so the stream holds a prefix of the queue. After a crash or a failed
-// send, some of that prefix may still be in the outbox. The relay looks for it
-// in the stream, behind the outbox's mark, before it sends anything. That works
-// however long ago the server forgot the ids.
+// It sends one message, and waits for the stream's acknowledgement before it sends the next. So the
+// stream always holds the front part of the queue. After a crash or a failed send, some stored
+// messages may still be in the outbox. The relay therefore searches the stream for them, from the
+// outbox's checkpoint on, before it sends anything. Unlike the server's deduplication, this works
+// after an outage of any length.
 //
-// A camera whose oldest message cannot be stored is put on hold, and the others
-// go on. What waits is published for live subscribers meanwhile; see live.go.
+// A camera whose oldest message cannot be stored is put on hold, and the others go on. Meanwhile
+// its messages are published for live subscribers; see live.go.
 type relay struct {
 	options Options
 	outbox  *outbox.Outbox
@@ -49,25 +49,25 @@ type relay struct {
 	wake    wait.Bell
 	closing <-chan struct{}
 
-	storing atomic.Bool
-	dropped atomic.Uint64 // messages that were heard, and will never be stored
-	shown   atomic.Pointer[faults]
+	storing      atomic.Bool
+	dropped      atomic.Uint64 // messages that were published live, but will never be stored
+	sharedFaults atomic.Pointer[faults]
 
-	general    fault // concerns all cameras
-	holds      map[string]*hold
-	warned     bool // that there is no JetStream
-	complaints rate.Sometimes
+	general  fault // concerns all cameras
+	holds    map[string]*hold
+	warned   bool // the lack of JetStream has been logged
+	errorLog rate.Sometimes
 }
 
 func newRelay(o Options, box *outbox.Outbox, embedded *broker.Broker, closing <-chan struct{}) *relay {
 	r := &relay{options: o, outbox: box, broker: embedded, wake: wait.NewBell(), closing: closing, holds: map[string]*hold{}}
-	r.complaints.Interval = complaintInterval
-	r.show()
+	r.errorLog.Interval = errorLogInterval
+	r.shareFaults()
 	return r
 }
 
-// add queues an event message. The outbox holds subjects without the prefix,
-// so what waits there follows a change of prefix to the new stream.
+// add queues an event message. The outbox holds subjects without the prefix, so that waiting
+// messages go to the new stream if the prefix is changed.
 func (r *relay) add(m *message.Message, entry outbox.Entry) error {
 	entry.Subject = strings.TrimPrefix(entry.Subject, r.options.Prefix)
 	if err := r.outbox.Add(m, entry); err != nil {
@@ -77,27 +77,27 @@ func (r *relay) add(m *message.Message, entry outbox.Entry) error {
 	return nil
 }
 
-// run returns nil once it has done what can be done after closing. Otherwise it
-// returns when ctx ends, or to have another connection tried.
+// run sends events on one connection. After closing, it sends what it can and returns nil. It
+// returns an error when ctx ends, or to make the caller reconnect.
 func (r *relay) run(ctx context.Context, conn *link.Conn) error {
 	js, err := conn.JetStream()
 	if err != nil {
 		return err
 	}
-	way := &route{options: r.options, broker: r.broker, conn: conn, js: js, mark: r.outbox.Mark(), doubt: true}
+	out := &sender{options: r.options, broker: r.broker, conn: conn, js: js, checkpoint: r.outbox.Checkpoint(), maybeStored: true}
 	defer r.storing.Store(false)
 	var backoff wait.Backoff
 	began, trying := time.Now(), time.Now()
 	for {
 		last := isClosed(r.closing)
-		err := r.step(ctx, way)
+		err := r.step(ctx, out)
 		switch {
 		case ctx.Err() != nil:
 			if !conn.IsConnected() {
 				r.reset()
 			}
 			return ctx.Err()
-		case last && (err == nil || r.lasting(r.general)):
+		case last && (err == nil || r.persistent(r.general)):
 			return nil
 		case r.tooLarge() && time.Since(began) > redialInterval:
 			return link.Explain(nats.ErrMaxPayload)
@@ -107,7 +107,7 @@ func (r *relay) run(ctx context.Context, conn *link.Conn) error {
 			trying = time.Now()
 		case conn.ConnectedClusterName() != "" && time.Since(trying) >= link.ReplyTimeout:
 			return err // this server may be cut off from the others
-		case r.lasting(r.general):
+		case r.persistent(r.general):
 			r.idle(ctx)
 		default:
 			backoff.Wait(ctx)
@@ -126,9 +126,9 @@ func isClosed(c <-chan struct{}) bool {
 
 func (r *relay) interval() time.Duration {
 	if r.general.err != nil || len(r.holds) > 0 {
-		return troubledInterval
+		return faultyInterval
 	}
-	return calmInterval
+	return healthyInterval
 }
 
 func (r *relay) idle(ctx context.Context) {
@@ -140,11 +140,12 @@ func (r *relay) idle(ctx context.Context) {
 	}
 }
 
-// reset follows a lost connection. What failed may have failed of that, and the server may come back changed.
+// reset forgets all faults after a lost connection. The loss may have caused them, and the server
+// may come back with other settings.
 func (r *relay) reset() {
 	r.general = fault{}
 	clear(r.holds)
-	r.show()
+	r.shareFaults()
 }
 
 func (r *relay) tooLarge() bool {
@@ -156,17 +157,18 @@ func (r *relay) tooLarge() bool {
 	return errors.Is(r.general.err, nats.ErrMaxPayload)
 }
 
-// step stores what can be stored, and announces the rest. Its error concerns all cameras.
-func (r *relay) step(ctx context.Context, way *route) error {
-	if r.lasting(r.general) && !link.IsSetting(r.general.err) { // the survey may take seconds to fail again
-		if err := r.announce(ctx, way); err != nil {
+// step stores what can be stored, and publishes the rest for live subscribers. An error that it
+// returns affects all cameras.
+func (r *relay) step(ctx context.Context, out *sender) error {
+	if r.persistent(r.general) && !link.IsSetting(r.general.err) { // first, since refreshStreams may take seconds to fail again
+		if err := r.publishLive(ctx, out); err != nil {
 			return err
 		}
 	}
-	err := r.survey(ctx, way)
+	err := r.refreshStreams(ctx, out)
 	if err == nil {
-		r.storing.Store(way.to != nil && len(r.holds) == 0)
-		err = r.drain(ctx, way)
+		r.storing.Store(out.dest != nil && len(r.holds) == 0)
+		err = r.drain(ctx, out)
 	}
 	if err != nil && ctx.Err() != nil { // another loop has given up on this server
 		r.general = fault{cmp.Or(r.general.err, link.ErrUnserved), cmp.Or(r.general.since, time.Now())}
@@ -175,55 +177,56 @@ func (r *relay) step(ctx context.Context, way *route) error {
 	if err == nil {
 		r.general = fault{}
 	} else {
-		way.to, way.doubt, err = nil, true, cmp.Or(storeFault(r.broker), err)
+		out.dest, out.maybeStored, err = nil, true, cmp.Or(storeFault(r.broker), err)
 		r.general = fault{err, cmp.Or(r.general.since, time.Now())}
-		// The server reports a failed write. This is for any other way of falling silent.
+		// The embedded server reports a failed write itself. Restart it also if it stops answering
+		// for another reason.
 		timedOut := errors.Is(err, context.DeadlineExceeded) || errors.Is(err, jetstream.ErrAsyncPublishTimeout)
 		if r.broker != nil && timedOut && time.Since(r.general.since) > link.ReplyTimeout {
 			r.broker.Fail(err)
 		}
 	}
-	r.storing.Store(way.to != nil && len(r.holds) == 0)
-	r.show()
-	return cmp.Or(err, r.announce(ctx, way))
+	r.storing.Store(out.dest != nil && len(r.holds) == 0)
+	r.shareFaults()
+	return cmp.Or(err, r.publishLive(ctx, out))
 }
 
-// survey brings way.to up to date. It leaves it nil if events are to go over core NATS.
-func (r *relay) survey(ctx context.Context, way *route) error {
+// refreshStreams updates out.dest. It leaves that nil if events are to be sent without JetStream.
+func (r *relay) refreshStreams(ctx context.Context, out *sender) error {
 	if err := storeFault(r.broker); err != nil {
 		return err
 	}
-	if way.to != nil {
-		if time.Since(way.to.seen) < r.interval() {
+	if out.dest != nil {
+		if time.Since(out.dest.seen) < r.interval() {
 			return nil
 		}
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, troubledInterval)
+		ctx, cancel = context.WithTimeout(ctx, faultyInterval)
 		defer cancel()
 	}
-	to, err := ensureStreams(ctx, way.js, r.options)
+	dest, err := ensureStreams(ctx, out.js, r.options)
 	if err == nil {
-		err = to.fault()
+		err = dest.fault()
 	}
 	switch {
 	case errors.Is(err, link.ErrNoJetStream):
-		if way.to, err = nil, r.doWithoutJetStream(way); err == nil {
-			r.release()
+		if out.dest, err = nil, r.doWithoutJetStream(out); err == nil {
+			r.retryHeld()
 			return nil
 		}
-	case err != nil && way.to != nil && !link.IsSetting(err):
-		way.to.seen = time.Now() // a cluster's API may be down while the stream works
+	case err != nil && out.dest != nil && !link.IsSetting(err):
+		out.dest.seen = time.Now() // a cluster's API may be down while the stream works
 		return nil
 	}
 	if err != nil {
-		r.release()
+		r.retryHeld()
 		return err
 	}
-	if way.to, r.warned = to, false; way.adopt() {
-		r.commit(way, nil)
+	if out.dest, r.warned = dest, false; out.adoptStream() {
+		r.commit(out, nil)
 	}
 	for _, h := range r.holds {
-		h.review(to)
+		h.review(dest)
 	}
 	return nil
 }
@@ -236,20 +239,21 @@ func storeFault(embedded *broker.Broker) error {
 	return embedded.Fault()
 }
 
-// release lets each camera on hold try again, as soon as there is a way.
-func (r *relay) release() {
+// retryHeld lets each camera on hold try again as soon as sending is possible.
+func (r *relay) retryHeld() {
 	for _, h := range r.holds {
-		h.loud, h.due = false, true
+		h.published, h.due = false, true
 	}
 }
 
-// doWithoutJetStream returns nil if events are not meant to be stored.
-func (r *relay) doWithoutJetStream(way *route) error {
+// doWithoutJetStream returns nil if events may be sent without being stored, and otherwise the
+// fault to report.
+func (r *relay) doWithoutJetStream(out *sender) error {
 	switch o := r.options; {
 	case o.CoreOnly:
-	case o.embedded() || o.Leases != nil: // a fleet has it, unless it is electing leaders
+	case o.embedded() || o.Leases != nil: // a fleet always has JetStream, except during an election
 		return link.ErrNoJetStream
-	case !way.mark.Created.IsZero():
+	case !out.checkpoint.Created.IsZero():
 		return fmt.Errorf("%w any more: turn it on, or set nats.core_only to do without it", link.ErrNoJetStream)
 	}
 	if !r.warned {
@@ -259,7 +263,7 @@ func (r *relay) doWithoutJetStream(way *route) error {
 	return nil
 }
 
-// front returns a batch from the outbox, with whole subjects.
+// front returns a batch from the outbox, with the prefix added to its subjects.
 func (r *relay) front(from func(camera string) uint64) []outbox.Entry {
 	batch := r.outbox.Front(batchLength, from)
 	for i := range batch {
@@ -268,17 +272,18 @@ func (r *relay) front(from func(camera string) uint64) []outbox.Entry {
 	return batch
 }
 
-// commit removes entries from the outbox, and saves the mark.
-func (r *relay) commit(way *route, entries []outbox.Entry) {
-	r.outbox.Remove(entries, way.mark)
-	way.mark = r.outbox.Mark()
+// commit removes entries from the outbox, and saves the checkpoint.
+func (r *relay) commit(out *sender, entries []outbox.Entry) {
+	r.outbox.Remove(entries, out.checkpoint)
+	out.checkpoint = r.outbox.Checkpoint()
 	waiting := r.outbox.Status().Oldest
 	maps.DeleteFunc(r.holds, func(camera string, _ *hold) bool { return waiting[camera].IsZero() })
-	r.show()
+	r.shareFaults()
 }
 
-// drain sends until all that is left is on hold. Under a steady flow it pauses for each survey.
-func (r *relay) drain(ctx context.Context, way *route) error {
+// drain sends messages until only cameras on hold have any left. Under a steady flow it returns
+// from time to time, so that the streams' settings are read again.
+func (r *relay) drain(ctx context.Context, out *sender) error {
 	for began := time.Now(); ; {
 		batch := r.front(func(camera string) uint64 {
 			if h := r.holds[camera]; h != nil && !h.due {
@@ -287,7 +292,7 @@ func (r *relay) drain(ctx context.Context, way *route) error {
 			return 0
 		})
 		if len(batch) == 0 {
-			way.doubt = false
+			out.maybeStored = false
 			return nil
 		}
 		if time.Since(began) > r.interval() && !isClosed(r.closing) {
@@ -297,41 +302,42 @@ func (r *relay) drain(ctx context.Context, way *route) error {
 		var err error
 		var sent int
 		for ; sent < len(batch); sent++ {
-			if err = way.send(ctx, batch[sent]); err != nil {
+			if err = out.send(ctx, batch[sent]); err != nil {
 				break
 			}
 			delete(r.holds, batch[sent].Camera)
 			r.general = fault{}
 		}
-		if err != nil && way.conn.IsConnected() {
-			err = r.putOnHold(way, batch[sent], err)
+		if err != nil && out.conn.IsConnected() {
+			err = r.putOnHold(out, batch[sent], err)
 		}
-		if r.commit(way, batch[:sent]); err != nil {
+		if r.commit(out, batch[:sent]); err != nil {
 			return err
 		}
 	}
 }
 
-// putOnHold takes note of an entry's failure, and returns it if it may concern other cameras too.
-func (r *relay) putOnHold(way *route, entry outbox.Entry, err error) error {
-	attempt, wasLoud := errors.AsType[loud](err)
-	if !wasLoud && !link.IsSetting(err) {
+// putOnHold records that entry could not be stored. It returns the error if that may affect other
+// cameras too.
+func (r *relay) putOnHold(out *sender, entry outbox.Entry, err error) error {
+	attempt, published := errors.AsType[publishedError](err)
+	if !published && !link.IsSetting(err) {
 		return err
 	}
-	var heard uint64
-	if attempt.surely {
-		heard = entry.Number
+	var sentLive uint64
+	if attempt.certain {
+		sentLive = entry.Number
 	}
-	way.fallBehind(entry.Camera, heard)
+	out.trackSeparately(entry.Camera, sentLive)
 	if !link.IsSetting(err) {
-		err = fmt.Errorf("the stream does not confirm that it has stored an event: %w", err)
+		err = fmt.Errorf("the stream does not confirm that it has stored an event; the NATS server's log may say why, such as a full disk: %w", err)
 	}
-	r.hold(entry.Camera).fail(err, wasLoud && !r.options.embedded())
+	r.hold(entry.Camera).fail(err, published && !r.options.embedded())
 	if !link.IsSetting(err) {
 		return err
 	}
-	if wasLoud {
-		way.to.seen = time.Time{} // what it said is out of date
+	if published {
+		out.dest.seen = time.Time{} // the snapshot did not predict this, so take a new one
 		r.wake.Ring()
 	}
 	return nil

@@ -18,7 +18,7 @@ import (
 
 var events = []string{"actions.*.event.*"}
 
-// obstacle is a server that cannot store the events of the camera "gate".
+// obstacle describes a server that cannot store the events of the camera "gate".
 type obstacle struct {
 	setup  natstest.Setup
 	stream *jetstream.StreamConfig // the operator's, named SITE
@@ -27,8 +27,8 @@ type obstacle struct {
 	coreOnly bool
 
 	names   string // what an error must say
-	door    bool   // the events of "door" are stored all the same
-	unheard bool   // those of "gate" cannot even be published
+	door    bool   // the events of "door" are still stored
+	unheard bool   // the events of "gate" cannot even be published
 }
 
 var obstacles = map[string]obstacle{
@@ -72,7 +72,7 @@ func (c obstacle) start(t *testing.T) (*natstest.Configured, bus.Options) {
 	return s, o
 }
 
-// mend does what the operator would, with the server running.
+// mend corrects the setting as an operator would, while the server is running.
 func (c obstacle) mend(t *testing.T, s *natstest.Configured) {
 	js := natstest.Connect(t, s.URL)
 	var err error
@@ -108,7 +108,7 @@ func undelivered(t *testing.T, b *bus.Bus, camera string) string {
 	return publish(t, b, natstest.Status(camera, message.Online))[0].Undelivered
 }
 
-// heard returns a subscriber's events, once it has had all that was published before.
+// heard returns the event messages that a subscriber has received, once it has caught up.
 func heard(t *testing.T, url string, watcher *natstest.Watcher) []*message.Message {
 	t.Helper()
 	last := natstest.Status(message.NewID()[:6], message.Ended)
@@ -133,7 +133,7 @@ func awaitHeard(t *testing.T, watcher *natstest.Watcher, last *message.Message) 
 	})
 }
 
-func TestEventsOutlastASettingThatIsInTheirWay(t *testing.T) {
+func TestEventsAreKeptUntilABlockingSettingIsCorrected(t *testing.T) {
 	t.Parallel()
 	for name, c := range obstacles {
 		t.Run(name, func(t *testing.T) {
@@ -156,7 +156,7 @@ func TestEventsOutlastASettingThatIsInTheirWay(t *testing.T) {
 				return strings.Contains(undelivered(t, b, "gate"), c.names) && c.door == (undelivered(t, b, "door") == "")
 			})
 
-			// Neither waiting nor a restart has anything heard again.
+			// Neither waiting nor a restart makes the subscriber receive a message again.
 			natstest.Await(t, "some retries", func() bool { return b.Stats().OldestWaiting > 2500*time.Millisecond })
 			if err := b.Close(); !errors.Is(err, bus.ErrWaiting) {
 				t.Errorf("Close: %v", err)
@@ -315,7 +315,7 @@ func TestARefusedMessageIsNotTriedAgainUntilTheStreamChanges(t *testing.T) {
 	natstest.Same(t, natstest.Stored(t, s.URL), slices.Concat(want[:2], want[5:], want[2:5]))
 }
 
-func TestAnotherStreamThatKeepsShrinkingDoesNotHaveARefusedMessageRepeated(t *testing.T) {
+func TestARefusedMessageIsNotRepeatedWheneverAnotherStreamShrinks(t *testing.T) {
 	t.Parallel()
 	c := obstacle{stream: &jetstream.StreamConfig{MaxMsgsPerSubject: 2, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true}}
 	s, o := c.start(t)
@@ -396,7 +396,7 @@ func TestReplayNeitherHangsNorEmptiesAQueue(t *testing.T) {
 	}
 }
 
-func TestWaitingIsReportedWithWhateverItsCauseIs(t *testing.T) {
+func TestWaitingEventsAreReportedWithTheirCause(t *testing.T) {
 	t.Parallel()
 	s := natstest.New(t)
 	var log natstest.Log

@@ -16,14 +16,14 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// states keeps each camera's message.CameraState in the state bucket. Only the
-// latest matters, so changes that come faster than they can be written merge.
+// states keeps each camera's message.CameraState in the state bucket. Only the latest state
+// matters, so changes are merged if they come faster than they can be written.
 type states struct {
-	options    Options
-	broker     *broker.Broker // nil with an outside server
-	wake       wait.Bell
-	closing    <-chan struct{}
-	complaints rate.Sometimes
+	options  Options
+	broker   *broker.Broker // nil with an outside server
+	wake     wait.Bell
+	closing  <-chan struct{}
+	errorLog rate.Sometimes
 
 	mu      sync.Mutex
 	cameras map[string]*cameraState
@@ -37,13 +37,13 @@ type cameraState struct {
 func newStates(o Options, embedded *broker.Broker, closing <-chan struct{}) *states {
 	return &states{
 		options: o, broker: embedded, wake: wait.NewBell(), closing: closing,
-		complaints: rate.Sometimes{Interval: complaintInterval}, cameras: map[string]*cameraState{},
+		errorLog: rate.Sometimes{Interval: errorLogInterval}, cameras: map[string]*cameraState{},
 	}
 }
 
-// note takes in a status or an event message. An update is not worth a write
-// of its own, and goes out with the next change.
-func (s *states) note(m *message.Message) {
+// record applies a status or an event message to its camera's state. An update causes no write, and
+// is saved with the next change.
+func (s *states) record(m *message.Message) {
 	own := *m
 	own.Scores = nil
 	if m.Drift != nil {
@@ -94,12 +94,13 @@ func (s *states) run(ctx context.Context, conn *link.Conn) error {
 		}
 		return s.write(ctx, bucket, true) // the bucket may be new, or a write may have failed
 	}
-	// Alone, a recognizer can do without the bucket. A fleet's status is read from it.
-	return serve(ctx, s.options.Leases != nil, s.wake, s.closing, func() error {
+	// A single recognizer can do without the bucket. A fleet's status is read from it, so a node
+	// tries another server.
+	return retryLoop(ctx, s.options.Leases != nil, s.wake, s.closing, func() error {
 		return js.Ask(ctx, work, s.options.stateSubjects())
 	}, func(err error) {
 		bucket = nil
-		s.complaints.Do(func() {
+		s.errorLog.Do(func() {
 			s.options.Logger.Error("cannot write the state bucket", "bucket", message.StateBucket(s.options.Prefix), "error", err)
 		})
 	})
@@ -150,12 +151,12 @@ func (s *states) take(all bool) []message.CameraState {
 	defer s.mu.Unlock()
 	var taken []message.CameraState
 	for name, camera := range s.cameras {
-		// In a fleet, a camera's entry passes on with its lease. All that is left
-		// to write then is that the camera has ended here.
+		// In a fleet, only the holder of a camera's lease writes its entry. The one write that a
+		// node makes after giving up the lease is the status "ended".
 		if status := camera.Status; s.options.Leases != nil && (status == nil || !s.options.holds(status)) {
 			ended := status != nil && status.State == message.Ended
 			if lease, held := s.options.Leases.Held(name); held && status != nil && !ended && lease.Epoch == status.Epoch {
-				continue // a lease that has lapsed may go on, and its open events with it
+				continue // a lapsed lease may be renewed, and then its events are still open
 			}
 			delete(s.cameras, name)
 			if !ended || status.Lapsed || !camera.changed {

@@ -14,13 +14,13 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// duplicateWindow outlasts the retransmissions of an abandoned TCP connection,
-// the one source of doubles that looking in the stream cannot rule out.
+// duplicateWindow is longer than TCP keeps retransmitting on an abandoned connection. Such a late
+// message is the only duplicate that searching the stream cannot prevent.
 const duplicateWindow = 10 * time.Minute
 
-// quietPrefix, put before an event's subject, stores it in the embedded server's
-// stream unheard. It is for those that live subscribers have already had.
-const quietPrefix = "$KINETRACE.store."
+// storeOnlyPrefix, put before an event's subject, stores the event in the embedded server's stream
+// without delivering it to subscribers. It is for events that they have already received.
+const storeOnlyPrefix = "$KINETRACE.store."
 
 // noJetStream is the warning for a server on which events are not stored.
 const noJetStream = "NATS is used without JetStream: events reach only the subscribers connected at that moment, " +
@@ -37,8 +37,8 @@ func (o Options) streamConfig() jetstream.StreamConfig {
 		Duplicates:  min(duplicateWindow, o.Retention),
 	}
 	if o.embedded() {
-		config.Subjects = append(config.Subjects, quietPrefix+events)
-		config.SubjectTransform = &jetstream.SubjectTransformConfig{Source: quietPrefix + ">", Destination: ">"}
+		config.Subjects = append(config.Subjects, storeOnlyPrefix+events)
+		config.SubjectTransform = &jetstream.SubjectTransformConfig{Source: storeOnlyPrefix + ">", Destination: ">"}
 	}
 	return config
 }
@@ -52,14 +52,15 @@ func ensureStreams(ctx context.Context, js *link.Client, o Options) (d *destinat
 		switch {
 		case err != nil:
 			return err
-		case o.embedded() && !d.has(config): // nobody else tends this server
+		case o.embedded() && !d.has(config): // no operator manages this server
 			_, err = js.CreateOrUpdateStream(ctx, config)
 		case len(d.streams) > 0:
 			return nil
 		default:
 			err = createStream(ctx, js, o, config)
 		}
-		// Another recognizer may have been quicker, or else the name is that of a stream of other subjects.
+		// Either another recognizer has just created the stream, or a stream with other subjects
+		// has this name.
 		if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 			if d, err = inspect(ctx, js, o); err != nil || len(d.streams) > 0 {
 				return err
@@ -90,7 +91,7 @@ func noStream(o Options, err error) error {
 }
 
 func createStream(ctx context.Context, js jetstream.JetStream, o Options, config jetstream.StreamConfig) error {
-	// A server whose limit is this same round number must have room for the buckets too.
+	// Leave some room for the buckets, in case the server's limit is the same round number.
 	size := link.Size{Bytes: config.MaxBytes - config.MaxBytes/64, Share: 0.5}
 	_, err := replicated(o, func(replicas int) (jetstream.Stream, error) {
 		return link.Sized(ctx, js, size, replicas, func(maxBytes int64) (jetstream.Stream, error) {

@@ -17,7 +17,7 @@ import (
 
 const (
 	bundlePrefix = "bundle-"
-	// slowBytesPerSecond is the speed of the slowest link over which an object still arrives.
+	// slowBytesPerSecond is the lowest transfer speed that the timeouts for objects allow.
 	slowBytesPerSecond = 100 << 10
 )
 
@@ -38,16 +38,16 @@ func dialStore(ctx context.Context, o Options) (store, error) {
 
 func (s store) close() { s.js.Conn().Close() }
 
-// persist repeats a step while JetStream lacks a leader for it: for a moment after
-// a bucket was made, and for some seconds after a server was lost.
+// persist retries step while JetStream has no leader for it. That happens briefly after a bucket is
+// created, and for some seconds after a server is lost.
 func persist[T any](ctx context.Context, step func() (T, error)) (T, error) {
 	const codeUnavailable jetstream.ErrorCode = 10008
 	began := time.Now()
 	for backoff := (wait.Backoff{}); ; backoff.Wait(ctx) {
 		result, err := step()
-		passing := errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) ||
+		temporary := errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) ||
 			errors.Is(err, context.DeadlineExceeded) || errors.Is(err, errSilent) || link.Refused(err, codeUnavailable)
-		if !passing || ctx.Err() != nil || time.Since(began) > sessionTimeout {
+		if !temporary || ctx.Err() != nil || time.Since(began) > sessionTimeout {
 			return result, err
 		}
 	}
@@ -60,7 +60,7 @@ func (s store) bucket(ctx context.Context) (jetstream.KeyValue, error) {
 	return s.js.KeyValue(ctx, s.options.bucket())
 }
 
-// ensureBucket founds the fleet if there is none.
+// ensureBucket returns the fleet's bucket, and creates it if there is none.
 func (s store) ensureBucket(ctx context.Context) (jetstream.KeyValue, error) {
 	bucket, err := s.bucket(ctx)
 	if !errors.Is(err, jetstream.ErrBucketNotFound) {
@@ -82,9 +82,9 @@ func streamInfo(ctx context.Context, bucket jetstream.KeyValue) (*jetstream.Stre
 	return status.(*jetstream.KeyValueBucketStatus).StreamInfo(), nil
 }
 
-// write replaces one revision of a key, and returns the new one. If the key has
-// another by now, the error is errOvertaken. It publishes what the client's Update
-// would, but needs no handle, which cannot be had while a cluster lacks a leader.
+// write replaces one revision of a key, and returns the new revision. If the key has changed
+// meanwhile, it returns errOvertaken. It publishes the same message as the client's Update, but
+// needs no bucket handle, which is unavailable while a cluster has no leader.
 func write[T any](ctx context.Context, s store, key string, value T, revision uint64) (uint64, error) {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -104,14 +104,14 @@ func write[T any](ctx context.Context, s store, key string, value T, revision ui
 
 var errOvertaken = errors.New("another wrote the key first")
 
-// errSilent ends a watch that has brought nothing for several heartbeats, which
-// is sooner than the client would notice that its server is lost.
+// errSilent ends a watch that has received nothing for several heartbeats. The client would take
+// longer to notice that its server is lost.
 var errSilent = errors.New("the fleet's bucket has gone silent")
 
-// watch passes on the bucket's entries and then each change, with a nil between,
+// watch calls take with the bucket's current entries, then with nil, and then with each change,
 // until take returns false.
 func watch(ctx context.Context, bucket jetstream.KeyValue, take func(jetstream.KeyValueEntry) bool) error {
-	const patience = 4 * beatInterval
+	const silenceTimeout = 4 * beatInterval
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(link.ConsumerTimeout, func() { cancel(errSilent) })
@@ -128,7 +128,7 @@ func watch(ctx context.Context, bucket jetstream.KeyValue, take func(jetstream.K
 			if !open {
 				return errors.Join(errors.New("the watch of the fleet's bucket has ended"), context.Cause(ctx))
 			}
-			if silence.Reset(patience); !take(entry) {
+			if silence.Reset(silenceTimeout); !take(entry) {
 				return nil
 			}
 		case <-ctx.Done():
@@ -189,7 +189,8 @@ func (s store) getOnce(ctx context.Context, name string) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, transferTime(info.Size))
 	defer cancel()
-	// The client's read heeds only the deadline: neither a cancel nor the end of its connection.
+	// The client's read honours only the deadline. It ignores both cancellation and a closed
+	// connection.
 	type result struct {
 		data []byte
 		err  error

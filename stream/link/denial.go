@@ -14,7 +14,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// Denial is the server's word that the login's permissions forbid a subject.
+// Denial is the server's report that the login's permissions forbid a subject.
 type Denial struct {
 	Subject      string
 	Subscription bool
@@ -33,8 +33,8 @@ var inboxDenial = Denial{Subject: nats.InboxPrefix + ">", Subscription: true}
 
 var violation = regexp.MustCompile(`(Publish|Subscription) to "([^"]*)"`)
 
-// denials gathers a connection's. A server does not answer a message that it
-// denies: it sends an error of its own, which the client hands to a callback.
+// denials collects a connection's Denials. A server does not reply to a message that it denies. It
+// sends a separate error, which the client passes to a callback.
 type denials struct {
 	mu      sync.Mutex
 	handled error // the last error of any kind
@@ -43,7 +43,7 @@ type denials struct {
 	waiting map[*func(Denial)]bool
 }
 
-// take reports whether err is news.
+// take records an error from that callback, and reports whether it is worth logging.
 func (d *denials) take(err error) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -59,32 +59,33 @@ func (d *denials) take(err error) bool {
 	if denial.Subscription && strings.HasPrefix(denial.Subject, nats.InboxPrefix) {
 		denial = inboxDenial
 	}
-	for tell := range d.waiting {
-		(*tell)(denial)
+	for notify := range d.waiting {
+		(*notify)(denial)
 	}
 	if d.first == nil {
 		d.first = denial
 	}
-	news := !d.known[denial]
+	isNew := !d.known[denial]
 	d.known[denial] = true
-	return news
+	return isNew
 }
 
-// during runs do, and ends it with the first denial that concerns it.
-func (c *Conn) during(ctx context.Context, concerns func(Denial) bool, do func(context.Context) error) error {
+// untilDenied runs do. At the first Denial that concerns accepts, it cancels do and returns that
+// Denial.
+func (c *Conn) untilDenied(ctx context.Context, concerns func(Denial) bool, do func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	tell := func(d Denial) {
+	notify := func(d Denial) {
 		if concerns(d) {
 			cancel(d)
 		}
 	}
 	c.denials.mu.Lock()
-	c.denials.waiting[&tell] = true
+	c.denials.waiting[&notify] = true
 	c.denials.mu.Unlock()
 	err := do(ctx)
 	c.denials.mu.Lock()
-	delete(c.denials.waiting, &tell)
+	delete(c.denials.waiting, &notify)
 	c.denials.mu.Unlock()
 	if denial, ok := errors.AsType[Denial](context.Cause(ctx)); ok {
 		return denial
@@ -120,7 +121,7 @@ func (c *Conn) Denied() error {
 
 // Send publishes msg, and returns once the server has taken it, or with a Denial.
 func (c *Conn) Send(ctx context.Context, msg *nats.Msg) error {
-	return c.during(ctx, func(d Denial) bool { return d == Denial{Subject: msg.Subject} }, func(ctx context.Context) error {
+	return c.untilDenied(ctx, func(d Denial) bool { return d == Denial{Subject: msg.Subject} }, func(ctx context.Context) error {
 		if err := c.PublishMsg(msg); err != nil {
 			return err
 		}
@@ -128,8 +129,8 @@ func (c *Conn) Send(ctx context.Context, msg *nats.Msg) error {
 	})
 }
 
-// checkInbox closes a connection whose inbox was denied and would be allowed
-// now, since the client subscribes to it only once.
+// checkInbox returns the Denial of a connection whose inbox is still denied. If the inbox has been
+// allowed since, it closes the connection, because the client subscribes to its inbox only once.
 func (c *Conn) checkInbox(ctx context.Context) error {
 	c.denials.mu.Lock()
 	denied := c.denials.known[inboxDenial]
@@ -137,7 +138,7 @@ func (c *Conn) checkInbox(ctx context.Context) error {
 	if !denied {
 		return nil
 	}
-	err := c.during(ctx, func(d Denial) bool { return d == inboxDenial }, func(ctx context.Context) error {
+	err := c.untilDenied(ctx, func(d Denial) bool { return d == inboxDenial }, func(ctx context.Context) error {
 		trial, err := c.SubscribeSync(nats.NewInbox() + ".*")
 		if err != nil {
 			return err
@@ -151,9 +152,9 @@ func (c *Conn) checkInbox(ctx context.Context) error {
 	return nats.ErrConnectionClosed
 }
 
-// MayPublish returns the Denial that publishing on subject would meet, and
-// reaches no subscriber. Its message has a reply subject that servers keep for
-// themselves, so they drop it, but only after they have checked the permissions.
+// MayPublish returns the Denial that publishing on subject would get, or nil. No subscriber
+// receives its test message: that has a reserved reply subject, so the server drops it after
+// checking the permissions.
 func (c *Conn) MayPublish(ctx context.Context, subject string) error {
 	return c.Send(ctx, &nats.Msg{Subject: subject, Reply: "_R_.kinetrace.check"})
 }

@@ -27,8 +27,8 @@ const (
 	// LoopbackRetry is how often a closed loopback port is tried. It is short
 	// so that a waiting subscriber catches a run that lasts a fraction of a second.
 	LoopbackRetry = 25 * time.Millisecond
-	// atOnce is the time within which the end of a session is a failure to back off from.
-	atOnce = 500 * time.Millisecond
+	// A session that ends within shortSession counts as a failure, and the next attempt is delayed.
+	shortSession = 500 * time.Millisecond
 
 	// ReplyTimeout is how long a server may take to answer or to accept data.
 	ReplyTimeout = 5 * time.Second
@@ -46,15 +46,15 @@ type Conn struct {
 // Dialer makes connections to one server or cluster.
 type Dialer struct {
 	Options Options
-	// Logger takes changes of the link and the server's complaints. It may be nil.
+	// Logger receives connection changes and the server's errors. It may be nil.
 	Logger *slog.Logger
 	// InProcess, if set, is a server in this process to use in place of the network.
 	InProcess nats.InProcessConnProvider
-	// Bulk is for large transfers, behind which a ping may wait long on a slow link.
+	// Bulk lengthens the timeouts for large transfers, which can delay a ping on a slow link.
 	Bulk bool
 	// FailOnRefusal makes Keep give up on a login that is refused and has never worked.
 	FailOnRefusal bool
-	// Failed, if set, is told by Keep why an attempt or a session has ended.
+	// Failed, if set, is called by Keep with the reason why an attempt or a session ended.
 	Failed func(error)
 }
 
@@ -73,7 +73,7 @@ func (d Dialer) Dial() (*Conn, error) { return d.dial(firstTurn()) }
 // firstTurn spreads clients over a cluster's servers.
 func firstTurn() int { return rand.IntN(1 << 16) }
 
-// dial begins with the server whose turn it is.
+// dial tries the servers in order, starting at the index turn modulo their number.
 func (d Dialer) dial(turn int) (*Conn, error) {
 	servers, options, err := d.Options.client()
 	if err != nil {
@@ -144,7 +144,7 @@ func (d Dialer) Keep(ctx context.Context, session Session) error {
 				logged = ""
 			}
 			// A session that fails at once on a sound connection is likely to do so again.
-			if !gaveUp || time.Since(began) > atOnce {
+			if !gaveUp || time.Since(began) > shortSession {
 				backoff.Reset()
 			}
 			err = fmt.Errorf("NATS at %s: %w", d.Options, err)

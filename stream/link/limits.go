@@ -22,7 +22,8 @@ const (
 	codeStreamTooLarge   jetstream.ErrorCode = 10122
 )
 
-// Limit is a refusal that comes of a setting of the server, and lasts until that is changed.
+// Limit is an error that a setting of the server causes, and that lasts until the setting is
+// changed.
 type Limit struct {
 	// Setting says what is wrong, in the words of the server's config.
 	Setting string
@@ -38,7 +39,7 @@ func (l Limit) Error() string {
 
 func (l Limit) Unwrap() error { return l.Err }
 
-// Explain returns err as a Limit if it comes of one, and otherwise as it is.
+// Explain wraps err in a Limit if a setting causes it, and otherwise returns it unchanged.
 func Explain(err error) error {
 	var setting string
 	switch _, explained := errors.AsType[Limit](err); {
@@ -73,28 +74,31 @@ func IsSetting(err error) bool {
 	return limit || denial
 }
 
-// tooLarge reports whether err refuses the size of a new stream. A cluster has
-// one code for all that keeps it from placing one.
+// tooLarge reports whether err refuses a new stream because of its size. A cluster uses one code
+// for every reason why it cannot place a stream, so the text is checked too.
 func tooLarge(err error) bool {
 	return Refused(err, codeStorageExceeded, codeStreamTooLarge) || Refused(err, codeTooFewServers) && strings.Contains(err.Error(), "insufficient storage")
 }
 
-// Size is the room that a new stream or bucket would like.
+// Size is the preferred size of a new stream or bucket.
 type Size struct {
 	Bytes int64
-	// Share is the most that it takes of an account's storage, so that the others fit too.
+	// Share is the largest fraction of an account's storage to take, so that the other streams fit
+	// too.
 	Share float64
-	// IfRequired leaves it unbounded, and so reserves nothing, unless the account forbids that.
+	// IfRequired sets a size only if the account requires one. Without a size, no space is
+	// reserved.
 	IfRequired bool
 }
 
 // BucketSize holds some thousands of keys.
 var BucketSize = Size{Bytes: 16 << 20, Share: 1.0 / 16, IfRequired: true}
 
-// leastBytes is the size below which a stream is not worth having.
-const leastBytes = 32 << 10
+// minStreamBytes is the size below which a stream is not worth having.
+const minStreamBytes = 32 << 10
 
-// Sized creates a stream or a bucket of so many copies, as near to a size as the server allows.
+// Sized calls create to make a stream or a bucket with that many replicas, as close to size as the
+// server allows.
 func Sized[T any](ctx context.Context, js jetstream.JetStream, size Size, replicas int, create func(maxBytes int64) (T, error)) (made T, err error) {
 	if size.IfRequired {
 		if made, err = create(-1); !Refused(err, codeMaxBytesRequired) {
@@ -112,11 +116,12 @@ func Sized[T any](ctx context.Context, js jetstream.JetStream, size Size, replic
 	}
 	bytes := size.Bytes
 	if storage > 0 {
-		bytes = min(bytes, max(leastBytes, int64(size.Share*float64(storage))))
+		bytes = min(bytes, max(minStreamBytes, int64(size.Share*float64(storage))))
 	}
-	// A server does not tell its own limit. Limits are round numbers, so odd steps leave some of it over.
-	for made, err = create(bytes); tooLarge(err) && bytes > leastBytes; made, err = create(bytes) {
-		bytes = max(leastBytes, bytes*3/8)
+	// A server does not reveal its own limit, so try smaller sizes. Limits are round numbers, and
+	// steps of 3/8 leave some room for other streams.
+	for made, err = create(bytes); tooLarge(err) && bytes > minStreamBytes; made, err = create(bytes) {
+		bytes = max(minStreamBytes, bytes*3/8)
 	}
 	return made, Explain(err)
 }

@@ -82,7 +82,8 @@ func (o Options) parse() (servers []string, login *url.Userinfo, err error) {
 			return nil, nil, errURL
 		}
 		if u.User != nil {
-			// A comma inside a password also looks like a later server with a new login.
+			// Refuse a later server with a new login: the comma before it may be part of a
+			// password.
 			if len(servers) > 0 && (login == nil || u.User.String() != login.String()) {
 				return nil, nil, errURL
 			}

@@ -33,14 +33,14 @@ func (c *Conn) JetStream() (client *Client, err error) {
 	return client, err
 }
 
-// Ask runs requests, which use the API and may publish on what matches patterns.
-// Where they would wait in vain for an answer, it ends them with a Denial. Other
-// errors go through Explain.
+// Ask calls requests, which may use the JetStream API and publish on subjects that match patterns.
+// If the server denies one of them, Ask cancels the call and returns the Denial, in place of a
+// timeout. It passes other errors through Explain.
 func (c *Client) Ask(ctx context.Context, requests func(context.Context) error, patterns ...string) error {
 	if err := c.conn.checkInbox(ctx); err != nil {
 		return err
 	}
-	return Explain(c.conn.during(ctx, func(d Denial) bool {
+	return Explain(c.conn.untilDenied(ctx, func(d Denial) bool {
 		return d == inboxDenial || !d.Subscription && (d.Subject == *c.asked.Load() || AnyCovers(patterns, d.Subject))
 	}, requests))
 }
@@ -61,8 +61,8 @@ func Account(ctx context.Context, js jetstream.JetStream) (*jetstream.AccountInf
 	return account, err
 }
 
-// DialJetStream connects to a server whose JetStream answers, as that of one which
-// is cut off from its cluster does not. Its errors include ErrNoJetStream.
+// DialJetStream connects to a server whose JetStream answers, and so skips one that is cut off from
+// its cluster. Its errors include ErrNoJetStream.
 func (d Dialer) DialJetStream(ctx context.Context) (js *Client, err error) {
 	servers, _, err := d.Options.parse()
 	turn := firstTurn()
@@ -85,14 +85,14 @@ func (d Dialer) DialJetStream(ctx context.Context) (js *Client, err error) {
 // FleetReplicas is the fewest copies that outlast the loss of a server.
 const FleetReplicas = 3
 
-// The server's codes for copies that it cannot make.
+// The server's error codes for replicas that it cannot create.
 const (
 	codeTooFewServers jetstream.ErrorCode = 10005
 	codeNotClustered  jetstream.ErrorCode = 10074
 )
 
-// Replicated creates a stream or a bucket of a fleet with so many copies. Zero
-// stands for FleetReplicas in a cluster, and for one on a single server.
+// Replicated calls create to make a fleet's stream or bucket with that many replicas. Zero means
+// FleetReplicas in a cluster, and one on a single server.
 func Replicated[T any](replicas int, create func(replicas int) (T, error)) (T, error) {
 	copies := cmp.Or(replicas, FleetReplicas)
 	made, err := create(copies)
@@ -111,21 +111,23 @@ func Refused(err error, codes ...jetstream.ErrorCode) bool {
 	return ok && slices.Contains(codes, refusal.ErrorCode)
 }
 
-// Overtaken reports whether err refuses a write whose subject no longer ends with the expected message.
+// Overtaken reports whether a conditional write failed because another message had been stored on
+// its subject first.
 func Overtaken(err error) bool {
 	return Refused(err, jetstream.JSErrCodeStreamWrongLastSequence, jetstream.JSErrCodeStreamWrongLastSequenceConstant)
 }
 
 // In a cluster, a consumer lives on one server, which need not be the connection's.
 const (
-	// ConsumerTimeout bounds the making of one, since it may be placed on a server that has just died.
+	// ConsumerTimeout limits the time to create a consumer, which may be assigned to a server that
+	// has just died.
 	ConsumerTimeout = 1500 * time.Millisecond
 	// followHeartbeat is how often the server says that it is alive.
 	followHeartbeat = time.Second
 )
 
-// Follow passes on a stream's messages, in order and each with its sequence,
-// until ctx ends or the stream cannot be read.
+// Follow calls take with each of a stream's messages and its sequence number, in order, until ctx
+// ends or the stream cannot be read. For a work queue it returns a Limit.
 func Follow(ctx context.Context, stream jetstream.Stream, config jetstream.OrderedConsumerConfig, take func(jetstream.Msg, uint64)) error {
 	if c := stream.CachedInfo().Config; c.Retention == jetstream.WorkQueuePolicy {
 		return Limit{Setting: "stream " + c.Name + " has workqueue retention, so reading its events would remove them: use limits retention"}

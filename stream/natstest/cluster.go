@@ -15,11 +15,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// configVariable makes a test binary the server that its value configures.
+// configVariable, if set, makes a test binary run a NATS server with the config file that it names.
 const configVariable = "KINETRACE_TEST_NATS_CONFIG"
 
-// ServeIfAsked must begin the TestMain of a package that uses a Cluster, whose
-// servers are the test binary run again. It does not return in them.
+// ServeIfAsked must be called first in the TestMain of a package that uses a Cluster. A Cluster's
+// servers are child processes of the test binary, and in those it does not return.
 func ServeIfAsked() {
 	config := os.Getenv(configVariable)
 	if config == "" {
@@ -64,7 +64,8 @@ func RunCluster(t testing.TB, limits ...string) *Cluster {
 		routePorts[i] = freePort(t)
 		inbound[i] = NewProxy(t, fmt.Sprint("127.0.0.1:", routePorts[i]))
 	}
-	// Servers tell each other where to connect. This leads nowhere, which leaves the ring of proxies.
+	// Servers advertise an address to each other. This one is dead, so they can connect only
+	// through the ring of proxies.
 	nowhere := NewProxy(t, fmt.Sprint("127.0.0.1:", routePorts[0]))
 	nowhere.Sever(true)
 	for i := range c {
@@ -155,7 +156,7 @@ func (p *Peer) Kill() {
 	}
 }
 
-// Sever cuts the server off from the other two, or mends that. Clients still reach it.
+// Sever cuts the server off from the other two, or reconnects it. Clients can still reach it.
 func (p *Peer) Sever(severed bool) {
 	for _, route := range p.routes {
 		route.Sever(severed)

@@ -14,7 +14,7 @@ import (
 // programVariable names a nats-server program for Configure to run, such as an older release.
 const programVariable = "KINETRACE_TEST_NATS_SERVER"
 
-// Setup is what an operator wrote in a server's config, each part in its syntax.
+// Setup holds parts of a server's config file, in the syntax of that file.
 type Setup struct {
 	Server      string // at the top level
 	JetStream   string // the server's limits
@@ -82,7 +82,7 @@ accounts: {SITE: {jetstream: %s, users: [{user: operator, password: pw}, {user: 
 	return path
 }
 
-// Reload has the running server take another setup.
+// Reload rewrites the config file, and makes the running server load it.
 func (c *Configured) Reload(setup Setup) {
 	c.t.Helper()
 	c.write(setup)

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Proxy is a link to a server that can lose data without a sign.
+// Proxy is a TCP proxy to a server that can silently drop data.
 type Proxy struct {
 	// LoseRequests and LoseReplies discard what goes to and comes from the server.
 	LoseRequests, LoseReplies atomic.Bool
@@ -39,8 +39,8 @@ func NewProxy(t testing.TB, address string) *Proxy {
 // URL returns the address for clients.
 func (p *Proxy) URL() string { return "nats://" + p.listener.Addr().String() }
 
-// Sever makes the link lose everything. When it is mended, its connections are
-// closed, as their ends would have done on finding data missing.
+// Sever makes the proxy drop all data, or stop dropping it. In the second case it closes its
+// connections, as their ends would on finding data missing.
 func (p *Proxy) Sever(severed bool) {
 	p.LoseRequests.Store(severed)
 	if p.LoseReplies.Store(severed); !severed {

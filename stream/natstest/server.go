@@ -20,7 +20,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// Patience bounds every wait. Only a failing test uses it up.
+// Patience is the timeout of every wait in a test. Only a failing test reaches it.
 const Patience = time.Minute
 
 // Server is a NATS server that keeps its port and its files across restarts.

@@ -30,14 +30,14 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is neither a duration such as 90m nor a time such as 2030-01-31T08:00:00Z", text)
 }
 
-// place is the last stored message that was received.
-type place struct {
+// position identifies the last stored message that was received.
+type position struct {
 	created  time.Time // of its stream
 	sequence uint64
 }
 
-// replay takes from the stream the events that it keeps, and the other messages
-// from core NATS, so that no message has two ways to arrive.
+// replay reads stored events from the stream, and all other messages from core NATS. Each message
+// has only one source, so none arrives twice.
 func (w *watcher) replay(ctx context.Context, conn *link.Conn) error {
 	o := w.options
 	prefix := o.SubjectPrefix()
@@ -62,11 +62,12 @@ func (w *watcher) replay(ctx context.Context, conn *link.Conn) error {
 		return err
 	}
 	o.Logger.Warn("nothing to replay, so only new messages follow", "error", err)
-	w.passOn(ctx, live, nil)
+	w.forwardLive(ctx, live, nil)
 	return nil
 }
 
-// readStream passes on the events, and takes from live only those that the stream does not hold.
+// readStream delivers the stream's events, and from live only those on subjects that the stream
+// does not store.
 func (w *watcher) readStream(ctx context.Context, js jetstream.JetStream, events string, live <-chan *nats.Msg) error {
 	stream, err := w.awaitStream(ctx, js, live)
 	if err != nil {
@@ -75,18 +76,18 @@ func (w *watcher) readStream(ctx context.Context, js jetstream.JetStream, events
 	config := stream.CachedInfo().Config
 	stored := overlaps(events, config.Subjects...)
 	switch {
-	case config.Retention != jetstream.LimitsPolicy: // to read a work queue is to empty it
+	case config.Retention != jetstream.LimitsPolicy: // reading a work queue would empty it
 		return link.Limit{Setting: fmt.Sprintf("stream %s has %s retention, which keeps events only for its own consumers", config.Name, strings.ToLower(config.Retention.String()))}
 	case len(stored) == 0:
 		return link.Limit{Setting: fmt.Sprintf("stream %s has only the subjects %s", config.Name, strings.Join(config.Subjects, ", "))}
 	case !link.AnyCovers(stored, events):
 		w.options.Logger.Warn("only some cameras' events can be replayed", "stream", config.Name, "subjects", config.Subjects)
 	}
-	var passing sync.WaitGroup
-	defer passing.Wait()
+	var forwarding sync.WaitGroup
+	defer forwarding.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	passing.Go(func() { w.passOn(ctx, live, stored) })
+	forwarding.Go(func() { w.forwardLive(ctx, live, stored) })
 	return w.follow(ctx, stream, stored)
 }
 
@@ -100,18 +101,18 @@ func (w *watcher) awaitStream(ctx context.Context, js jetstream.JetStream, live 
 			return stream, err
 		}
 		for range unstored {
-			w.hand(ctx, <-live)
+			w.deliverEvent(ctx, <-live)
 		}
 	}
 }
 
-// passOn hands over live events, but for those on the stored subjects, until ctx ends.
-func (w *watcher) passOn(ctx context.Context, live <-chan *nats.Msg, stored []string) {
+// forwardLive delivers live events, except those on the stored subjects, until ctx ends.
+func (w *watcher) forwardLive(ctx context.Context, live <-chan *nats.Msg, stored []string) {
 	for {
 		select {
 		case msg := <-live:
 			if !link.AnyCovers(stored, msg.Subject) {
-				w.hand(ctx, msg)
+				w.deliverEvent(ctx, msg)
 			}
 		case <-ctx.Done():
 			return
@@ -119,8 +120,8 @@ func (w *watcher) passOn(ctx context.Context, live <-chan *nats.Msg, stored []st
 	}
 }
 
-// hand reports whether the handler has taken an event.
-func (w *watcher) hand(ctx context.Context, msg *nats.Msg) bool {
+// deliverEvent passes an event to the handler's goroutine. It returns false if ctx ends first.
+func (w *watcher) deliverEvent(ctx context.Context, msg *nats.Msg) bool {
 	select {
 	case w.events <- msg:
 		return true
@@ -129,18 +130,18 @@ func (w *watcher) hand(ctx context.Context, msg *nats.Msg) bool {
 	}
 }
 
-// follow passes on the stored messages behind w.place, and then each new one.
+// follow delivers the stored messages after w.position, and then each new one.
 func (w *watcher) follow(ctx context.Context, stream jetstream.Stream, subjects []string) error {
 	config := jetstream.OrderedConsumerConfig{FilterSubjects: subjects}
 	created := stream.CachedInfo().Created
-	if w.place.created.Equal(created) {
-		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, w.place.sequence+1
+	if w.position.created.Equal(created) {
+		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, w.position.sequence+1
 	} else {
 		config.DeliverPolicy, config.OptStartTime = jetstream.DeliverByStartTimePolicy, &w.options.Since
 	}
 	return link.Follow(ctx, stream, config, func(msg jetstream.Msg, sequence uint64) {
-		if w.hand(ctx, &nats.Msg{Subject: msg.Subject(), Data: msg.Data()}) {
-			w.place = place{created: created, sequence: sequence}
+		if w.deliverEvent(ctx, &nats.Msg{Subject: msg.Subject(), Data: msg.Data()}) {
+			w.position = position{created: created, sequence: sequence}
 		}
 	})
 }

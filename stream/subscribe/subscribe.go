@@ -18,8 +18,8 @@ import (
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
-// backlogLength is how many live messages wait for a slow handler before some
-// are dropped, with a warning: those of 14 hours of one camera's video.
+// backlogLength is how many live messages can wait for a slow handler, which is about 14 hours of
+// one camera's. Further ones are dropped, with a warning.
 const backlogLength = 1 << 18
 
 // Options configures Watch. The zero value receives everything from the
@@ -45,10 +45,10 @@ type Received struct {
 	Body []byte
 }
 
-// Watch calls handle with each message, one at a time, until ctx ends, when it
-// returns nil, or handle fails, when it returns that error. It waits for a
-// server that is not there and outlasts its restarts, but a login that the
-// server refuses at first is an error. Bodies of other programs are skipped.
+// Watch calls handle with each message, one at a time. It returns nil when ctx ends, and handle's
+// error if that fails. It waits for a server that is down and reconnects after a restart, but
+// returns an error if the server refuses the login before it has ever worked. It skips messages
+// that it cannot decode.
 func Watch(ctx context.Context, o Options, handle func(Received) error) error {
 	o.Subject = cmp.Or(o.Subject, message.AllSubjects(o.SubjectPrefix()))
 	o.Logger = link.OrDiscard(o.Logger)
@@ -57,11 +57,11 @@ func Watch(ctx context.Context, o Options, handle func(Received) error) error {
 	}
 	w := &watcher{options: o, live: make(chan *nats.Msg, backlogLength), events: make(chan *nats.Msg)}
 	ctx, stop := context.WithCancel(ctx)
-	var keeper sync.WaitGroup
-	defer keeper.Wait()
+	var connection sync.WaitGroup
+	defer connection.Wait()
 	defer stop()
 	refused := make(chan error, 1)
-	keeper.Go(func() {
+	connection.Go(func() {
 		dialer := link.Dialer{Options: o.Options, Logger: o.Logger, FailOnRefusal: true}
 		refused <- dialer.Keep(ctx, w.session)
 	})
@@ -81,13 +81,13 @@ func Watch(ctx context.Context, o Options, handle func(Received) error) error {
 	}
 }
 
-// watcher outlives each connection, and so does what it has received.
+// watcher holds the state that is kept across connections.
 type watcher struct {
-	options Options
-	live    chan *nats.Msg
-	events  chan *nats.Msg // of a replay
-	place   place
-	skipped sync.Once
+	options  Options
+	live     chan *nats.Msg
+	events   chan *nats.Msg // of a replay
+	position position
+	skipped  sync.Once
 }
 
 func (w *watcher) deliver(msg *nats.Msg, handle func(Received) error) error {

@@ -112,7 +112,7 @@ func TestReplaySaysWhenThereIsNothingToReplay(t *testing.T) {
 	}
 }
 
-func TestWatchReturnsWhatCannotGetBetter(t *testing.T) {
+func TestWatchReturnsPermanentErrors(t *testing.T) {
 	t.Parallel()
 	s := natstest.Run(t, func(o *server.Options) { o.Authorization = "s3cret" })
 	errHandler := errors.New("output is closed")

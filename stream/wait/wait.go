@@ -1,5 +1,5 @@
-// Package wait has the ways in which the loops that own cameras and connections
-// wait: for a time, for longer after each failure, and for work.
+// Package wait has three ways for a loop to wait: for a fixed time, for longer after each failure,
+// and until there is work.
 package wait
 
 import (
@@ -33,13 +33,14 @@ func (b *Backoff) Wait(ctx context.Context) {
 // Reset makes the next Wait short again.
 func (b *Backoff) Reset() { b.last = 0 }
 
-// Bell wakes a loop that receives from it. Rings that come while that is busy count as one.
+// Bell is a wake-up signal for a loop that receives from it. Several calls of Ring while the loop
+// is busy wake it only once.
 type Bell chan struct{}
 
 // NewBell returns a bell that has not rung.
 func NewBell() Bell { return make(Bell, 1) }
 
-// Ring does not wait.
+// Ring wakes the loop, and never blocks.
 func (b Bell) Ring() {
 	select {
 	case b <- struct{}{}:

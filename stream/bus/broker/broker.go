@@ -25,10 +25,10 @@ import (
 type Options struct {
 	// Listen is "host:port". Port 0 takes a free one.
 	Listen string
-	// AnyPort takes a free port if that of Listen cannot be had.
+	// AnyPort falls back to a free port if the port in Listen is in use.
 	AnyPort bool
-	// StoreDir, if set, turns JetStream on and holds its files. Damaged ones are set
-	// aside. While it cannot be written, only live subscribers are served; see Fault.
+	// StoreDir, if set, turns JetStream on and holds its files. Damaged files are set aside. While
+	// the folder cannot be written, the server serves only live subscribers; see Fault.
 	StoreDir string
 	// Access holds the login that clients must give, and the server's own
 	// certificate. Without a login, Listen must be a loopback address.
@@ -44,13 +44,13 @@ type Broker struct {
 	url     string
 	server  atomic.Pointer[server.Server]
 
-	fault       atomic.Pointer[error] // of the store
-	failed      wait.Bell
-	stopTending context.CancelFunc
-	tending     sync.WaitGroup
+	fault          atomic.Pointer[error] // of the store
+	failed         wait.Bell
+	stopSupervisor context.CancelFunc
+	supervisor     sync.WaitGroup
 }
 
-// errListen marks a failure that another port may cure.
+// errListen marks a failure that may not happen on another port.
 var errListen = errors.New("cannot listen")
 
 // Check reports a setting that Start would refuse, and opens no socket.
@@ -85,16 +85,17 @@ func start(o Options) (*Broker, error) {
 	_, port, _ := net.SplitHostPort(b.server.Load().Addr().String())
 	b.url, b.options.Listen = b.server.Load().ClientURL(), net.JoinHostPort(host, port)
 	var ctx context.Context
-	ctx, b.stopTending = context.WithCancel(context.Background())
-	b.tending.Go(func() { b.tend(ctx) })
+	ctx, b.stopSupervisor = context.WithCancel(context.Background())
+	b.supervisor.Go(func() { b.supervise(ctx) })
 	return b, nil
 }
 
-// launch starts a server. If its store fails, it starts one without, for live subscribers.
+// launch starts a server. If JetStream cannot start, it starts one without JetStream, for live
+// subscribers.
 func (b *Broker) launch() error {
 	o := b.options
 	if o.StoreDir != "" {
-		err := b.tryDisk()
+		err := b.testDisk()
 		if err == nil {
 			err = repair(o.StoreDir, b.log)
 		}
@@ -198,16 +199,16 @@ func (b *Broker) InProcessConn() (net.Conn, error) {
 	return nil, errors.New("the embedded server is restarting")
 }
 
-// Close hands what the server has accepted to its subscribers, and stops it.
-// It gives up, with an error, once they have taken nothing for 5 s.
+// Close sends subscribers all that the server has accepted, and stops it. It gives up with an error
+// if they read nothing for 5 s.
 func (b *Broker) Close() error {
-	b.stopTending()
-	b.tending.Wait()
+	b.stopSupervisor()
+	b.supervisor.Wait()
 	defer b.stop()
-	return b.handOver()
+	return b.flushSubscribers()
 }
 
-func (b *Broker) handOver() error {
+func (b *Broker) flushSubscribers() error {
 	const poll = 2 * time.Millisecond
 	var before int
 	var deadline time.Time

@@ -8,13 +8,13 @@ import (
 	"sync/atomic"
 )
 
-// serverLog adapts slog to the server's logger. A fatal error during start-up
-// goes to fatal, where the server's own logger would end the process.
+// serverLog adapts slog to the server's logger. It sends a fatal error during start-up to the
+// channel fatal, whereas the server's own logger would end the process.
 type serverLog struct {
 	log     *slog.Logger
 	fatal   chan error
 	running atomic.Bool
-	// writeFailed is told of a failed write, which the server reports in no other way.
+	// writeFailed is called after a failed write, which the server reports only in its log.
 	writeFailed func(error)
 }
 
@@ -40,7 +40,7 @@ func (l *serverLog) Errorf(format string, v ...any) {
 // Warnf skips the warnings at start-up that are advice on a server config file.
 func (l *serverLog) Warnf(format string, v ...any) {
 	detail := fmt.Sprintf(format, v...)
-	if strings.Contains(detail, "permission denied") { // upon which it stops JetStream
+	if strings.Contains(detail, "permission denied") { // the server stops JetStream after this warning
 		l.writeFailed(errors.New(detail))
 	}
 	if l.running.Load() || strings.Contains(strings.ToLower(detail), "stream") {

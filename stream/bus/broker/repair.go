@@ -21,17 +21,18 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 )
 
-// This file reads the server's files before it does. Left to itself, it ignores
-// a stream whose settings are damaged, and cuts a block of messages off at the
-// first damaged one, which can cost thousands.
+// This file checks the server's files before the server opens them. The server itself would ignore
+// a stream whose settings are damaged, and would truncate a block of messages at the first damaged
+// one, which can lose thousands.
 
-// damage is a file or folder that the server must not be given as it is.
+// damage describes a file or folder that must be repaired before the server opens it.
 type damage struct {
 	path string
 	what string
-	// saved is what remains of a block, and nil for anything else.
+	// saved holds the intact messages of a block. It is nil for any other file.
 	saved []byte
-	// torn is a block that only ends early, as one does while it is being written.
+	// torn is true for a block whose only fault is an incomplete last message, as while it is being
+	// written.
 	torn bool
 }
 
@@ -50,7 +51,7 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// repair moves what is damaged to a folder beside the store, and puts back the messages that are whole.
+// repair moves damaged files to a folder beside the store, and writes their intact messages back.
 func repair(dir string, log *slog.Logger) error {
 	folder := filepath.Join(dir, server.JetStreamStoreDir)
 	aside := folder + ".damaged-" + time.Now().UTC().Format("20060102T150405.000")
@@ -118,7 +119,7 @@ func streamDamages(dir string, yield func(damage) bool) (more bool) {
 	// A stream that is created anew takes over the messages in its folder.
 	settings, sum := filepath.Join(dir, server.JetStreamMetaFile), filepath.Join(dir, server.JetStreamMetaFileSum)
 	if text, err := os.ReadFile(settings); exists(settings) && !errors.Is(err, os.ErrPermission) {
-		if want, _ := os.ReadFile(sum); hex.EncodeToString(checksum(keyed(name), text)) != string(want) {
+		if want, _ := os.ReadFile(sum); hex.EncodeToString(checksum(hashFor(name), text)) != string(want) {
 			const what = "the stream's settings are unreadable, but no message is lost with them"
 			if !yield(damage{path: settings, what: what}) || !yield(damage{path: sum, what: what}) {
 				return false
@@ -135,7 +136,7 @@ func streamDamages(dir string, yield func(damage) bool) (more bool) {
 		if errors.Is(err, os.ErrNotExist) || errors.Is(err, os.ErrPermission) {
 			continue
 		}
-		d := blockDamage(data, keyed(name+"-"+number))
+		d := blockDamage(data, hashFor(name+"-"+number))
 		if d.path = path; err != nil {
 			d.what, d.torn, d.saved = err.Error(), false, append([]byte{}, d.saved...)
 		}
@@ -146,8 +147,8 @@ func streamDamages(dir string, yield func(damage) bool) (more bool) {
 	return true
 }
 
-// keyed returns the server's checksum for the file of that name.
-func keyed(name string) hash.Hash64 {
+// hashFor returns the hash function that the server uses for the file of that name.
+func hashFor(name string) hash.Hash64 {
 	key := sha256.Sum256([]byte(name))
 	h, _ := highwayhash.New64(key[:]) // the key has the right length
 	return h
@@ -169,8 +170,8 @@ const (
 	hasHeaders        = 1 << 31 // in the length
 )
 
-// recordLength returns that of the whole record at the start of data, or else 0
-// and whether it only lacks its end.
+// recordLength returns the length of the intact record at the start of data. If there is none, it
+// returns 0, and short tells whether the record is only incomplete.
 func recordLength(data []byte, h hash.Hash64) (length int, short bool) {
 	if len(data) < recordHeaderBytes {
 		return 0, true
@@ -194,7 +195,7 @@ func recordLength(data []byte, h hash.Hash64) (length int, short bool) {
 	return length, false
 }
 
-// blockDamage moves a block's whole records to its front, and says what else there was.
+// blockDamage moves a block's intact records to the front of data, and describes what was lost.
 func blockDamage(data []byte, h hash.Hash64) (d damage) {
 	d.saved = data[:0]
 	var messages, lostBytes int
@@ -209,7 +210,7 @@ func blockDamage(data []byte, h hash.Hash64) (d damage) {
 		at, messages = at+length, messages+1
 	}
 	if lostBytes > 0 {
-		d.what = fmt.Sprintf("%d bytes of messages are lost, and %d messages are whole", lostBytes, messages)
+		d.what = fmt.Sprintf("%d bytes of messages are lost, and %d messages are intact", lostBytes, messages)
 	}
 	return d
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func FuzzWholeRecordsOutlastAnyJunkBetweenThem(f *testing.F) {
-	h := keyed("stream-1")
+	h := hashFor("stream-1")
 	record := func(sequence uint64) []byte {
 		const subject, body = "actions.door.event.waving", "{}"
 		header := make([]byte, recordHeaderBytes)

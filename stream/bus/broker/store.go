@@ -12,14 +12,14 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// This file keeps JetStream storing. A stream that has once failed to write stays
-// failed, and JetStream cannot be restarted by itself. So the server goes on
-// serving live subscribers, and is replaced when the disk has room again.
+// This file recovers JetStream from a failed write. A stream keeps its first write error for ever,
+// and JetStream cannot be restarted without its server. So the server goes on serving live
+// subscribers, and is restarted when the disk has room again.
 
 const (
-	// storeLimitBytes replaces the server's default of a share of the free disk,
-	// under which it would not load its own stream once the disk had filled up.
-	// The stream's own limit is what bounds the files.
+	// storeLimitBytes replaces the server's default limit, which is a share of the free disk space.
+	// With that default, the server would refuse to load its own stream once the disk had filled
+	// up. The stream's own limit bounds the files.
 	storeLimitBytes = 1 << 50
 	// The disk must have room for trialBytes in trialFiles files before JetStream is started.
 	// Otherwise it would fail again at once, and each restart disconnects the subscribers.
@@ -47,8 +47,8 @@ func (b *Broker) Fault() error {
 	return nil
 }
 
-// tryDisk returns nil if the store's disk has room.
-func (b *Broker) tryDisk() error {
+// testDisk returns nil if the store's disk has room.
+func (b *Broker) testDisk() error {
 	trial := filepath.Join(b.options.StoreDir, ".jetstream-trial")
 	defer func() { _ = os.RemoveAll(trial) }() // if this fails, the next trial reuses the folder
 	err := os.MkdirAll(trial, 0o700)
@@ -62,8 +62,8 @@ func (b *Broker) tryDisk() error {
 	return err
 }
 
-// tend restarts the server after each failure of its store, until ctx ends.
-func (b *Broker) tend(ctx context.Context) {
+// supervise restarts the server after each failure of its store, until ctx ends.
+func (b *Broker) supervise(ctx context.Context) {
 	var pause time.Duration
 	for restarted := time.Now(); ; restarted = time.Now() {
 		select {
@@ -71,20 +71,20 @@ func (b *Broker) tend(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		if b.Fault() == nil { // the old server's, as it stopped
+		if b.Fault() == nil { // the signal came from the previous server as it stopped
 			continue
 		}
 		if pause = min(max(2*pause, trialInterval), longestPause); time.Since(restarted) > longestPause {
 			pause = trialInterval
 		}
-		for wait.Sleep(ctx, pause); ctx.Err() == nil && b.tryDisk() != nil; {
+		for wait.Sleep(ctx, pause); ctx.Err() == nil && b.testDisk() != nil; {
 			wait.Sleep(ctx, trialInterval)
 		}
 		if ctx.Err() != nil {
 			return
 		}
 		b.log.Warn("restarting the embedded NATS server, so that it stores events again")
-		_ = b.handOver() // a subscriber that has stopped reading must not prevent it
+		_ = b.flushSubscribers() // a subscriber that has stopped reading must not prevent it
 		b.stop()
 		b.fault.Store(nil)
 		if err := b.launch(); err != nil {

@@ -17,7 +17,7 @@ const minInodes = 32
 func Check(dir string) error {
 	path := filepath.Join(dir, fileName)
 	c, err := load(path)
-	// A file that is being written can look damaged, but hardly so many times in a row.
+	// A file that is being written can look damaged, but is unlikely to do so ten times in a row.
 	for tries := 0; err == nil && c.damage != nil && tries < 10; tries++ {
 		c, err = load(path)
 	}

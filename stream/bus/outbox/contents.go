@@ -16,7 +16,7 @@ import (
 
 // contents is what could be read of a file.
 type contents struct {
-	ledger
+	summary
 	queue []Entry
 	open  map[string]Entry
 	// damage says what is wrong with the file, and lost counts the records known to be gone.
@@ -43,11 +43,11 @@ func parse(data []byte) contents {
 	var unreadable int
 	for _, r := range p.records {
 		switch {
-		case bytes.Equal(r.key, markKey):
-			if l, ok := r.ledger(); !ok {
-				c.damage = errors.New("its place in the stream is unreadable")
+		case bytes.Equal(r.key, checkpointKey):
+			if l, ok := r.summary(); !ok {
+				c.damage = errors.New("its position in the stream is unreadable")
 			} else if cmp.Or(cmp.Compare(l.Serial, c.Serial), cmp.Compare(l.Sequence, c.Sequence)) >= 0 {
-				c.ledger = l
+				c.summary = l
 			}
 		case len(r.key) == 8 && r.key[0] == 0: // a number, where an event's id is text
 			if e, m := r.entry(); m != nil {
@@ -76,17 +76,17 @@ func parse(data []byte) contents {
 		c.damage = fmt.Errorf("some pages are cut off or unreadable, with at least %d messages", c.lost)
 	case unreadable > 0:
 		c.lost, c.damage = unreadable, fmt.Errorf("%d of its messages are unreadable", unreadable)
-	case !p.sound():
+	case !p.valid():
 		c.damage = errors.New("its list of free pages is wrong")
 	}
 	if c.damage != nil {
-		c.doubtAll()
+		c.recheckAll()
 	}
 	return c
 }
 
-// findOpen sets the latest message of each event that has no end. The queue
-// makes up for a damaged record, and a damaged end leaves its event open.
+// findOpen fills c.open with the latest message of each event that has no end. Queued messages
+// stand in for a damaged record of an open event. An event whose end is damaged counts as open.
 func (c *contents) findOpen(records []record, current func(id string) bool) (unreadable int) {
 	latest := map[string]*message.Message{}
 	take := func(e Entry, m *message.Message) {
@@ -113,12 +113,12 @@ func (c *contents) findOpen(records []record, current func(id string) bool) (unr
 	return unreadable
 }
 
-// doubtAll has each entry looked for in the whole stream, since the mark may be
-// lost, and an entry may be one that was sent and then discarded.
-func (c *contents) doubtAll() {
-	behind := map[string]Place{}
+// recheckAll makes the relay search the whole stream for each entry. The checkpoint may be lost,
+// and a salvaged entry may be one that had been sent and deleted.
+func (c *contents) recheckAll() {
+	behind := map[string]Position{}
 	for _, e := range c.queue {
-		behind[e.Camera] = Place{Heard: c.Behind[e.Camera].Heard}
+		behind[e.Camera] = Position{SentLive: c.Behind[e.Camera].SentLive}
 	}
 	c.Behind = behind
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/kinetrace/kinetrace/stream/natstest"
 )
 
-// holding returns a folder with an outbox.db.
-func holding(t *testing.T, data []byte) string {
+// folderWith returns a folder with an outbox.db.
+func folderWith(t *testing.T, data []byte) string {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "outbox.db"), data, 0o600))
 	return dir
@@ -41,7 +41,7 @@ func newSample(t *testing.T) sample {
 	for _, m := range all {
 		must(t, add(box, m))
 	}
-	box.Remove(front(box, 42), outbox.Mark{Sequence: 42})
+	box.Remove(front(box, 42), outbox.Checkpoint{Sequence: 42})
 	must(t, box.Close())
 	data, err := os.ReadFile(filepath.Join(dir, "outbox.db"))
 	must(t, err)
@@ -58,7 +58,7 @@ func used(data []byte) int {
 func (s sample) salvage(t *testing.T, damaged []byte) (lost int, box *outbox.Outbox) {
 	t.Helper()
 	var log natstest.Log
-	dir := holding(t, damaged)
+	dir := folderWith(t, damaged)
 	checked := outbox.Check(dir)
 	box, err := outbox.Open(dir, 1<<20, log.Logger())
 	must(t, err)
@@ -99,15 +99,16 @@ func TestACutOrZeroedFileGivesWhatIsLeftOfIt(t *testing.T) {
 		if lost, _ := s.salvage(t, zeroed); lost > perPage {
 			t.Errorf("zeroing page %d lost %d messages", at/page, lost)
 		}
-		// Only an end is in the file as nothing but a queued message: the others are also open events' records.
-		box := open(t, holding(t, s.data[:at]))
+		// Check only ends. The text of any other message may be in the file as an open event's
+		// record, and not in the queue.
+		box := open(t, folderWith(t, s.data[:at]))
 		for _, m := range s.waiting {
 			body, _ := m.MarshalJSON()
 			if kept := slices.ContainsFunc(front(box, 1000), func(e outbox.Entry) bool { return e.Key == m.Key() }); !kept && bytes.Contains(s.data[:at], body) && m.Type == message.End {
 				t.Errorf("a cut at page %d lost %s, which was before it", at/page, m.Key())
 			}
 		}
-		if _, behind := box.Mark().Behind["door"]; behind != (len(natstest.Where(queued(t, box), func(m *message.Message) bool { return m.Camera == "door" })) > 0) {
+		if _, behind := box.Checkpoint().Behind["door"]; behind != (len(natstest.Where(queued(t, box), func(m *message.Message) bool { return m.Camera == "door" })) > 0) {
 			t.Errorf("after a cut at page %d, the messages would not be looked for in the stream", at/page)
 		}
 	}
@@ -151,15 +152,16 @@ func TestADamagedRecordTakesNoOtherWithIt(t *testing.T) {
 	} {
 		damaged := bytes.ReplaceAll(s.data, []byte(c.old), []byte(c.new))
 		lost, _ := s.salvage(t, damaged)
-		box := open(t, holding(t, damaged))
+		box := open(t, folderWith(t, damaged))
 		ends, err := box.Recover()
-		if lost != c.lost || len(ends) != c.recovers || err != nil || box.Mark().Sequence > 42 || len(box.Mark().Behind) == 0 {
-			t.Errorf("%s: lost %d, recovered %d (%v), and the mark is %+v", name, lost, len(ends), err, box.Mark())
+		if lost != c.lost || len(ends) != c.recovers || err != nil || box.Checkpoint().Sequence > 42 || len(box.Checkpoint().Behind) == 0 {
+			t.Errorf("%s: lost %d, recovered %d (%v), and the mark is %+v", name, lost, len(ends), err, box.Checkpoint())
 		}
 	}
 }
 
-// stored returns an outbox.db from an archive that is never made anew.
+// stored returns the outbox.db in an archive of an earlier format. The archives are never
+// regenerated.
 func stored(t testing.TB, archive string) []byte {
 	files, err := zip.OpenReader(archive)
 	must(t, err)
@@ -175,8 +177,8 @@ func TestStoredFilesOpenWholeAndTheirDamageIsFound(t *testing.T) {
 	t.Parallel()
 	for _, archive := range []string{withoutChecksums, withChecksums} {
 		data := stored(t, archive)
-		s := sample{data: data, waiting: queued(t, open(t, holding(t, data)))}
-		must(t, outbox.Check(holding(t, data)))
+		s := sample{data: data, waiting: queued(t, open(t, folderWith(t, data)))}
+		must(t, outbox.Check(folderWith(t, data)))
 		if len(s.waiting) < 2 {
 			t.Fatalf("%s has %d messages", archive, len(s.waiting))
 		}
@@ -208,7 +210,7 @@ func TestDamageUnderARunningOutboxLosesNothing(t *testing.T) {
 		damages = append(damages, zero(page, page+1))
 	}
 	for _, damage := range damages {
-		dir := holding(t, s.data)
+		dir := folderWith(t, s.data)
 		box := open(t, dir)
 		file, err := os.OpenFile(filepath.Join(dir, "outbox.db"), os.O_WRONLY, 0)
 		must(t, err)
@@ -218,7 +220,7 @@ func TestDamageUnderARunningOutboxLosesNothing(t *testing.T) {
 		for _, m := range more {
 			must(t, add(box, m))
 		}
-		box.Remove(front(box, 5), outbox.Mark{})
+		box.Remove(front(box, 5), outbox.Checkpoint{})
 		must(t, box.Close())
 		must(t, outbox.Check(dir))
 		natstest.Same(t, queued(t, open(t, dir)), slices.Concat(s.waiting[5:], more))
@@ -233,7 +235,7 @@ func FuzzAFileOpensWhateverIsWrittenOverIt(f *testing.F) {
 		data := files[int(file)%len(files)]
 		data = slices.Clone(data[:used(data)])
 		copy(data[(int(page)*os.Getpagesize()+int(offset))%len(data):], patch)
-		dir := holding(t, data)
+		dir := folderWith(t, data)
 		box, err := outbox.Open(dir, 1<<20, slog.New(slog.DiscardHandler))
 		must(t, err)
 		_, err = box.Recover()

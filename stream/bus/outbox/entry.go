@@ -20,7 +20,7 @@ type Entry struct {
 	Key  string
 	Body []byte
 
-	// The outbox sets the rest. Number rises along the queue.
+	// The outbox sets the remaining fields. Number increases along the queue.
 	Number uint64
 	Camera string
 	added  time.Time
@@ -36,26 +36,26 @@ func queueKey(number uint64) []byte { return binary.BigEndian.AppendUint64(nil, 
 // record is a key of the file with its value.
 type record struct{ key, value []byte }
 
-// sumBytes is the length of what seal appends.
+// sumBytes is the length of an encoded checksum.
 const sumBytes = 32
 
-// seal appends a checksum of the key and the value, which ends in JSON. Its bits
-// are spaces and tabs, so that the first release can still read the file.
-func seal(key, value []byte) []byte {
-	sum, sealed := crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value), slices.Grow(slices.Clip(value), sumBytes)
+// appendChecksum appends a checksum of the key and the value to the value, which ends in JSON. Each
+// bit is written as a space or a tab, so that the first release can still parse the JSON.
+func appendChecksum(key, value []byte) []byte {
+	sum, checksummed := crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value), slices.Grow(slices.Clip(value), sumBytes)
 	for bit := range sumBytes {
-		sealed = append(sealed, " \t"[sum>>bit&1])
+		checksummed = append(checksummed, " \t"[sum>>bit&1])
 	}
-	return sealed
+	return checksummed
 }
 
-// unseal returns the value without its checksum, or nil if that is wrong. The
-// first release wrote none.
-func (r record) unseal() (value []byte, sealed bool) {
+// checkedValue returns the value without its checksum, or nil if the checksum is wrong. A value
+// from the first release has none.
+func (r record) checkedValue() (value []byte, checksummed bool) {
 	if bytes.HasSuffix(r.value, []byte("}")) {
 		return r.value, false
 	}
-	if value = r.value[:max(0, len(r.value)-sumBytes)]; bytes.Equal(seal(r.key, value), r.value) {
+	if value = r.value[:max(0, len(r.value)-sumBytes)]; bytes.Equal(appendChecksum(r.key, value), r.value) {
 		return value, true
 	}
 	return nil, false
@@ -63,7 +63,7 @@ func (r record) unseal() (value []byte, sealed bool) {
 
 // entry decodes a record of the queue or of an open event. The message is nil if it is damaged.
 func (r record) entry() (Entry, *message.Message) {
-	value, sealed := r.unseal()
+	value, checksummed := r.checkedValue()
 	subject, rest, _ := bytes.Cut(value, []byte{' '})
 	key, body, _ := bytes.Cut(rest, []byte{' '})
 	m, err := message.Decode(body)
@@ -71,14 +71,14 @@ func (r record) entry() (Entry, *message.Message) {
 		return Entry{}, nil
 	}
 	e := Entry{Subject: string(subject), Key: string(key), Body: bytes.Clone(body), Camera: m.Camera, added: m.Time}
-	if !sealed && !e.agreesWith(m) {
+	if !checksummed && !e.agreesWith(m) {
 		return Entry{}, nil
 	}
 	return e, m
 }
 
-// agreesWith reports whether encoding m gives e again. Without a checksum, this
-// finds all damage but that which turns one value into another.
+// agreesWith reports whether encoding m gives e again. For a record without a checksum, this
+// detects all damage except a change from one valid value to another.
 func (e Entry) agreesWith(m *message.Message) bool {
 	if m.Check() != nil || !m.Type.IsEvent() || e.Key != m.Key() {
 		return false
@@ -90,31 +90,32 @@ func (e Entry) agreesWith(m *message.Message) bool {
 	return err == nil && bytes.Equal(body, e.Body) && e.Subject == m.Subject("")
 }
 
-// Mark is a place in a stream. Nothing that is still in the outbox was stored
-// at or before it. The zero Mark means that no stream has been written to.
-type Mark struct {
-	// Created tells a stream from an earlier one of the same name.
+// Checkpoint is a position in a stream. No message that is still in the outbox was stored at or
+// before it. The zero Checkpoint means that no stream has been written to.
+type Checkpoint struct {
+	// Created distinguishes the stream from an earlier one with the same name.
 	Created  time.Time `json:"created"`
 	Sequence uint64    `json:"sequence"`
-	// Unended has a place for each event of a fleet whose start has been sent and
-	// whose end has not. No other node ended the event at or before that place.
+	// Unended has a sequence number for each event of a fleet whose start has been sent and whose
+	// end has not. No other node has stored an end for the event up to that number.
 	Unended map[string]uint64 `json:"unended,omitempty"`
-	// Behind has the cameras that others may have overtaken. Sequence does not hold for them.
-	Behind map[string]Place `json:"behind,omitempty"`
+	// Behind has the cameras that others may have overtaken. Their own positions apply in place of
+	// Sequence.
+	Behind map[string]Position `json:"behind,omitempty"`
 }
 
-// Place is how far one camera's messages have come.
-type Place struct {
-	// Sequence is as in Mark.
+// Position is how far one camera's messages have been delivered.
+type Position struct {
+	// Sequence is as in Checkpoint.
 	Sequence uint64 `json:"sequence"`
-	// Heard is the number of the last entry that live subscribers have had.
-	Heard uint64 `json:"heard,omitempty"`
+	// SentLive is the number of the last entry that was published for live subscribers.
+	SentLive uint64 `json:"heard,omitempty"`
 }
 
-// ledger is the mark with a summary of the outbox. Each change writes it, so
-// that in a damaged file the current records can be told from discarded ones.
-type ledger struct {
-	Mark
+// summary is the checkpoint with a description of the outbox. Every change writes it, so that in a
+// damaged file the current records can be told from deleted ones.
+type summary struct {
+	Checkpoint
 	// Serial counts the changes. It is 0 in a file of the first release.
 	Serial   uint64   `json:"serial,omitempty"`
 	First    uint64   `json:"first,omitempty"` // no entry has a lower number
@@ -122,7 +123,7 @@ type ledger struct {
 	Open     []string `json:"open,omitempty"` // event ids
 }
 
-func (r record) ledger() (l ledger, ok bool) {
-	value, _ := r.unseal()
+func (r record) summary() (l summary, ok bool) {
+	value, _ := r.checkedValue()
 	return l, json.Unmarshal(value, &l) == nil
 }

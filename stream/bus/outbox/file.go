@@ -18,11 +18,11 @@ const fileName = "outbox.db"
 
 // The buckets of the file.
 var (
-	queueBucket = []byte("queue") // number -> entry, waiting to be sent
-	openBucket  = []byte("open")  // event id -> its latest entry
-	metaBucket  = []byte("meta")  // markKey -> ledger
-	markKey     = []byte("mark")
-	buckets     = [][]byte{queueBucket, openBucket, metaBucket}
+	queueBucket   = []byte("queue") // number -> entry, waiting to be sent
+	openBucket    = []byte("open")  // event id -> its latest entry
+	metaBucket    = []byte("meta")  // checkpointKey -> summary
+	checkpointKey = []byte("mark")
+	buckets       = [][]byte{queueBucket, openBucket, metaBucket}
 )
 
 func isBucket(name []byte) bool {
@@ -34,40 +34,40 @@ var errDamaged = errors.New(fileName + " is damaged")
 
 // file is an open outbox.db.
 type file struct {
-	db   *bolt.DB
-	room room
-	// wrecked is set once bbolt has panicked, which may leave its locks held.
-	wrecked bool
+	db      *bolt.DB
+	reserve reserve
+	// panicked is set once bbolt has panicked, which may leave its locks held.
+	panicked bool
 }
 
-// openFile opens a file that is sound, or makes one.
+// openFile opens a file that is known to be valid, or creates one.
 func openFile(path string) (*file, error) {
 	f := &file{}
 	err := f.guard(func() (err error) {
 		f.db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: lockWait, OpenFile: func(name string, flag int, mode os.FileMode) (*os.File, error) {
 			opened, err := os.OpenFile(name, flag, mode)
-			f.room.file = opened
+			f.reserve.file = opened
 			return opened, err
 		}})
 		return err
 	})
 	if err != nil {
-		if f.wrecked {
+		if f.panicked {
 			err = errors.Join(err, f.close())
 		}
 		return nil, err
 	}
-	f.db.AllocSize = 0 // room grows the file
+	f.db.AllocSize = 0 // the reserve grows the file
 	return f, nil
 }
 
-// guard turns the ways in which bbolt meets damage into errDamaged: a panic, and
-// the SIGBUS of reading a mapped file beyond its end.
+// guard calls use, and returns errDamaged if bbolt fails on a damaged file: with a panic, or with a
+// SIGBUS from reading past the end of the mapped file.
 func (f *file) guard(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			f.wrecked, err = true, fmt.Errorf("%w: %v", errDamaged, cause)
+			f.panicked, err = true, fmt.Errorf("%w: %v", errDamaged, cause)
 		}
 	}()
 	return use()
@@ -77,9 +77,9 @@ func (f *file) guard(use func() error) (err error) {
 func (f *file) makeRoom(bytes int64, openEvents int) error {
 	return f.guard(func() error {
 		return f.db.View(func(tx *bolt.Tx) error {
-			// Pages are not filled to the brim, and a record has a key and a checksum.
+			// Allow half as much again for partly filled pages, keys and checksums.
 			used := tx.Size() - int64(f.db.Stats().FreePageN*f.db.Info().PageSize) + bytes + bytes/2
-			return f.room.keep(needBytes(used, openEvents), tx.Size())
+			return f.reserve.ensure(needBytes(used, openEvents), tx.Size())
 		})
 	})
 }
@@ -87,7 +87,9 @@ func (f *file) makeRoom(bytes int64, openEvents int) error {
 // tables is the buckets within one transaction.
 type tables struct{ queue, open, meta *bolt.Bucket }
 
-func put(bucket *bolt.Bucket, key, value []byte) error { return bucket.Put(key, seal(key, value)) }
+func put(bucket *bolt.Bucket, key, value []byte) error {
+	return bucket.Put(key, appendChecksum(key, value))
+}
 
 // update makes a change, and returns once it is on disk.
 func (f *file) update(change func(tables) error) error {
@@ -105,24 +107,25 @@ func (f *file) update(change func(tables) error) error {
 	})
 }
 
-// intact reports an error if the file at path is no longer this one, or has been cut.
+// intact returns an error if the file at path has been replaced, removed or truncated.
 func (f *file) intact(path string) error {
-	ours, err := f.room.file.Stat()
+	ours, err := f.reserve.file.Stat()
 	there, errThere := os.Stat(path)
-	if err != nil || errThere != nil || !os.SameFile(ours, there) || ours.Size() < f.room.writtenBytes {
+	if err != nil || errThere != nil || !os.SameFile(ours, there) || ours.Size() < f.reserve.writtenBytes {
 		return fmt.Errorf("%w: it was cut, replaced or removed", errDamaged)
 	}
 	return nil
 }
 
 func (f *file) close() error {
-	if f.wrecked { // the mapping stays, and would keep the lock
-		return errors.Join(syscall.Flock(int(f.room.file.Fd()), syscall.LOCK_UN), f.room.file.Close())
+	if f.panicked { // the file stays mapped, which would keep it locked
+		return errors.Join(syscall.Flock(int(f.reserve.file.Fd()), syscall.LOCK_UN), f.reserve.file.Close())
 	}
 	return f.db.Close()
 }
 
-// keptDamaged bounds the copies that a failing disk leaves.
+// keptDamaged is how many damaged files are kept, so that a failing disk does not fill up with
+// them.
 const keptDamaged = 3
 
 // setAside keeps the file at path, if there is one, under a new name, which it returns. It prefers
@@ -162,7 +165,8 @@ func lock(path string) (*os.File, error) {
 		return nil, err
 	}
 	for began := time.Now(); ; time.Sleep(lockWait / 20) {
-		// Any other error is that of a file system which cannot lock a folder. The file's lock remains.
+		// Any other error means that the file system cannot lock a folder. The lock on the file
+		// still protects it.
 		if err := syscall.Flock(int(locked.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
 			return locked, nil
 		}

@@ -1,10 +1,9 @@
-// Package outbox keeps event messages on disk, in order, from the moment they
-// are decided until a server has them. It also remembers which events are open,
-// so that each start gets exactly one end, even across a crash.
+// Package outbox keeps event messages on disk, in order, until a server has them. It also remembers
+// which events are open, so that each start gets exactly one end, even across a crash.
 //
-// The file is read once, when it is opened, and the outbox then works from memory
-// and writes each change through. So a full or failing disk stops no event: the
-// file catches up, or is replaced, as soon as it can be.
+// The file is read only when it is opened. After that the outbox works from memory, and writes each
+// change through to the file. So a full or failing disk stops no event, and the file is updated or
+// replaced as soon as that is possible.
 package outbox
 
 import (
@@ -35,9 +34,9 @@ var (
 	ErrNotOpen = errors.New("the event's start was refused, or it has already ended")
 )
 
-// laneShare is the fraction of the limit that a camera may use even of a full
-// outbox, so that one whose messages are stuck cannot shut the others out.
-const laneShare = 1024
+// A camera may use 1/cameraShare of the limit even when the outbox is full, so that a camera with
+// stuck messages cannot shut the others out.
+const cameraShare = 1024
 
 // Outbox is a bounded queue. It is safe for concurrent use.
 type Outbox struct {
@@ -47,24 +46,24 @@ type Outbox struct {
 	folder     *os.File // holds the lock; nil while the disk is too full to make it
 	setAside   int
 	closing    sync.Once
-	status     atomic.Pointer[Status] // apart from mu, so that Status never waits for the disk
+	status     atomic.Pointer[Status] // not guarded by mu, so that Status never waits for the disk
 
 	mu           sync.Mutex
 	queue        queue
 	next         uint64           // the number of the next entry
 	open         map[string]Entry // by event id
-	mark         Mark
+	checkpoint   Checkpoint
 	refusedBytes int64 // of the last message refused, until there is room for it
 
 	file       *file // nil while there is none to write to
-	replace    bool  // what is at path, if anything, cannot be opened
+	replace    bool  // the file at path is missing or damaged
 	serial     uint64
-	unwritable error  // why the file is behind
+	unwritable error  // why the file lacks some changes
 	savedBelow uint64 // the file has every entry below this number
 	shrinking  rate.Sometimes
 }
 
-// Status is an outbox's condition.
+// Status is a snapshot of an outbox.
 type Status struct {
 	Messages int
 	Bytes    int64
@@ -78,11 +77,11 @@ type Status struct {
 	SetAside int
 }
 
-// Open opens or creates the outbox in dir and locks it until Close; see ErrLocked.
-// Starts and updates are refused beyond limitBytes. Neither a damaged file nor a
-// full disk is an error: see the log, and Status.
+// Open opens or creates the outbox in dir, and locks it until Close; see ErrLocked. Starts and
+// updates are refused beyond limitBytes. A damaged file or a full disk is not an error: it is
+// logged, and shown in Status.
 func Open(dir string, limitBytes int64, log *slog.Logger) (*Outbox, error) {
-	o := &Outbox{path: filepath.Join(dir, fileName), limitBytes: limitBytes, log: log, queue: queue{lanes: map[string]*lane{}}}
+	o := &Outbox{path: filepath.Join(dir, fileName), limitBytes: limitBytes, log: log, queue: queue{byCamera: map[string]*cameraQueue{}}}
 	o.shrinking.Interval = time.Minute
 	if err := o.start(); err != nil {
 		return nil, fmt.Errorf("state folder %s: %w", dir, errors.Join(err, o.release()))
@@ -90,8 +89,8 @@ func Open(dir string, limitBytes int64, log *slog.Logger) (*Outbox, error) {
 	return o, nil
 }
 
-// claim makes the folder and locks it, unless that is done.
-func (o *Outbox) claim() (err error) {
+// lockFolder creates the folder and locks it, unless that has been done.
+func (o *Outbox) lockFolder() (err error) {
 	if o.folder == nil {
 		if err = os.MkdirAll(filepath.Dir(o.path), 0o700); err == nil {
 			o.folder, err = lock(filepath.Dir(o.path))
@@ -101,10 +100,10 @@ func (o *Outbox) claim() (err error) {
 }
 
 func (o *Outbox) start() error {
-	if err := o.claim(); err != nil && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
+	if err := o.lockFolder(); err != nil && !errors.Is(err, syscall.ENOSPC) && !errors.Is(err, syscall.EDQUOT) {
 		return err
 	}
-	// The first release locks only the file.
+	// A recognizer of the first release locks only the file, so test that lock too.
 	existing, err := lock(o.path)
 	if o.replace = errors.Is(err, os.ErrNotExist); !o.replace {
 		if err != nil {
@@ -116,49 +115,48 @@ func (o *Outbox) start() error {
 	if err != nil {
 		return err
 	}
-	o.open, o.mark, o.serial, o.setAside, o.next = c.open, c.Mark, c.Serial, c.lost, max(1, c.First)
+	o.open, o.checkpoint, o.serial, o.setAside, o.next = c.open, c.Checkpoint, c.Serial, c.lost, max(1, c.First)
 	for _, e := range c.queue {
 		o.queue.push(e)
 		o.next = max(o.next, e.Number+1)
 	}
-	for _, place := range o.mark.Behind {
-		o.next = max(o.next, place.Heard+1)
+	for _, position := range o.checkpoint.Behind {
+		o.next = max(o.next, position.SentLive+1)
 	}
 	if o.savedBelow = o.next; c.damage != nil {
 		o.replace = true
 		o.log.Error("the outbox was damaged: what could not be read is lost, and the rest will be sent",
 			"file", o.path, "damage", c.damage, "saved_messages", len(c.queue), "saved_open_events", len(c.open))
 	}
-	if o.mend(); errors.Is(o.unwritable, os.ErrPermission) { // a mistake of the set-up, which will not pass
+	if o.flush(); errors.Is(o.unwritable, os.ErrPermission) { // a set-up error, which will not go away by itself
 		return o.unwritable
 	}
-	o.report()
+	o.updateStatus()
 	return nil
 }
 
-// unlock ends a change.
+// unlock updates the status after a change, and releases mu.
 func (o *Outbox) unlock() {
-	o.report()
+	o.updateStatus()
 	o.mu.Unlock()
 }
 
-func (o *Outbox) report() {
+func (o *Outbox) updateStatus() {
 	s := Status{
-		Messages: o.queue.messages, Bytes: o.queue.bytes, Oldest: make(map[string]time.Time, len(o.queue.lanes)),
+		Messages: o.queue.messages, Bytes: o.queue.bytes, Oldest: make(map[string]time.Time, len(o.queue.byCamera)),
 		Full: o.refusedBytes > 0, Unwritable: o.unwritable, SetAside: o.setAside,
 	}
-	for camera, l := range o.queue.lanes {
+	for camera, l := range o.queue.byCamera {
 		s.Oldest[camera] = l.entries[0].added
 	}
 	o.status.Store(&s)
 }
 
-// Status returns the condition after the last change.
+// Status returns the snapshot from after the last change.
 func (o *Outbox) Status() Status { return *o.status.Load() }
 
-// Add puts the start, update or end m at the back of the queue. It returns once
-// that is on disk, unless the disk fails; see Status. An end is exempt from
-// ErrFull. See also ErrNotOpen.
+// Add appends the start, update or end m to the queue. It returns once the message is on disk,
+// unless the disk fails; see Status. It never returns ErrFull for an end. See also ErrNotOpen.
 func (o *Outbox) Add(m *message.Message, entry Entry) error {
 	o.mu.Lock()
 	defer o.unlock()
@@ -168,7 +166,7 @@ func (o *Outbox) Add(m *message.Message, entry Entry) error {
 	case !isOpen && m.Type != message.Start:
 		return ErrNotOpen
 	}
-	if l := o.queue.lanes[m.Camera]; m.Type != message.End && o.queue.bytes+entry.bytes() > o.limitBytes && l != nil && l.bytes > o.limitBytes/laneShare {
+	if l := o.queue.byCamera[m.Camera]; m.Type != message.End && o.queue.bytes+entry.bytes() > o.limitBytes && l != nil && l.bytes > o.limitBytes/cameraShare {
 		o.refusedBytes = entry.bytes()
 		return fmt.Errorf("%w: %d messages are waiting for NATS", ErrFull, o.queue.messages)
 	}
@@ -179,13 +177,13 @@ func (o *Outbox) Add(m *message.Message, entry Entry) error {
 		delete(o.open, m.ID)
 	}
 	id, value := []byte(m.ID), entry.encode()
-	o.save(entry.bytes(), func(t tables, roomy bool) error {
+	o.save(entry.bytes(), func(t tables, hasRoom bool) error {
 		switch {
-		case !roomy && t.open.Get(id) == nil:
+		case !hasRoom && t.open.Get(id) == nil:
 			return nil
 		case m.Type == message.End:
 			return errors.Join(t.open.Delete(id), put(t.queue, queueKey(entry.Number), value))
-		case !roomy: // an end that is recovered must have a higher seq than this update
+		case !hasRoom: // save only the open event, so that a recovered end gets a higher seq than this update
 			return put(t.open, id, value)
 		}
 		return errors.Join(put(t.open, id, value), put(t.queue, queueKey(entry.Number), value))
@@ -219,20 +217,20 @@ func (o *Outbox) Recover() ([]*message.Message, error) {
 	return ends, nil
 }
 
-// Skip is the number from which Front returns none of a camera's entries.
+// Skip, as a camera's first number, makes Front return none of that camera's entries.
 const Skip = math.MaxUint64
 
-// Front returns up to n of the oldest entries, and leaves them in the queue. It
-// takes each camera's from the number that from gives.
+// Front returns up to n of the oldest entries, and leaves them in the queue. For each camera, from
+// gives the lowest entry number to return.
 func (o *Outbox) Front(n int, from func(camera string) uint64) []Entry {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.queue.front(n, from)
 }
 
-// Remove deletes entries, which must be their cameras' oldest, and saves mark, in
-// one step. A camera that has no entry left is behind no more.
-func (o *Outbox) Remove(entries []Entry, mark Mark) {
+// Remove deletes entries, which must be their cameras' oldest, and saves checkpoint in the same
+// transaction. A camera with no entry left is removed from Checkpoint.Behind.
+func (o *Outbox) Remove(entries []Entry, checkpoint Checkpoint) {
 	o.mu.Lock()
 	defer o.unlock()
 	for _, e := range entries {
@@ -241,8 +239,8 @@ func (o *Outbox) Remove(entries []Entry, mark Mark) {
 	if o.queue.bytes+o.refusedBytes <= o.limitBytes || o.queue.messages == 0 {
 		o.refusedBytes = 0
 	}
-	o.mark = mark.clone()
-	maps.DeleteFunc(o.mark.Behind, func(camera string, _ Place) bool { return o.queue.lanes[camera] == nil })
+	o.checkpoint = checkpoint.clone()
+	maps.DeleteFunc(o.checkpoint.Behind, func(camera string, _ Position) bool { return o.queue.byCamera[camera] == nil })
 	o.save(0, func(t tables, _ bool) (err error) {
 		for _, e := range entries {
 			err = errors.Join(err, t.queue.Delete(queueKey(e.Number)))
@@ -251,25 +249,26 @@ func (o *Outbox) Remove(entries []Entry, mark Mark) {
 	})
 }
 
-// Mark returns a copy of the mark that Remove last saved. Its maps are not nil.
-func (o *Outbox) Mark() Mark {
+// Checkpoint returns a copy of the checkpoint that Remove last saved. Its maps are not nil.
+func (o *Outbox) Checkpoint() Checkpoint {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.mark.clone()
+	return o.checkpoint.clone()
 }
 
-func (m Mark) clone() Mark {
-	own := Mark{Created: m.Created, Sequence: m.Sequence, Unended: map[string]uint64{}, Behind: map[string]Place{}}
+func (m Checkpoint) clone() Checkpoint {
+	own := Checkpoint{Created: m.Created, Sequence: m.Sequence, Unended: map[string]uint64{}, Behind: map[string]Position{}}
 	maps.Copy(own.Unended, m.Unended)
 	maps.Copy(own.Behind, m.Behind)
 	return own
 }
 
-// Mend writes what the file lacks, if the disk takes it. Call it every second or so.
-func (o *Outbox) Mend() {
+// Flush writes the changes that the file lacks, if the disk allows, and shrinks a file that is too
+// large. Call it about once a second.
+func (o *Outbox) Flush() {
 	o.mu.Lock()
 	defer o.unlock()
-	o.mendIfNeeded()
+	o.flushIfNeeded()
 	o.shrink()
 }
 
@@ -280,7 +279,7 @@ func (o *Outbox) Close() (err error) {
 		o.mu.Lock()
 		defer o.unlock()
 		o.verify()
-		o.mendIfNeeded()
+		o.flushIfNeeded()
 		if unsaved := len(o.queue.from(o.savedBelow)); unsaved > 0 {
 			err = fmt.Errorf("up to %d event messages are lost, since they reached neither a stream nor the disk: %w", unsaved, o.unwritable)
 		}

@@ -51,21 +51,21 @@ func queued(t *testing.T, box *outbox.Outbox) (messages []*message.Message) {
 	return messages
 }
 
-func TestQueueAndMarkOutlastTheProcess(t *testing.T) {
+func TestQueueAndCheckpointSurviveARestart(t *testing.T) {
 	dir := t.TempDir()
 	box, event := open(t, dir), natstest.Event("front door", 8)
 	for _, m := range event {
 		must(t, add(box, m))
 	}
-	mark := outbox.Mark{Created: time.Unix(1, 2).UTC(), Sequence: 7, Unended: map[string]uint64{event[0].ID: 5}, Behind: map[string]outbox.Place{"front door": {Sequence: 2, Heard: 4}}}
-	box.Remove(front(box, 3), mark)
+	checkpoint := outbox.Checkpoint{Created: time.Unix(1, 2).UTC(), Sequence: 7, Unended: map[string]uint64{event[0].ID: 5}, Behind: map[string]outbox.Position{"front door": {Sequence: 2, SentLive: 4}}}
+	box.Remove(front(box, 3), checkpoint)
 	size := box.Status().Bytes
 	must(t, box.Close())
 
 	box = open(t, dir)
 	natstest.Same(t, queued(t, box), event[3:])
-	if got := box.Mark(); !reflect.DeepEqual(got, mark) || box.Status().Bytes != size {
-		t.Errorf("mark %v and size %v, want %v and %v", got, box.Status().Bytes, mark, size)
+	if got := box.Checkpoint(); !reflect.DeepEqual(got, checkpoint) || box.Status().Bytes != size {
+		t.Errorf("mark %v and size %v, want %v and %v", got, box.Status().Bytes, checkpoint, size)
 	}
 }
 
@@ -81,7 +81,7 @@ func TestEachStartGetsExactlyOneEnd(t *testing.T) {
 	if add(box, unended[0]) == nil {
 		t.Error("accepted a second start")
 	}
-	box.Remove(front(box, 4), outbox.Mark{})
+	box.Remove(front(box, 4), outbox.Checkpoint{})
 	for range 2 {
 		must(t, box.Close())
 		box = open(t, dir)
@@ -107,8 +107,8 @@ func TestTheFileShrinksOnceABacklogIsSent(t *testing.T) {
 		must(t, add(box, m))
 	}
 	large := size()
-	box.Remove(front(box, 100), outbox.Mark{Sequence: 100})
-	box.Mend()
+	box.Remove(front(box, 100), outbox.Checkpoint{Sequence: 100})
+	box.Flush()
 	if files, _ := os.ReadDir(dir); size() > large/4 || len(files) != 1 {
 		t.Errorf("the file went from %d to %d bytes, and the folder has %v", large, size(), files)
 	}
@@ -117,8 +117,8 @@ func TestTheFileShrinksOnceABacklogIsSent(t *testing.T) {
 
 	box = open(t, dir)
 	natstest.Same(t, queued(t, box), event[100:101])
-	if ends, err := box.Recover(); err != nil || len(ends) != 1 || box.Mark().Sequence != 100 {
-		t.Errorf("recovered %v (%v), and the mark is %+v", ends, err, box.Mark())
+	if ends, err := box.Recover(); err != nil || len(ends) != 1 || box.Checkpoint().Sequence != 100 {
+		t.Errorf("recovered %v (%v), and the mark is %+v", ends, err, box.Checkpoint())
 	}
 }
 

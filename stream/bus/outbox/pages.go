@@ -7,9 +7,8 @@ import (
 	"os"
 )
 
-// This file reads bbolt's format, version 2, from plain bytes. bbolt trusts its
-// file: damage makes it panic, loop or exhaust memory. So it is given only a file
-// that has been found sound here.
+// This file parses bbolt's file format, version 2. bbolt trusts its file, and damage makes it
+// panic, loop or exhaust memory. So it only opens a file that has been found valid here.
 
 const (
 	headerBytes  = 16 // of a page: id (8), flags (2), count (2), overflow pages (4)
@@ -24,7 +23,7 @@ const (
 
 var native = binary.NativeEndian
 
-// pages is a file.
+// pages is a parsed file.
 type pages struct {
 	data      []byte
 	pageBytes uint64
@@ -64,8 +63,8 @@ func readPages(data []byte) *pages {
 	return p
 }
 
-// sound reports whether bbolt can use the file.
-func (p *pages) sound() bool {
+// valid reports whether bbolt can use the file.
+func (p *pages) valid() bool {
 	return !p.broken && p.free != nil && uint64(2+len(p.reached)+len(p.free)) == p.count && p.count*p.pageBytes <= uint64(len(p.data))
 }
 
@@ -81,7 +80,8 @@ func meta(page []byte) []byte {
 	return body
 }
 
-// reach returns a page with its overflow, or nil if it is damaged or was reached before.
+// reach marks a page as visited, and returns it with its overflow pages. It returns nil if the page
+// is damaged or was visited before.
 func (p *pages) reach(id uint64) []byte {
 	end := min(p.count, uint64(len(p.data))/p.pageBytes)
 	if id < 2 || id >= end {
@@ -101,15 +101,15 @@ func (p *pages) reach(id uint64) []byte {
 	return page[:length*p.pageBytes]
 }
 
-// element is an entry of a page. That of a branch has a child in place of a value.
+// element is an entry of a page. On a branch page it has a child in place of a value.
 type element struct {
 	record
 	flags uint32
 	child uint64
 }
 
-// elements returns those of a page that lie within it, and whether they are laid
-// out as bbolt does: in order, and with no gap.
+// elements returns the elements that lie within a page, and whether they are laid out as bbolt
+// writes them: in order, and with no gap.
 func elements(page []byte, leaf bool) (all []element, regular bool) {
 	if len(page) < headerBytes {
 		return nil, false
@@ -132,7 +132,7 @@ func elements(page []byte, leaf bool) (all []element, regular bool) {
 		regular = regular && start == next && (len(all) == 0 || bytes.Compare(all[len(all)-1].key, e.key) < 0)
 		all, next = append(all, e), end
 	}
-	// A count that was damaged to 0 leaves the first element behind the header.
+	// If damage has set the count to 0, the first element is still there after the header.
 	return all, regular && (count > 0 || len(bytes.Trim(page[headerBytes:], "\x00")) == 0)
 }
 
@@ -168,7 +168,7 @@ func (p *pages) walk(page []byte, top bool) (first []byte) {
 	return all[0].key
 }
 
-// scan collects what looks like records on a page that may be no leaf at all.
+// scan collects whatever looks like a record on a page, which may not be a leaf.
 func (p *pages) scan(page []byte, top bool) {
 	// Either a leaf's flags or the layout of its elements must have survived.
 	if len(page) < headerBytes+elementBytes || native.Uint16(page[8:]) != leafPage && native.Uint32(page[headerBytes:]) > bucketValue {

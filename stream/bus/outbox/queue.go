@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// queue holds the entries in a lane for each camera, so that one can wait while others go on.
+// queue holds each camera's entries separately, so that one camera can wait while the others go on.
 type queue struct {
-	lanes    map[string]*lane // none is empty
+	byCamera map[string]*cameraQueue // none is empty
 	messages int
 	bytes    int64
 }
 
-type lane struct {
+type cameraQueue struct {
 	entries []Entry
 	bytes   int64
 }
@@ -20,10 +20,10 @@ type lane struct {
 func byNumber(a, b Entry) int { return cmp.Compare(a.Number, b.Number) }
 
 func (q *queue) push(e Entry) {
-	l := q.lanes[e.Camera]
+	l := q.byCamera[e.Camera]
 	if l == nil {
-		l = &lane{}
-		q.lanes[e.Camera] = l
+		l = &cameraQueue{}
+		q.byCamera[e.Camera] = l
 	}
 	l.entries, l.bytes = append(l.entries, e), l.bytes+e.bytes()
 	q.messages, q.bytes = q.messages+1, q.bytes+e.bytes()
@@ -31,19 +31,19 @@ func (q *queue) push(e Entry) {
 
 // pop removes a camera's oldest entry.
 func (q *queue) pop(camera string) {
-	l := q.lanes[camera]
+	l := q.byCamera[camera]
 	bytes := l.entries[0].bytes()
 	l.entries[0] = Entry{}
 	if l.entries, l.bytes = l.entries[1:], l.bytes-bytes; len(l.entries) == 0 {
-		delete(q.lanes, camera)
+		delete(q.byCamera, camera)
 	}
 	q.messages, q.bytes = q.messages-1, q.bytes-bytes
 }
 
-// front returns up to n entries in order, of each camera from the number that from gives.
+// front implements Outbox.Front.
 func (q *queue) front(n int, from func(camera string) uint64) []Entry {
 	var front []Entry
-	for camera, l := range q.lanes {
+	for camera, l := range q.byCamera {
 		i, _ := slices.BinarySearchFunc(l.entries, Entry{Number: from(camera)}, byNumber)
 		front = append(front, l.entries[i:min(i+n, len(l.entries))]...)
 	}
@@ -56,7 +56,7 @@ func (q *queue) from(number uint64) []Entry {
 }
 
 func (q *queue) oldest() (oldest Entry, ok bool) {
-	for _, l := range q.lanes {
+	for _, l := range q.byCamera {
 		if !ok || l.entries[0].Number < oldest.Number {
 			oldest, ok = l.entries[0], true
 		}
@@ -66,7 +66,7 @@ func (q *queue) oldest() (oldest Entry, ok bool) {
 
 func (q *queue) numbers() map[uint64]bool {
 	numbers := make(map[uint64]bool, q.messages)
-	for _, l := range q.lanes {
+	for _, l := range q.byCamera {
 		for _, e := range l.entries {
 			numbers[e.Number] = true
 		}

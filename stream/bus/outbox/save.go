@@ -14,25 +14,25 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// This file keeps outbox.db in step with the memory. Its functions need o.mu.
+// This file keeps outbox.db in step with the outbox in memory. Callers must hold o.mu.
 
-// save writes a change that adds so many bytes. If the file is behind, or has no
-// room for them, the change is told so, and writes only what has room set aside.
-func (o *Outbox) save(bytes int64, change func(t tables, roomy bool) error) {
+// save writes a change that adds the given number of bytes. If the file lacks earlier changes or
+// has no room for this one, hasRoom is false, and change must write only what the reserve covers.
+func (o *Outbox) save(bytes int64, change func(t tables, hasRoom bool) error) {
 	if o.unwritable == nil && bytes > 0 {
 		o.fail(o.file.makeRoom(bytes, len(o.open)))
 	}
 	if o.file != nil {
-		o.fail(o.file.update(func(t tables) error { return errors.Join(change(t, o.unwritable == nil), o.putLedger(t)) }))
+		o.fail(o.file.update(func(t tables) error { return errors.Join(change(t, o.unwritable == nil), o.putSummary(t)) }))
 	}
 	if o.unwritable == nil {
 		o.savedBelow = o.next
 	} else if errors.Is(o.unwritable, errDamaged) {
-		o.mend()
+		o.flush()
 	}
 }
 
-// fail takes note of an error of the file, and gives up a damaged one.
+// fail records an error of the file. If the file is damaged, it closes it and has it replaced.
 func (o *Outbox) fail(err error) {
 	if err == nil {
 		return
@@ -42,7 +42,7 @@ func (o *Outbox) fail(err error) {
 		err = &os.PathError{Op: failed.Op, Path: o.path, Err: failed.Err}
 	}
 	if o.unwritable = err; errors.Is(err, errDamaged) {
-		o.log.Error("the outbox's file is damaged, and will be written anew from memory; no message is lost", "error", err)
+		o.log.Error("the outbox's file is damaged, and will be rewritten from memory; no message is lost", "error", err)
 		if o.file != nil {
 			_ = o.file.close() // it is about to be set aside
 		}
@@ -50,27 +50,27 @@ func (o *Outbox) fail(err error) {
 	}
 }
 
-func (o *Outbox) putLedger(t tables) error {
+func (o *Outbox) putSummary(t tables) error {
 	o.serial++
-	l := ledger{Mark: o.mark, Serial: o.serial, First: o.next, Messages: o.queue.messages, Open: slices.Collect(maps.Keys(o.open))}
+	l := summary{Checkpoint: o.checkpoint, Serial: o.serial, First: o.next, Messages: o.queue.messages, Open: slices.Collect(maps.Keys(o.open))}
 	if oldest, ok := o.queue.oldest(); ok {
 		l.First = oldest.Number
 	}
 	value, err := json.Marshal(l)
-	return errors.Join(err, put(t.meta, markKey, value), t.queue.SetSequence(o.next)) // where the first release numbers on
+	return errors.Join(err, put(t.meta, checkpointKey, value), t.queue.SetSequence(o.next)) // the first release takes its next number from the sequence
 }
 
-func (o *Outbox) mendIfNeeded() {
+func (o *Outbox) flushIfNeeded() {
 	if o.file != nil {
 		o.fail(o.file.intact(o.path))
 	}
 	if o.unwritable != nil {
-		o.mend()
+		o.flush()
 	}
 }
 
-// mend brings the file up to date, if it can be written.
-func (o *Outbox) mend() {
+// flush brings the file up to date, if it can be written.
+func (o *Outbox) flush() {
 	var err error
 	if o.file == nil && !o.replace {
 		o.file, err = openFile(o.path)
@@ -88,7 +88,7 @@ func (o *Outbox) mend() {
 // rewrite replaces the file with a new one that is written from memory. If o.replace is set, it
 // keeps a copy of the old one.
 func (o *Outbox) rewrite() error {
-	if err := o.claim(); err != nil {
+	if err := o.lockFolder(); err != nil {
 		return err
 	}
 	dir := filepath.Dir(o.path)
@@ -123,12 +123,12 @@ func (o *Outbox) rewrite() error {
 
 // shrink gives back the disk space of a backlog that has been sent, which bbolt never does itself.
 func (o *Outbox) shrink() {
-	if o.unwritable == nil && o.queue.messages == 0 && o.file.room.writtenBytes > needBytes(shrinkAboveBytes, len(o.open)) {
+	if o.unwritable == nil && o.queue.messages == 0 && o.file.reserve.writtenBytes > needBytes(shrinkAboveBytes, len(o.open)) {
 		o.shrinking.Do(func() { _ = o.rewrite() }) // after a failure, the large file still works
 	}
 }
 
-// catchUp writes the entries from a number on, and all else that the file may lack.
+// catchUp writes the entries numbered from or higher, and everything else that the file may lack.
 func (o *Outbox) catchUp(f *file, from uint64) error {
 	missing := o.queue.from(from)
 	var bytes int64
@@ -142,7 +142,7 @@ func (o *Outbox) catchUp(f *file, from uint64) error {
 		err := errors.Join(
 			prune(t.queue, o.queue.numbers(), binary.BigEndian.Uint64),
 			prune(t.open, o.open, func(key []byte) string { return string(key) }),
-			o.putLedger(t))
+			o.putSummary(t))
 		for _, e := range missing {
 			err = errors.Join(err, put(t.queue, queueKey(e.Number), e.encode()))
 		}
@@ -168,7 +168,8 @@ func prune[K comparable, V any](bucket *bolt.Bucket, kept map[K]V, decode func([
 	return err
 }
 
-// verify finds damage on pages that no change has touched, while the memory can still mend it.
+// verify looks for damage on pages that no write has touched, while the file can still be rewritten
+// from memory.
 func (o *Outbox) verify() {
 	if o.file == nil || o.queue.messages+len(o.open) == 0 {
 		return

@@ -19,7 +19,7 @@ func afterCrash(t *testing.T, dir string) *outbox.Outbox {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(dir, "outbox.db"))
 	must(t, err)
-	return open(t, holding(t, data))
+	return open(t, folderWith(t, data))
 }
 
 // fillReserve adds starts until one is not saved, and returns those that are, with their ends.
@@ -52,8 +52,8 @@ func TestFullDiskSavesTheEndOfEachStartThatItSaved(t *testing.T) {
 	natstest.Same(t, queued(t, box), slices.Concat(starts, unsaved[:1], ends, unsaved[1:]))
 	natstest.Same(t, queued(t, afterCrash(t, dir)), slices.Concat(starts, ends))
 
-	box.Remove(front(box, 2*len(ends)+2), outbox.Mark{})
-	box.Mend() // sending made room, though the disk is as full
+	box.Remove(front(box, 2*len(ends)+2), outbox.Checkpoint{})
+	box.Flush() // sending made room, though the disk is as full
 	next := natstest.Event("door", 0)[:1]
 	must(t, add(box, next[0]))
 	natstest.Same(t, queued(t, afterCrash(t, dir)), next)
@@ -84,7 +84,7 @@ func TestReserveOutlastsAFullDiskAndTheFileCatchesUp(t *testing.T) {
 	}
 
 	disk.Free()
-	box.Mend()
+	box.Flush()
 	must(t, errors.Join(box.Status().Unwritable, add(box, event[len(event)-1])))
 	natstest.Same(t, queued(t, afterCrash(t, disk.Dir)), event)
 }
@@ -95,7 +95,7 @@ func TestWhatNeverReachedAFullDiskIsReportedAtClose(t *testing.T) {
 	box := open(t, disk.Dir)
 	must(t, add(box, natstest.Event("door", 0)[0]))
 	cause := box.Status().Unwritable.Error()
-	if box.Mend(); box.Status().Unwritable.Error() != cause {
+	if box.Flush(); box.Status().Unwritable.Error() != cause {
 		t.Errorf("the cause changed from %q to %q, so the log would repeat it", cause, box.Status().Unwritable)
 	}
 	if err := box.Close(); !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "1 event messages are lost") {

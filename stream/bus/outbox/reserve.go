@@ -7,7 +7,7 @@ const (
 	spareBytes = 512 << 10
 	// endBytes is two pages for each open event's end, ample for the longest names.
 	endBytes = 8 << 10
-	// reserveBytes takes over a thousand more messages once the disk is full.
+	// reserveBytes holds over a thousand more messages once the disk is full.
 	reserveBytes = 512 << 10
 	// growBytes is how much further than needed the file grows at a time.
 	growBytes = 256 << 10
@@ -15,23 +15,24 @@ const (
 	shrinkAboveBytes = 4 << 20
 )
 
-// room keeps written, and so allocated, space at the end of the file. A full
-// disk then shows itself when a start or update asks for more, while there is
-// still space to end every open event and to remove what has been sent.
-type room struct {
+// reserve keeps zeros written at the end of the file, so that this space is allocated. A full disk
+// is then noticed when a start or update needs more space, while there is still enough to end every
+// open event and to remove what has been sent.
+type reserve struct {
 	file *os.File
-	// writtenBytes is how far the file is known to have no hole. Its size does
-	// not tell: bbolt extends a file without writing to it.
+	// writtenBytes is the length up to which the file is known not to be sparse. The file's size
+	// does not show this, because bbolt extends a file without writing to it.
 	writtenBytes int64
 }
 
-// needBytes is the least room for usedBytes, the ends of the open events and one more event.
+// needBytes returns the space needed for usedBytes, the ends of the open events and one more event.
 func needBytes(usedBytes int64, openEvents int) int64 {
 	return usedBytes + spareBytes + int64(openEvents+1)*endBytes
 }
 
-// keep makes sure of need bytes, and tries for the reserve on top. bbolt's pages end at pagesBytes.
-func (r *room) keep(need, pagesBytes int64) error {
+// ensure allocates need bytes or fails, and tries to allocate reserveBytes more. bbolt's pages end
+// at pagesBytes.
+func (r *reserve) ensure(need, pagesBytes int64) error {
 	r.writtenBytes = max(r.writtenBytes, pagesBytes)
 	if need+reserveBytes <= r.writtenBytes {
 		return nil

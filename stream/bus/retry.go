@@ -8,11 +8,11 @@ import (
 	"github.com/kinetrace/kinetrace/stream/wait"
 )
 
-// serve calls work now and after each ring, and again after a pause when it
-// fails. It returns nil once a call that began after closing has succeeded, or
-// the error of ctx. If it may leave, it also returns the error of work that keeps
-// failing: a server of a cluster may be cut off from the others.
-func serve(ctx context.Context, mayLeave bool, bell wait.Bell, closing <-chan struct{}, work func() error, failed func(error)) error {
+// retryLoop calls work at once and whenever bell rings, and retries a failed call after a pause. It
+// returns nil once a call that began after closing has succeeded, and otherwise the error of ctx.
+// If mayLeave is set, it also returns the error of work that keeps failing, so that the caller can
+// try another server: this one may be cut off from its cluster.
+func retryLoop(ctx context.Context, mayLeave bool, bell wait.Bell, closing <-chan struct{}, work func() error, failed func(error)) error {
 	var backoff wait.Backoff
 	trying := time.Now()
 	for last := false; ctx.Err() == nil; {
