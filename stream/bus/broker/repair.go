@@ -116,7 +116,7 @@ func streamDamages(dir string, yield func(damage) bool) (more bool) {
 	if errors.Is(err, syscall.ENOTDIR) {
 		return yield(damage{path: dir, what: "a file is in the place of a folder, so the stream's messages are lost"})
 	}
-	// A stream that is created anew takes over the messages in its folder.
+	// A stream that is created again takes over the messages in its folder.
 	settings, sum := filepath.Join(dir, server.JetStreamMetaFile), filepath.Join(dir, server.JetStreamMetaFileSum)
 	if text, err := os.ReadFile(settings); exists(settings) && !errors.Is(err, os.ErrPermission) {
 		if want, _ := os.ReadFile(sum); hex.EncodeToString(checksum(hashFor(name), text)) != string(want) {

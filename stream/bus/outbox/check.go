@@ -10,7 +10,7 @@ import (
 )
 
 // minInodes is enough for the outbox and for the embedded server's files and folders.
-const minInodes = 32
+const minInodes = 40
 
 // Check reports a damaged outbox in dir, or a disk without room for the reserve.
 // It writes nothing and takes no lock, so a recognizer may be running.

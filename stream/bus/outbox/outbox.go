@@ -217,7 +217,7 @@ func (o *Outbox) Recover() ([]*message.Message, error) {
 	return ends, nil
 }
 
-// Skip, as a camera's first number, makes Front return none of that camera's entries.
+// Skip is a first number that makes Front return none of a camera's entries.
 const Skip = math.MaxUint64
 
 // Front returns up to n of the oldest entries, and leaves them in the queue. For each camera, from
