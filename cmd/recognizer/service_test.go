@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -75,6 +76,9 @@ func TestEventsAreStoredOnceAcrossKillsAndOutages(t *testing.T) {
 	r.awaitEvent("c0")
 	r.awaitHTTP("/healthz", http.StatusOK)
 	r.awaitHTTP("/readyz", http.StatusServiceUnavailable)
+	natstest.Await(t, "/readyz to give the cause", func() bool {
+		return strings.Contains(r.get("/readyz", http.StatusServiceUnavailable), "NATS is not connected: ")
+	})
 	if status, _, log := execute(t, "run", "--config", s.path); status != 1 {
 		t.Errorf("a second run on the state folder ended with %d: %s", status, log)
 	}

@@ -41,6 +41,8 @@ var (
 // Stats is a snapshot for metrics and readiness checks.
 type Stats struct {
 	Connected bool
+	// LinkError is why the last connection, or attempt at one, failed. It is nil before any has.
+	LinkError error
 	// Storing is true while events reach a JetStream stream.
 	Storing bool
 	// Refusing is true while the outbox is too full for a new event, or its file

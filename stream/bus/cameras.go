@@ -192,7 +192,8 @@ func (c *cameraPublisher) recover() ([]*message.Message, error) {
 func (c *cameraPublisher) stats() Stats {
 	box, connected := c.outbox.Status(), c.connected.Load()
 	return Stats{
-		Connected: connected, Storing: connected && c.events.storing.Load(), Refusing: box.Full || box.Unwritable != nil,
+		Connected: connected, LinkError: c.health.lastLinkError(),
+		Storing: connected && c.events.storing.Load(), Refusing: box.Full || box.Unwritable != nil,
 		OutboxDepth: box.Messages, OutboxBytes: box.Bytes, OldestWaiting: longestWait(box), Undelivered: c.health.overall(box),
 		DroppedWindows: c.dropped.Load(), RefusedEvents: c.refused.Load() + c.events.dropped.Load(), SetAside: uint64(box.SetAside),
 	}

@@ -61,6 +61,13 @@ func longestWait(box outbox.Status) (longest time.Duration) {
 	return longest
 }
 
+func (h *health) lastLinkError() error {
+	if err := h.linkError.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
 // of returns why a camera's events are not delivered, or "" if they are.
 func (h *health) of(camera string) string { return h.cause(h.outbox.Status(), camera) }
 
@@ -78,13 +85,13 @@ func (h *health) cause(box outbox.Status, camera string) string {
 			return f.err.Error()
 		}
 	}
-	switch err := h.linkError.Load(); {
+	switch err := h.lastLinkError(); {
 	case !late:
 		return ""
 	case h.connected.Load():
 		return "events wait in the outbox, because NATS has not yet accepted earlier ones"
 	case err != nil:
-		return fmt.Sprint("events wait in the outbox: ", *err)
+		return fmt.Sprint("events wait in the outbox: ", err)
 	}
 	return fmt.Sprint("events wait in the outbox: there is no connection to NATS at ", h.server)
 }

@@ -33,7 +33,9 @@ func (s Subject) problems() []string {
 // nodeProblems lists why this process could serve no camera, whatever their state.
 func (s Subject) nodeProblems() (problems []string) {
 	stats := s.Bus()
-	if !stats.Connected {
+	if !stats.Connected && stats.LinkError != nil {
+		problems = append(problems, "NATS is not connected: "+stats.LinkError.Error())
+	} else if !stats.Connected {
 		problems = append(problems, "NATS is not connected")
 	}
 	if stats.Refusing {
