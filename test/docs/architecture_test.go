@@ -2,6 +2,7 @@
 package docs
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,11 +21,11 @@ func TestTheArchitecturePageNamesFilesThatExist(t *testing.T) {
 	if len(rows) == 0 {
 		t.Fatal("the page has no table of folders")
 	}
-	fileName := regexp.MustCompile("`([a-z][a-z_/]*)`")
+	fileName := regexp.MustCompile("`([a-z][a-z_/]*)(\\.js|\\.css)?`")
 	for _, row := range rows {
 		paths := []string{row[1]}
 		for _, name := range fileName.FindAllStringSubmatch(row[2], -1) {
-			paths = append(paths, filepath.Join(row[1], name[1]+".go"))
+			paths = append(paths, filepath.Join(row[1], name[1]+cmp.Or(name[2], ".go")))
 		}
 		for _, path := range paths {
 			if _, err := os.Stat(filepath.Join("../..", path)); err != nil {
