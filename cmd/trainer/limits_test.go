@@ -66,7 +66,7 @@ func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 		"rows":           {asData, header + strings.Repeat("a,b\n", dataset.MaxRows+1), 0, "limit of 200000 rows"},
 		"manifest size":  {asData, header, dataset.MaxManifestBytes + 1, "limit of 32 MiB"},
 		"config size":    {asConfig, "seed: 1\n", config.MaxBytes + 1, "a config may have at most"},
-		"config nesting": {asConfig, "seed: " + strings.Repeat("[", 20_000), 0, "depth"},
+		"config nesting": {asConfig, "seed: " + strings.Repeat("[", 20_000), 0, "nested too deeply"},
 		"config aliases": {asConfig, "pullback:\n  <<:\n  - &a0 {states: 3}\n" + aliases, 0, "alias"},
 		"bundle size":    {asBundle, bundleHeader, bundle.MaxBytes + 1, "at most 256 MB"},
 		"bundle's lists": {asBundle, sealed("\xa1\x66labels\x9a\x03\x00\x00\x00"), 0, "the bundle is damaged"},
