@@ -2,8 +2,8 @@
 # Installs the system packages that this machine lacks, and nothing else.
 #
 #   scripts/setup.sh build        a C++ compiler, pkg-config and OpenCV 4
-#   scripts/setup.sh build test   also ffmpeg, Chromium and strace, for tests and benchmarks
-#   scripts/setup.sh lint         Node.js and npm, which check the web page's JavaScript
+#   scripts/setup.sh build test   also ffmpeg, XNNPACK, Chromium and strace, for tests and benchmarks
+#   scripts/setup.sh lint         XNNPACK, and Node.js and npm to check the web page's JavaScript
 #   scripts/setup.sh package      dpkg-dev, which finds the packages that a program needs
 set -eu
 
@@ -13,6 +13,9 @@ fail() {
 }
 
 has() { command -v "$1" >/dev/null 2>&1; }
+
+# XNNPACK has no pkg-config file, and its header includes pthreadpool's.
+has_xnnpack() { echo '#include <xnnpack.h>' | $(go env CC) -E - >/dev/null 2>&1; }
 
 # missing prints what the named purposes need and the machine lacks.
 missing() {
@@ -26,10 +29,12 @@ missing() {
 			;;
 		test)
 			has ffmpeg || echo ffmpeg
+			[ "$(uname)" != Linux ] || has_xnnpack || echo xnnpack
 			[ "$(uname)" != Linux ] || has strace || echo strace
 			has chromium || has chromium-browser || has google-chrome || echo chromium
 			;;
 		lint)
+			[ "$(uname)" != Linux ] || has_xnnpack || echo xnnpack
 			has node || echo nodejs
 			has npm || echo npm
 			;;
@@ -68,7 +73,7 @@ if [ "$(uname)" = Darwin ]; then
 elif has apt-get; then
 	# Only libopencv-dev has opencv4.pc, and gocv includes the headers of every
 	# module, so the packages of single modules do not suffice.
-	install_with_apt $(echo "$needs" | sed 's/compiler/g++/; s/opencv/libopencv-dev/')
+	install_with_apt $(echo "$needs" | sed 's/compiler/g++/; s/opencv/libopencv-dev/; s/xnnpack/libxnnpack-dev libpthreadpool-dev/g')
 else
 	fail "there is neither apt nor Homebrew; install these with the system's package manager: $needs (OpenCV 4 with its headers)"
 fi

@@ -33,7 +33,7 @@ func (g Geometry) Upright() (width, height int) {
 // Crop returns a region of the picture, rounded to whole pixels. It shares the picture's
 // storage. Regions of the same size give pictures of the same size.
 func (p *Picture) Crop(r Region) Picture {
-	r = r.stored(p.Turns)
+	r = r.Stored(p.Turns)
 	span := func(start, length float64, pixels int) (first, n int) {
 		n = max(1, min(int(length*float64(pixels)+0.5), pixels))
 		return max(0, min(int(start*float64(pixels)+0.5), pixels-n)), n
@@ -78,9 +78,9 @@ func (r Region) Overlap(o Region) float64 {
 	return max(0, min(r.X+r.W, o.X+o.W)-max(r.X, o.X)) * max(0, min(r.Y+r.H, o.Y+o.H)-max(r.Y, o.Y))
 }
 
-// stored converts a region of the upright picture to the picture as it is stored, which
+// Stored converts a region of the upright picture to the picture as it is stored, which
 // needs this many turns to be upright.
-func (r Region) stored(turns int) Region {
+func (r Region) Stored(turns int) Region {
 	for range turns {
 		r = Region{X: r.Y, Y: 1 - r.X - r.W, W: r.H, H: r.W}
 	}

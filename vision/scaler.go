@@ -90,7 +90,7 @@ func (s *Scaler) layOut(g Geometry) {
 		width, height = height, width
 	}
 	s.stored = Frame{Width: width, Height: height, Pix: zeroed(s.stored.Pix, width*height)}
-	region := s.region.stored(g.Turns)
+	region := s.region.Stored(g.Turns)
 
 	s.rows = s.rows[:0]
 	for y := range height {
