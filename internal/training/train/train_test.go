@@ -136,8 +136,24 @@ func TestTrain(t *testing.T) {
 		}
 	})
 
-	// The note needs a confident event from a held-out classifier. Five other clips do not always give
-	// one, so the video without a row is a copy of a labelled one, in a different fold.
+	// The note needs a confident event from a held-out classifier. Five other clips do not always give one.
+	t.Run("an action that only five other clips teach is reported in two cases of three", func(t *testing.T) {
+		reported := 0
+		for i := range segments {
+			some := slices.Clone(segments)
+			some[i].Rows = nil
+			trained := learn(t, some, train.Default())
+			if wantNote(t, trained, "no row covers"); len(trained.Notes) > 1 {
+				wantNote(t, trained, "a row is probably missing", some[i].Name)
+				reported++
+			}
+		}
+		if 3*reported < 2*len(segments) {
+			t.Errorf("%d of %d are", reported, len(segments))
+		}
+	})
+
+	// Here the video without a row is a copy of a labelled one, in a different fold, so each must be found.
 	t.Run("a known action that lacks its row is reported, with its label", func(t *testing.T) {
 		folds, _ := split.Folds(segments, 5)
 		for i, original := range segments {
