@@ -21,6 +21,8 @@ type Settings struct {
 	Seeds int `yaml:"seeds" cbor:"seeds"`
 	// CameraMotion subtracts the camera's own motion from the optical flow.
 	CameraMotion bool `yaml:"camera_motion" cbor:"camera_motion"`
+	// Network is [PoseNetwork] if actors' postures are observed, and otherwise empty.
+	Network string `yaml:"-" cbor:"network,omitempty"`
 	// Tuning is not part of the training config.
 	Tuning Tuning `yaml:"-" cbor:"tuning,omitzero"`
 }

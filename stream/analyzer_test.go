@@ -97,7 +97,7 @@ var whole = []observe.Zone{{}}
 func TestThereAreFiveWindowsASecondAtAnyRate(t *testing.T) {
 	b := untrained(t, false)
 	for _, rate := range []float64{4, 7.5, 10, 15, 25, 30000.0 / 1001, 60} {
-		all := analyse(stream.NewAnalyzer(b, whole), newBelt(320, 240).at, rate, 0, 6)
+		all := analyse(stream.NewAnalyzer(b, whole, nil), newBelt(320, 240).at, rate, 0, 6)
 		if len(all) < 28 || len(all) > 30 || len(moving(all, 0)) < 25 {
 			t.Errorf("%d windows in 6 s at %g fps, of which %d move", len(all), rate, len(moving(all, 0)))
 		}
@@ -107,7 +107,7 @@ func TestThereAreFiveWindowsASecondAtAnyRate(t *testing.T) {
 func TestWindowsGoIdleOneWindowAfterTheMotionStops(t *testing.T) {
 	const stop = 3
 	belt := newBelt(320, 240)
-	all := analyse(stream.NewAnalyzer(untrained(t, false), whole), func(time float64) *vision.Picture { return belt.at(min(time, stop)) }, 25, 0, 6)
+	all := analyse(stream.NewAnalyzer(untrained(t, false), whole, nil), func(time float64) *vision.Picture { return belt.at(min(time, stop)) }, 25, 0, 6)
 	for _, ws := range all {
 		// Trajectories that had already begun take up to their full length to end.
 		if is := ws.Each[0].Moving(); is && ws.Offset > stop+2 || !is && ws.Offset > 1 && ws.Offset < stop+0.8 {
@@ -133,7 +133,7 @@ func TestOnlyZonesThatSeeTheMotionMoveAndTheirBoxesAreOnIt(t *testing.T) {
 	}
 	const seeing = 3
 	for _, actors := range []bool{false, true} {
-		all := analyse(stream.NewAnalyzer(untrained(t, actors), zones), newBelt(320, 240).at, 25, 0, 3)
+		all := analyse(stream.NewAnalyzer(untrained(t, actors), zones, nil), newBelt(320, 240).at, 25, 0, 3)
 		for i, zone := range zones {
 			windows := moving(all, i)
 			if i < seeing && len(windows) < 8 || i >= seeing && len(windows) > 0 {
@@ -153,7 +153,7 @@ func TestABreakIsMarkedOnceAndLooksLikeNoMotion(t *testing.T) {
 		resume float64
 		width  int
 	}{"a gap": {3600, 320}, "another size": {2, 400}} {
-		a, after := stream.NewAnalyzer(untrained(t, false), whole), newBelt(c.width, 240).at(0)
+		a, after := stream.NewAnalyzer(untrained(t, false), whole, nil), newBelt(c.width, 240).at(0)
 		if len(moving(analyse(a, newBelt(320, 240).at, 25, 0, 2), 0)) == 0 {
 			t.Fatal("nothing moves before the break")
 		}
@@ -168,7 +168,7 @@ func TestABreakIsMarkedOnceAndLooksLikeNoMotion(t *testing.T) {
 func TestAWarmAnalyzerAllocatesNothing(t *testing.T) {
 	for _, actors := range []bool{false, true} {
 		t.Run(fmt.Sprint("actors ", actors), func(t *testing.T) {
-			a := stream.NewAnalyzer(untrained(t, actors), []observe.Zone{{}, {Outline: rectangle(vision.Region{W: 0.5, H: 1})}})
+			a := stream.NewAnalyzer(untrained(t, actors), []observe.Zone{{}, {Outline: rectangle(vision.Region{W: 0.5, H: 1})}}, nil)
 			belt, frame, classified := newBelt(320, 240), 0, 0
 			count := func(_ *observe.Observation, ws *detect.Windows) {
 				if len(ws.Each) > 0 && ws.Each[0].Moving() {

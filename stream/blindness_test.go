@@ -45,7 +45,7 @@ func TestASourceThatCannotBeAnalysedSaysWhyUntilItCan(t *testing.T) {
 			return []*belt{sound, other}[int(time*12.5+0.1)%2].at(time)
 		}, message.NoWindows, "changes of size"},
 	} {
-		a, time := stream.NewAnalyzer(b, []observe.Zone{{}}), 0.0
+		a, time := stream.NewAnalyzer(b, []observe.Zone{{}}, nil), 0.0
 		play := func(fps float64, picture func(float64) *vision.Picture) stream.Blindness {
 			for end := time + 10; time < end; time += 1 / fps {
 				if p := picture(time); a.Wants(time) && p != nil {
@@ -68,7 +68,7 @@ func TestASourceThatCannotBeAnalysedSaysWhyUntilItCan(t *testing.T) {
 }
 
 func TestAZoneThatIsTooSmallIsNamed(t *testing.T) {
-	a, b := stream.NewAnalyzer(untrained(t, true), []observe.Zone{{}, {Name: "gate", Outline: observe.Polygon{{0, 0}, {0.1, 0}, {0.1, 0.1}}}}), newBelt(160, 120)
+	a, b := stream.NewAnalyzer(untrained(t, true), []observe.Zone{{}, {Name: "gate", Outline: observe.Polygon{{0, 0}, {0.1, 0}, {0.1, 0.1}}}}, nil), newBelt(160, 120)
 	for time := 0.0; time < 4; time += 0.04 {
 		if a.Wants(time) {
 			a.Push(b.at(time), time, func(*observe.Observation, *detect.Windows) {})

@@ -52,7 +52,7 @@ func TestAnyThresholdsThatABundleMayHaveGiveValidMessages(t *testing.T) {
 				windows++
 			}
 		})
-		for _, ws := range analyse(stream.NewAnalyzer(b, whole), newBelt(320, 240).at, 25, 0, 2) {
+		for _, ws := range analyse(stream.NewAnalyzer(b, whole, nil), newBelt(320, 240).at, 25, 0, 2) {
 			reporter.Push(&ws, time.Time{})
 		}
 	})

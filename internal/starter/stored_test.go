@@ -76,7 +76,7 @@ func TestTheThresholdsOfFormat1HaveNotChanged(t *testing.T) {
 // likeliest returns the label with the most probability over a scene's windows.
 func likeliest(b *bundle.Bundle, s scene.Scene) (label string) {
 	sums, zones := map[string]float64{}, []observe.Zone{{}}
-	analyzer := stream.NewAnalyzer(b, zones)
+	analyzer := stream.NewAnalyzer(b, zones, nil)
 	reporter := detect.NewReporter("stored", b, zones, nil, func(m *message.Message) {
 		for name, p := range m.Scores {
 			if sums[name] += p; sums[name] > sums[label] {

@@ -12,16 +12,6 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// LabelSettings override when the events of one label start. The zero value keeps the
-// bundle's behaviour.
-type LabelSettings struct {
-	// Threshold is the probability above which a window is evidence for the label. It must
-	// be below 1.
-	Threshold float64 `json:"threshold"`
-	// MinSeconds is how long the action must have lasted before its event starts.
-	MinSeconds float64 `json:"min_seconds"`
-}
-
 // Event is one action of one actor.
 type Event struct {
 	Actor int
@@ -55,7 +45,7 @@ func Label(b *bundle.Bundle, w *Window, dst []float64) (string, float64) {
 // actor starts.
 type Detector struct {
 	bundle        *bundle.Bundle
-	rules         []LabelSettings // by class
+	rules         []startRule // by class
 	actors        []*actorState
 	probabilities []float64
 }
@@ -84,11 +74,7 @@ type tally struct {
 func NewDetector(b *bundle.Bundle, rules map[string]LabelSettings) *Detector {
 	d := &Detector{bundle: b, probabilities: make([]float64, len(b.Labels))}
 	for _, label := range b.Labels {
-		rule := rules[label]
-		if rule.Threshold == 0 {
-			rule.Threshold = b.Events.Threshold
-		}
-		d.rules = append(d.rules, rule)
+		d.rules = append(d.rules, rules[label].rule(b.Events))
 	}
 	return d
 }
@@ -198,28 +184,29 @@ func (d *Detector) weight(w *Window) float64 {
 func (d *Detector) tally(a *actorState, weight, offset float64) int {
 	f := &d.bundle.Features
 	lag := float64(f.Steps*f.StepFrames)/feature.FrameRate + model.SliceSeconds/2
-	enough, starts := d.bundle.Events.Windows, -1
-	if a.open != nil {
-		enough += d.bundle.Detection.TakeoverWindows
-	}
+	starts := -1
 	for class, p := range d.probabilities {
 		if (a.open != nil && class == a.class) || message.IsReserved(d.bundle.Labels[class]) {
 			continue
 		}
 		t, rule := &a.classes[class], d.rules[class]
+		enough := rule.windows
+		if a.open != nil {
+			enough += d.bundle.Detection.TakeoverWindows
+		}
 		if t.sum == 0 {
 			*t = tally{since: max(0, offset-lag)}
 		}
 		// A window with probability 1 adds 1, and no window subtracts more than 1.
 		gain := -1.0
 		if weight > 0 {
-			gain = max(gain, (p-rule.Threshold)/(1-rule.Threshold))
+			gain = max(gain, (p-rule.threshold)/(1-rule.threshold))
 		}
 		if gain > 0 {
 			gain *= weight
 		}
 		t.sum, t.probability, t.windows = max(0, min(t.sum+gain, enough+d.bundle.Detection.HeadroomWindows)), t.probability+p, t.windows+1
-		if t.sum >= enough && gain > 0 && offset-t.since >= rule.MinSeconds && (starts < 0 || p > d.probabilities[starts]) {
+		if t.sum >= enough && gain > 0 && offset-t.since >= rule.minSeconds && (starts < 0 || p > d.probabilities[starts]) {
 			starts = class
 		}
 	}

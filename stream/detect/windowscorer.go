@@ -3,6 +3,7 @@ package detect
 import (
 	"slices"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/observe"
@@ -24,6 +25,9 @@ type Window struct {
 	Actor int
 	// Box is where the actor last moved.
 	Box vision.Region
+	// Pose is the actor's latest pose, or nil if the actor is not known to be a person. It
+	// is never modified.
+	Pose *feature.Pose
 	// Trajectories is the number of trajectories in the window. Still is the number of
 	// slices since the last one that had any.
 	Trajectories, Still int

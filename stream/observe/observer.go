@@ -37,7 +37,7 @@ func (v *view) push(p *vision.Picture, time float64) []feature.Trajectory {
 
 // NewObserver returns an observer for these zones. There must be at least one. If actors
 // is false, it observes each zone only as a whole.
-func NewObserver(s feature.Settings, zones []Zone, actors bool) *Observer {
+func NewObserver(s feature.Settings, zones []Zone, actors bool, _ vision.PoseFinder) *Observer {
 	o := &Observer{settings: s, sampler: vision.NewSampler(s)}
 	for i, zone := range zones {
 		z := &zoneObserver{Zone: zone, view: newView(s, zone.Bounds()), settings: s, actors: actors, actorTracker: actor.NewTracker(s), observation: Observation{Zone: i}}

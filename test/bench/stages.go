@@ -13,6 +13,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
+	"github.com/kinetrace/kinetrace/vision/pose"
 )
 
 // stages is the CPU time of each stage over a video.
@@ -69,8 +70,12 @@ func (b *bench) stages(path string) (s stages, err error) {
 		return s, err
 	}
 
+	finder, err := pose.For(settings)
+	if err != nil {
+		return s, err
+	}
 	zones := []observe.Zone{{}}
-	observer, scorer := observe.NewObserver(b.bundle.Features, zones, b.bundle.Actors), detect.NewWindowScorer(b.bundle)
+	observer, scorer := observe.NewObserver(b.bundle.Features, zones, b.bundle.Actors, finder), detect.NewWindowScorer(b.bundle)
 	reporter := detect.NewReporter("bench", b.bundle, zones, nil, func(m *message.Message) { _, _ = m.MarshalJSON() })
 	err = play(observer.Wants, func(p *vision.Picture, offset float64) {
 		observer.Push(p, offset, func(o *observe.Observation) {

@@ -5,6 +5,7 @@ package pose
 import (
 	"math"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/vision"
 )
 
@@ -25,21 +26,21 @@ type heads struct {
 }
 
 // decode returns the pose of the person nearest to the middle of the square that the network saw.
-func (h heads) decode(square vision.Region) (p Pose) {
-	const joints = int(Joints)
+func (h heads) decode(square vision.Region) (p feature.Pose) {
+	const joints = int(feature.Joints)
 	centre, _ := bestCell(h.centre, 1, cells/2, cells/2)
 	for j := range p {
 		x, y := follow(h.regression, centre, j)
 		cell, confidence := bestCell(h.heat[j:], joints, x, y)
 		x, y = follow(h.offset, cell, j)
-		p[j] = Keypoint{square.X + square.W*x/cells, square.Y + square.H*y/cells, confidence}
+		p[j] = feature.Keypoint{X: square.X + square.W*x/cells, Y: square.Y + square.H*y/cells, Confidence: confidence}
 	}
 	return p
 }
 
 // follow returns where a cell's vector for a joint leads.
 func follow(vectors []float32, cell, joint int) (x, y float64) {
-	v := vectors[(cell*int(Joints)+joint)*2:]
+	v := vectors[(cell*int(feature.Joints)+joint)*2:]
 	return float64(cell%cells) + float64(v[1]), float64(cell/cells) + float64(v[0])
 }
 

@@ -12,8 +12,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
+	"github.com/kinetrace/kinetrace/vision/pose/modelfile"
 )
 
 func must[T any](value T, err error) func(testing.TB) T {
@@ -36,7 +38,7 @@ func inFolder(t testing.TB, variable, name string) string {
 }
 
 func networkFile(t testing.TB) []byte {
-	return must(os.ReadFile(inFolder(t, "KINETRACE_MODELS", FileName)))(t)
+	return must(os.ReadFile(inFolder(t, "KINETRACE_MODELS", modelfile.Name)))(t)
 }
 
 func network(t testing.TB) *Network {
@@ -59,7 +61,7 @@ func readPicture(t testing.TB, name string) *vision.Picture {
 }
 
 // distances returns how many of the input's pixels the joints of two poses are apart, sorted.
-func distances(a, b Pose) (pixels []float64) {
+func distances(a, b feature.Pose) (pixels []float64) {
 	for j := range a {
 		pixels = append(pixels, side*math.Hypot(a[j].X-b[j].X, a[j].Y-b[j].Y))
 	}
@@ -73,7 +75,7 @@ func TestKeypointsAreTensorFlows(t *testing.T) {
 	n := network(t)
 	var references []struct {
 		Picture     string
-		Lite, Float Pose
+		Lite, Float feature.Pose
 	}
 	if err := json.Unmarshal(must(os.ReadFile("testdata/keypoints.json"))(t), &references); err != nil || len(references) == 0 {
 		t.Fatal("there are no references: ", err)
@@ -84,7 +86,7 @@ func TestKeypointsAreTensorFlows(t *testing.T) {
 			t.Errorf("%s: %.2f pixels from float32, with confidence %g and not %g", want.Picture, apart, got.Confidence(), want.Float.Confidence())
 		}
 		// TensorFlow Lite's own keypoints move by 2 pixels in the median if its input changes by one grey level.
-		if apart := distances(got, want.Lite); apart[Joints/2] > 3 {
+		if apart := distances(got, want.Lite); apart[feature.Joints/2] > 3 {
 			t.Errorf("%s: %.1f pixels from TensorFlow Lite", want.Picture, apart)
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/stream/wait"
 	"github.com/kinetrace/kinetrace/vision"
+	"github.com/kinetrace/kinetrace/vision/pose"
 )
 
 const (
@@ -119,8 +120,9 @@ func busyPictures() []vision.Picture {
 // busyCost is the share of a core that a camera's analysis of those pictures
 // takes. It times two passes and keeps the quicker, which other programs have disturbed less.
 func busyCost(c camera.Camera, pictures []vision.Picture) (cores float64) {
+	finder, _ := pose.For(c.Bundle.Features) // a missing network is reported with the bundle
 	for range 2 {
-		analyzer, began := stream.NewAnalyzer(c.Bundle, c.Zones), time.Now()
+		analyzer, began := stream.NewAnalyzer(c.Bundle, c.Zones, finder), time.Now()
 		for i := range pictures {
 			if offset := float64(i) / feature.FrameRate; analyzer.Wants(offset) {
 				analyzer.Push(&pictures[i], offset, func(*observe.Observation, *detect.Windows) {})

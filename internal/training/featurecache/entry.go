@@ -20,6 +20,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/camera/frame"
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
+	"github.com/kinetrace/kinetrace/vision/pose"
 )
 
 // Entry is the cached features of one video. The trajectories stay on disk until [Entry.Read] asks
@@ -86,7 +87,11 @@ func record(ctx context.Context, out io.Writer, v dataset.Video, f feature.Setti
 			progress(min(1, o.Offset/video.Announced()))
 		}
 	}
-	observer := observe.NewObserver(f, []observe.Zone{{}}, true)
+	finder, err := pose.For(f)
+	if err != nil {
+		return err
+	}
+	observer := observe.NewObserver(f, []observe.Zone{{}}, true, finder)
 	observer.KeepWhole()
 	err = frame.Play(ctx, video, frame.Stage{Wants: observer.Wants, Push: func(p *vision.Picture, time float64) { observer.Push(p, time, store) }})
 	if err != nil {

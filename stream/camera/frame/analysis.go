@@ -10,6 +10,7 @@ import (
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
 	"github.com/kinetrace/kinetrace/vision/capture"
+	"github.com/kinetrace/kinetrace/vision/pose"
 )
 
 // Frame describes the one that a video has just decoded.
@@ -44,17 +45,23 @@ type Analysis struct {
 	Observe func(*observe.Observation)
 
 	analyzer *stream.Analyzer
+	unusable error // why the bundle cannot run
 	previews preview.Maker
 	windows  []detect.Windows // of the current frame
 }
 
 // Use starts afresh with a bundle and zones.
 func (a *Analysis) Use(b *bundle.Bundle, zones []observe.Zone) {
-	a.analyzer = stream.NewAnalyzer(b, zones)
+	var finder vision.PoseFinder
+	finder, a.unusable = pose.For(b.Features)
+	a.analyzer = stream.NewAnalyzer(b, zones, finder)
 }
 
 // Take analyses the frame that the video has just decoded, and makes the image that is asked for.
 func (a *Analysis) Take(video *capture.Video, f Frame, request preview.Request) (r Result, err error) {
+	if a.unusable != nil {
+		return r, a.unusable
+	}
 	a.previews.Request, a.windows = request, nil
 	if r.Dropped, err = Step(video, f.Offset, f.Late, Stage{a.analyzer.Wants, a.push}); err != nil {
 		return r, err
