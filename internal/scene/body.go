@@ -75,9 +75,8 @@ func newBody(figure uint64) body {
 // limbs appends the body in a pose, in the pose's coordinates.
 func (b *body) limbs(dst []limb, p pose) []limb {
 	first := len(dst)
-	trunk := upright.movedTo(p.hips).turned(p.fallTowards).leaned(p.fall).turned(-p.fallTowards).leaned(p.lean).tilted(p.tilt)
-	pelvis := trunk.turned(p.turn)
-	chest := trunk.turned(p.twist).movedTo(trunk.at(0, trunkLength, 0))
+	bones := b.skeleton(p)
+	trunk, pelvis, chest := bones.trunk, bones.pelvis, bones.chest
 	thick := b.girth * b.bulk
 	waist := trunk.at(0, 0.09, 0.002)
 	dst = append(dst,
@@ -90,10 +89,10 @@ func (b *body) limbs(dst []limb, p pose) []limb {
 	if b.backpack {
 		dst = append(dst, limb{from: chest.at(0, -0.15, -0.09), to: chest.at(0, -0.06, -0.085), fromRadius: 0.05, toRadius: 0.045, side: chest.side, wide: 0.5, fabric: b.shoes})
 	}
-	dst = b.head(dst, trunk.movedTo(chest.at(0, 0.07, 0.008)).turned(p.look+p.twist/3).leaned(p.nod))
+	dst = b.head(dst, bones.head)
 	for i, side := range sides {
-		dst = b.arm(dst, chest.movedTo(chest.at(side*b.shoulders, -0.01, 0)), side, p.arms[i])
-		dst = b.leg(dst, pelvis, side, p.feet[i])
+		dst = b.arm(dst, side, bones.arms[i])
+		dst = b.leg(dst, pelvis, side, bones.legs[i])
 	}
 	for i := first; i < len(dst); i++ { // keep the limbs above the ground
 		l := &dst[i]
@@ -122,15 +121,8 @@ func (b *body) head(dst []limb, head axes) []limb {
 	return dst
 }
 
-func (b *body) arm(dst []limb, shoulder axes, side float64, a arm) []limb {
-	// Each part extends down the Y axis of its own coordinate system.
-	hang := func(from r3.Vec, to bearing) axes {
-		return shoulder.movedTo(from).tilted(-side * to.out).leaned(-to.forward)
-	}
-	upper := hang(shoulder.origin, a.upper)
-	fore := hang(upper.at(0, -upperArm, 0), a.fore)
-	// A hanging hand faces the thigh, and a raised one forwards.
-	hand := hang(fore.at(0, -forearm, 0), a.hand).turned(side * 80 * (1 - ease(a.hand.out/130)))
+func (b *body) arm(dst []limb, side float64, a armBones) []limb {
+	upper, fore, hand := a.upper, a.fore, a.hand
 	thick := b.girth * b.bulk
 	dst = append(dst,
 		limb{from: upper.origin, to: fore.origin, fromRadius: 0.03 * thick, toRadius: 0.024 * thick, side: upper.side, fabric: b.top},
@@ -147,15 +139,13 @@ func (b *body) arm(dst []limb, shoulder axes, side float64, a arm) []limb {
 	return dst
 }
 
-func (b *body) leg(dst []limb, pelvis axes, side float64, f foot) []limb {
-	hip := pelvis.at(side*hipSpread, 0, 0)
-	hinge := between(upright.side, pelvis.side, 0.8)
-	knee := kneeBetween(hip, f.ankle, hinge)
-	calf, shoe := between(knee, f.ankle, 0.3), f.axes()
+func (b *body) leg(dst []limb, pelvis axes, side float64, l legBones) []limb {
+	hip, knee, hinge, shoe := l.hip, l.knee, l.hinge, l.foot
+	calf := between(knee, shoe.origin, 0.3)
 	dst = append(dst,
 		limb{from: hip, to: knee, fromRadius: 0.049 * b.girth, toRadius: 0.033 * b.girth, side: hinge, fabric: b.trousers},
 		limb{from: knee, to: calf, fromRadius: 0.031 * b.girth, toRadius: 0.032 * b.girth, side: hinge, fabric: b.socks},
-		limb{from: calf, to: f.ankle, fromRadius: 0.032 * b.girth, toRadius: 0.021 * b.girth, side: hinge, fabric: b.socks},
+		limb{from: calf, to: shoe.origin, fromRadius: 0.032 * b.girth, toRadius: 0.021 * b.girth, side: hinge, fabric: b.socks},
 		limb{
 			from: shoe.at(0, 0.023-ankleHeight, 0.018-heelBehind), to: shoe.at(0, 0.014-ankleHeight, toeAhead-0.008),
 			fromRadius: 0.023, toRadius: 0.014, side: shoe.side, wide: 0.3, fabric: b.shoes,

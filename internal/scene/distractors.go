@@ -107,7 +107,7 @@ func newHandling(p Performance) shape {
 
 		// The arm is in body heights, and its fingers are at the origin.
 		first, straight := len(dst), reach.tilted(5*tremor.at(t))
-		dst = b.arm(dst, straight.movedTo(r3.Scale(upperArm+forearm+0.08, straight.up)), 1, arm{})
+		dst = b.arm(dst, 1, arm{}.bones(straight.movedTo(r3.Scale(upperArm+forearm+0.08, straight.up)), 1))
 		grip := r3.Add(step(held.to, -held.toRadius, upright.ahead), place(progress))
 		for i := range dst[first:] {
 			l := &dst[first+i]

@@ -5,6 +5,8 @@ type performer struct {
 	Performance
 	shape shape   // nil for a change of lighting
 	scale float64 // metres per unit of the shape
+	body  *body   // nil, like move, if it is not a person
+	move  motion
 }
 
 func newPerformer(p Performance) performer {
@@ -13,22 +15,22 @@ func newPerformer(p Performance) performer {
 		return performer{Performance: p}
 	case Foliage:
 		if p.Near {
-			return performer{p, newSapling(p), 1}
+			return performer{Performance: p, shape: newSapling(p), scale: 1}
 		}
-		return performer{p, newTree(p), 1}
+		return performer{Performance: p, shape: newTree(p), scale: 1}
 	case Vehicle:
-		return performer{p, newVehicle(p), 1}
+		return performer{Performance: p, shape: newVehicle(p), scale: 1}
 	case Handling:
-		return performer{p, newHandling(p), 1}
+		return performer{Performance: p, shape: newHandling(p), scale: 1}
 	}
 	b := newBody(p.Figure)
 	move := newMotion(p, b.height)
-	return performer{p, func(dst []limb, t float64) []limb {
+	return performer{Performance: p, scale: b.height, body: &b, move: move, shape: func(dst []limb, t float64) []limb {
 		if p.Action == SittingDown || p.Action == StandingUp {
 			dst = chair(dst, b.shoes)
 		}
 		return b.limbs(dst, move(t))
-	}, b.height}
+	}}
 }
 
 // newMotion returns the motion of a person of a height in metres.
@@ -60,7 +62,7 @@ func (p performer) limbs(dst []limb, t float64) []limb {
 		return dst
 	}
 	first := len(dst)
-	dst = p.shape(dst, min(max(t, p.Start), p.End)-p.Start)
+	dst = p.shape(dst, p.elapsed(t))
 	ground, k := p.ground(), p.scale
 	for i := first; i < len(dst); i++ {
 		l := &dst[i]
@@ -69,6 +71,9 @@ func (p performer) limbs(dst []limb, t float64) []limb {
 	}
 	return dst
 }
+
+// elapsed returns for how long the performance has run at a time of the scene.
+func (p Performance) elapsed(t float64) float64 { return min(max(t, p.Start), p.End) - p.Start }
 
 // ground returns the performance's local coordinate system at its start.
 func (p Performance) ground() axes { return upright.movedTo(vec(p.X, 0, p.Z)).turned(p.Heading) }
