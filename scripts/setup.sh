@@ -1,9 +1,9 @@
 #!/bin/sh
 # Installs the system packages that this machine lacks, and nothing else.
 #
-#   scripts/setup.sh build        a C++ compiler, pkg-config and OpenCV 4
-#   scripts/setup.sh build test   also ffmpeg, XNNPACK, Chromium and strace, for tests and benchmarks
-#   scripts/setup.sh lint         XNNPACK, and Node.js and npm to check the web page's JavaScript
+#   scripts/setup.sh build        a C++ compiler, pkg-config, OpenCV 4 and, on Linux, XNNPACK
+#   scripts/setup.sh build test   also ffmpeg, Chromium and strace, for tests and benchmarks
+#   scripts/setup.sh lint         Node.js and npm, to check the web page's JavaScript
 #   scripts/setup.sh package      dpkg-dev, which finds the packages that a program needs
 set -eu
 
@@ -26,15 +26,14 @@ missing() {
 			$(go env CXX) --version >/dev/null 2>&1 || echo compiler
 			has pkg-config || echo pkg-config
 			pkg-config --exists opencv4 2>/dev/null || echo opencv
+			[ "$(uname)" != Linux ] || has_xnnpack || echo xnnpack
 			;;
 		test)
 			has ffmpeg || echo ffmpeg
-			[ "$(uname)" != Linux ] || has_xnnpack || echo xnnpack
 			[ "$(uname)" != Linux ] || has strace || echo strace
 			has chromium || has chromium-browser || has google-chrome || echo chromium
 			;;
 		lint)
-			[ "$(uname)" != Linux ] || has_xnnpack || echo xnnpack
 			has node || echo nodejs
 			has npm || echo npm
 			;;
@@ -73,9 +72,9 @@ if [ "$(uname)" = Darwin ]; then
 elif has apt-get; then
 	# Only libopencv-dev has opencv4.pc, and gocv includes the headers of every
 	# module, so the packages of single modules do not suffice.
-	install_with_apt $(echo "$needs" | sed 's/compiler/g++/; s/opencv/libopencv-dev/; s/xnnpack/libxnnpack-dev libpthreadpool-dev/g')
+	install_with_apt $(echo "$needs" | sed 's/compiler/g++/; s/opencv/libopencv-dev/; s/xnnpack/libxnnpack-dev libpthreadpool-dev/')
 else
-	fail "there is neither apt nor Homebrew; install these with the system's package manager: $needs (OpenCV 4 with its headers)"
+	fail "there is neither apt nor Homebrew; install these with the system's package manager: $needs (OpenCV 4 and XNNPACK with their headers)"
 fi
 
 needs=$(missing "$@")

@@ -18,7 +18,7 @@ func main() {
   recognizer run --bundle actions.bundle hall.mp4
   recognizer watch`,
 	}
-	root.AddCommand(runCommand(), watchCommand(), checkCommand(), demoCommand(), fleetCommand(), workerCommand(), jobCommand())
+	root.AddCommand(runCommand(), watchCommand(), checkCommand(), demoCommand(), fleetCommand(), modelsCommand(), workerCommand(), jobCommand())
 	os.Exit(cli.Run(root))
 }
 

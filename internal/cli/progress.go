@@ -35,3 +35,9 @@ func Progress(job string) (progress func(share float64), done func()) {
 		}
 	}, took
 }
+
+// Download says on standard error that a download begins, and shows it as [Progress] does.
+func Download(notice string) (progress func(share float64), done func()) {
+	Notes([]string{notice})
+	return Progress("Downloading")
+}

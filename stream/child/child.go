@@ -20,6 +20,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/kinetrace/kinetrace/vision/pose/modelfile"
 )
 
 // The child's descriptors, after the standard three. Orders come on standard
@@ -33,7 +35,14 @@ const (
 const startLimit = time.Minute
 
 // inherited matches the environment variables that a child needs. Any other may hold a secret.
-var inherited = regexp.MustCompile(`^(PATH|HOME|TMPDIR|(DY)?LD_\w+|OPENCV_\w+|SSL_CERT_(FILE|DIR)|GODEBUG|GORACE|GOCOVERDIR)=`)
+var inherited = regexp.MustCompile(`^(PATH|HOME|TMPDIR|KINETRACE_MODELS|XDG_DATA_HOME|(DY)?LD_\w+|OPENCV_\w+|SSL_CERT_(FILE|DIR)|GODEBUG|GORACE|GOCOVERDIR)=`)
+
+// environment lets a child find the pose network where its parent does. Only the parent
+// downloads that, since the address of a mirror or a proxy may hold a password.
+func environment() []string {
+	kept := slices.DeleteFunc(os.Environ(), func(v string) bool { return !inherited.MatchString(v) })
+	return append(kept, modelfile.MirrorVariable+"="+modelfile.Off)
+}
 
 // Options says how to start a child.
 type Options struct {
@@ -88,7 +97,7 @@ func (p *Process[_, _]) spawn(ctx context.Context, o Options) (err error) {
 		return err
 	}
 	c := exec.CommandContext(ctx, path, o.Args...)
-	c.Args[0], c.Env = os.Args[0], append(slices.DeleteFunc(os.Environ(), func(v string) bool { return !inherited.MatchString(v) }), o.Env...)
+	c.Args[0], c.Env = os.Args[0], slices.Concat(environment(), o.Env)
 	// In a process group of its own, a child does not get a terminal's Ctrl-C.
 	c.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	var ours []*os.File
