@@ -46,6 +46,12 @@ vocabulary:
 # whole (off). With auto it is on, unless validation shows that this is worse.
 actors: auto
 
+# Also learn from copies of the videos that are tilted, scaled, stretched, dimmed or
+# at a low frame rate, so that the bundle works on cameras unlike those of the clips.
+# Scores are never measured on the copies. Only the method pullback uses them. Turn
+# it off if two labels differ only by a tilt of 30 degrees or less.
+augment: true
+
 # Motion is labelled unknown when it is further from the training clips than nearly
 # all held-out clips are. This factor, from 0.5 to 2, multiplies that limit. Try 1.1
 # if the cameras will look unlike the clips, and add more background clips, because

@@ -29,6 +29,9 @@ func argMaxAVX2(x []float32) int
 func widenAVX2(dst []float32, x []uint8)
 
 //go:noescape
+func narrowAVX2(dst []uint8, x []float32)
+
+//go:noescape
 func rootBytesAVX2(dst []uint8, a float32, x []float32)
 
 //go:noescape

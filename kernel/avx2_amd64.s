@@ -306,6 +306,35 @@ loopDone:
 	VZEROUPPER
 	RET
 
+// func narrowAVX2(dst []uint8, x []float32)
+// Requires: AVX, AVX2
+TEXT ·narrowAVX2(SB), NOSPLIT, $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSS table1<>+0(SB), Y0
+	XORQ         BX, BX
+
+loop:
+	LEAQ         8(BX), SI
+	CMPQ         SI, DX
+	JG           loopDone
+	VADDPS       (CX)(BX*4), Y0, Y1
+	VCVTTPS2DQ   Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X2
+	VPACKSSDW    X2, X1, X1
+	VPACKUSWB    X1, X1, X1
+	VMOVQ        X1, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	JMP          loop
+
+loopDone:
+	VZEROUPPER
+	RET
+
+DATA table1<>+0(SB)/4, $(0.5)
+GLOBL table1<>(SB), RODATA|NOPTR, $4
+
 // func rootBytesAVX2(dst []uint8, a float32, x []float32)
 // Requires: AVX, AVX2, SSE
 TEXT ·rootBytesAVX2(SB), NOSPLIT, $0-56
@@ -315,7 +344,7 @@ TEXT ·rootBytesAVX2(SB), NOSPLIT, $0-56
 	MOVSS        a+24(FP), X0
 	VBROADCASTSS X0, Y0
 	VXORPS       Y1, Y1, Y1
-	VBROADCASTSS table1<>+0(SB), Y2
+	VBROADCASTSS table2<>+0(SB), Y2
 	XORQ         BX, BX
 
 loop:
@@ -338,8 +367,8 @@ loopDone:
 	VZEROUPPER
 	RET
 
-DATA table1<>+0(SB)/4, $(0.5)
-GLOBL table1<>(SB), RODATA|NOPTR, $4
+DATA table2<>+0(SB)/4, $(0.5)
+GLOBL table2<>(SB), RODATA|NOPTR, $4
 
 // func dots1x4AVX2(dst []float32, dstStride int, a []float32, b []float32, stride int, n int)
 // Requires: AVX, FMA3
@@ -892,7 +921,7 @@ TEXT ·blur3AVX2(SB), NOSPLIT, $0-72
 	SHLQ         $0x02, DX
 	MOVQ         columns+56(FP), BX
 	MOVQ         rows+64(FP), SI
-	VBROADCASTSS table2<>+0(SB), Y0
+	VBROADCASTSS table3<>+0(SB), Y0
 	XORQ         DI, DI
 
 strips:
@@ -942,8 +971,8 @@ stripsDone:
 	VZEROUPPER
 	RET
 
-DATA table2<>+0(SB)/4, $(0.0625)
-GLOBL table2<>(SB), RODATA|NOPTR, $4
+DATA table3<>+0(SB)/4, $(0.0625)
+GLOBL table3<>(SB), RODATA|NOPTR, $4
 
 // func blur5AVX2(dst []float32, src []float32, stride int, columns int, rows int)
 // Requires: AVX
@@ -954,7 +983,7 @@ TEXT ·blur5AVX2(SB), NOSPLIT, $0-72
 	SHLQ         $0x02, DX
 	MOVQ         columns+56(FP), BX
 	MOVQ         rows+64(FP), SI
-	VBROADCASTSS table3<>+0(SB), Y0
+	VBROADCASTSS table4<>+0(SB), Y0
 	XORQ         DI, DI
 
 strips:
@@ -1022,8 +1051,8 @@ stripsDone:
 	VZEROUPPER
 	RET
 
-DATA table3<>+0(SB)/4, $(0.04)
-GLOBL table3<>(SB), RODATA|NOPTR, $4
+DATA table4<>+0(SB)/4, $(0.04)
+GLOBL table4<>(SB), RODATA|NOPTR, $4
 
 // func subtractAVX2(dst []float32, a []float32, b []float32)
 // Requires: AVX
@@ -1057,7 +1086,7 @@ TEXT ·halveAVX2(SB), NOSPLIT, $0-56
 	MOVQ         stride+48(FP), BX
 	SHLQ         $0x02, BX
 	LEAQ         (DX)(BX*1), BX
-	VBROADCASTSS table4<>+0(SB), Y0
+	VBROADCASTSS table5<>+0(SB), Y0
 	XORQ         SI, SI
 
 loop:
@@ -1079,8 +1108,8 @@ loopDone:
 	VZEROUPPER
 	RET
 
-DATA table4<>+0(SB)/4, $(0.25)
-GLOBL table4<>(SB), RODATA|NOPTR, $4
+DATA table5<>+0(SB)/4, $(0.25)
+GLOBL table5<>(SB), RODATA|NOPTR, $4
 
 // func doubleAVX2(dst []float32, src []float32)
 // Requires: AVX, AVX2
@@ -1158,7 +1187,7 @@ TEXT ·warpAVX2(SB), NOSPLIT, $0-140
 	MOVQ         stride+120(FP), R9
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
-	VMOVUPS      table5<>+0(SB), Y1
+	VMOVUPS      table6<>+0(SB), Y1
 	MOVSS        y+128(FP), X2
 	VBROADCASTSS X2, Y2
 	MOVSS        right+132(FP), X3
@@ -1166,7 +1195,7 @@ TEXT ·warpAVX2(SB), NOSPLIT, $0-140
 	MOVSS        bottom+136(FP), X4
 	VBROADCASTSS X4, Y4
 	VXORPS       Y5, Y5, Y5
-	VBROADCASTSS table6<>+0(SB), Y6
+	VBROADCASTSS table7<>+0(SB), Y6
 	XORQ         R9, R9
 
 loop:
@@ -1225,18 +1254,18 @@ loopDone:
 	VZEROUPPER
 	RET
 
-DATA table5<>+0(SB)/4, $(0.0)
-DATA table5<>+4(SB)/4, $(1.0)
-DATA table5<>+8(SB)/4, $(2.0)
-DATA table5<>+12(SB)/4, $(3.0)
-DATA table5<>+16(SB)/4, $(4.0)
-DATA table5<>+20(SB)/4, $(5.0)
-DATA table5<>+24(SB)/4, $(6.0)
-DATA table5<>+28(SB)/4, $(7.0)
-GLOBL table5<>(SB), RODATA|NOPTR, $32
+DATA table6<>+0(SB)/4, $(0.0)
+DATA table6<>+4(SB)/4, $(1.0)
+DATA table6<>+8(SB)/4, $(2.0)
+DATA table6<>+12(SB)/4, $(3.0)
+DATA table6<>+16(SB)/4, $(4.0)
+DATA table6<>+20(SB)/4, $(5.0)
+DATA table6<>+24(SB)/4, $(6.0)
+DATA table6<>+28(SB)/4, $(7.0)
+GLOBL table6<>(SB), RODATA|NOPTR, $32
 
-DATA table6<>+0(SB)/4, $(8.0)
-GLOBL table6<>(SB), RODATA|NOPTR, $4
+DATA table7<>+0(SB)/4, $(8.0)
+GLOBL table7<>(SB), RODATA|NOPTR, $4
 
 // func constrainAVX2(terms []float32, apart int, a []float32, b []float32, u []float32, v []float32, weight []float32, stride int)
 // Requires: AVX, FMA3
@@ -1252,7 +1281,7 @@ TEXT ·constrainAVX2(SB), NOSPLIT, $0-160
 	SHLQ         $0x02, R9
 	MOVQ         apart+24(FP), R10
 	SHLQ         $0x02, R10
-	VBROADCASTSS table7<>+0(SB), Y0
+	VBROADCASTSS table8<>+0(SB), Y0
 	XORQ         R11, R11
 
 loop:
@@ -1299,8 +1328,8 @@ loopDone:
 	VZEROUPPER
 	RET
 
-DATA table7<>+0(SB)/4, $(0.25)
-GLOBL table7<>(SB), RODATA|NOPTR, $4
+DATA table8<>+0(SB)/4, $(0.25)
+GLOBL table8<>(SB), RODATA|NOPTR, $4
 
 // func solveAVX2(u []float32, v []float32, terms []float32, apart int, hold float32)
 // Requires: AVX, AVX2, FMA3, SSE
@@ -1317,7 +1346,7 @@ TEXT ·solveAVX2(SB), NOSPLIT, $0-84
 	LEAQ         (R9)(BX*1), BX
 	MOVSS        hold+80(FP), X0
 	VBROADCASTSS X0, Y0
-	VBROADCASTSS table8<>+0(SB), Y1
+	VBROADCASTSS table9<>+0(SB), Y1
 	XORQ         R10, R10
 
 loop:
@@ -1349,8 +1378,8 @@ loopDone:
 	VZEROUPPER
 	RET
 
-DATA table8<>+0(SB)/4, $(1.0)
-GLOBL table8<>(SB), RODATA|NOPTR, $4
+DATA table9<>+0(SB)/4, $(1.0)
+GLOBL table9<>(SB), RODATA|NOPTR, $4
 
 // func compareAVX2(dst []float32, a []float32, b []float32, c []float32)
 // Requires: AVX, FMA3

@@ -38,6 +38,10 @@ func widenAVX2(dst []float32, x []uint8) {
 	panic("no AVX2")
 }
 
+func narrowAVX2(dst []uint8, x []float32) {
+	panic("no AVX2")
+}
+
 func rootBytesAVX2(dst []uint8, a float32, x []float32) {
 	panic("no AVX2")
 }

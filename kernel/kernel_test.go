@@ -82,6 +82,11 @@ var calls = map[string]func(s source, n int) []float32{
 		Widen(dst, s.bytes(n))
 		return dst
 	},
+	"Narrow": func(s source, n int) []float32 {
+		dst := make([]uint8, n)
+		Narrow(dst, s.floats(n, 300))
+		return widened(dst)
+	},
 	"RootBytes": func(s source, n int) []float32 {
 		dst := make([]uint8, n)
 		RootBytes(dst, 300, s.floats(n, 300))

@@ -114,6 +114,18 @@ func Widen(dst []float32, x []uint8) {
 	}
 }
 
+// Narrow converts float32 to bytes, rounded and held within 0 to 255.
+func Narrow(dst []uint8, x []float32) {
+	x = x[:len(dst)]
+	n := vectored(len(dst), lanes)
+	if n > 0 {
+		narrowAVX2(dst[:n], x)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = uint8(min(int32(positive(x[i])+0.5), math.MaxUint8))
+	}
+}
+
 // RootBytes sets dst to sqrt(a*x), rounded and held within 0 to 255.
 func RootBytes(dst []uint8, a float32, x []float32) {
 	x = x[:len(dst)]

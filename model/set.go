@@ -10,7 +10,11 @@ type Set struct {
 	// Folds is at least 2, and each fold has a clip.
 	Folds int
 	Clips []TrainingClip
-	Seed  uint64
+	// Variants show clips under other conditions, such as a tilted camera. A method may
+	// learn from them, and must not validate on them. Trajectories and Read number them
+	// after the clips.
+	Variants []Variant
+	Seed     uint64
 	// Trajectories returns the number of trajectories in each of the Lead+Length slices of
 	// the clip with this index. That is much cheaper than reading the slices.
 	Trajectories func(clip int) []int
@@ -31,6 +35,14 @@ type TrainingClip struct {
 	Lead int
 	// Length counts the clip's own slices: at least 1.
 	Length int
+}
+
+// Variant is a transformed copy of a clip, with that clip's class and fold. The two
+// share the weight of one clip.
+type Variant struct {
+	TrainingClip
+	// Of is the clip's index.
+	Of int
 }
 
 // End is the index after the clip's last slice.

@@ -80,7 +80,7 @@ func runComparison(ctx context.Context, set *dataset.Set, cache featurecache.Cac
 	decoded := evaluate.Sets{}
 	for _, m := range methods {
 		if features := m.Settings.Features; decoded[features] == nil {
-			f, err := decode(ctx, set, features, cache)
+			f, err := decode(ctx, set, features, m.Settings.Variants(set), cache)
 			if err != nil {
 				return nil, err
 			}

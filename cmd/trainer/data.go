@@ -13,6 +13,7 @@ import (
 	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/config"
+	"github.com/kinetrace/kinetrace/internal/training/augment"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/train"
@@ -93,9 +94,9 @@ func (d *dataFlags) withCache(use func(featurecache.Cache) error) error {
 }
 
 // withFeatures decodes a set, and keeps its features for as long as use runs.
-func (d *dataFlags) withFeatures(ctx context.Context, set *dataset.Set, features feature.Settings, use func(*featurecache.Set) error) error {
+func (d *dataFlags) withFeatures(ctx context.Context, set *dataset.Set, features feature.Settings, variants augment.Plan, use func(*featurecache.Set) error) error {
 	return d.withCache(func(cache featurecache.Cache) error {
-		f, err := decode(ctx, set, features, cache)
+		f, err := decode(ctx, set, features, variants, cache)
 		if err != nil {
 			return err
 		}
@@ -103,7 +104,7 @@ func (d *dataFlags) withFeatures(ctx context.Context, set *dataset.Set, features
 	})
 }
 
-func decode(ctx context.Context, set *dataset.Set, features feature.Settings, cache featurecache.Cache) (*featurecache.Set, error) {
+func decode(ctx context.Context, set *dataset.Set, features feature.Settings, variants augment.Plan, cache featurecache.Cache) (*featurecache.Set, error) {
 	progress, done := cli.Progress(fmt.Sprintf("Reading %d videos", len(set.Videos)))
 	defer done()
 	// Keep some of Go's processors (Ps) idle. If none is, the scheduler takes the P away from each
@@ -112,5 +113,5 @@ func decode(ctx context.Context, set *dataset.Set, features feature.Settings, ca
 	if cores := runtime.NumCPU(); runtime.GOMAXPROCS(0) == cores {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2 * cores))
 	}
-	return featurecache.Load(ctx, set, features, cache, progress)
+	return featurecache.LoadVariants(ctx, set, features, variants, cache, progress)
 }

@@ -80,7 +80,7 @@ func testBundle(ctx context.Context, data *dataFlags, path, bundlePath string, s
 	if err != nil {
 		return err
 	}
-	return data.withFeatures(ctx, set, b.Features, func(f *featurecache.Set) error {
+	return data.withFeatures(ctx, set, b.Features, nil, func(f *featurecache.Set) error {
 		e, err := evaluate.Test(ctx, f, b)
 		if err != nil {
 			return err
@@ -98,7 +98,7 @@ func crossValidate(ctx context.Context, data *dataFlags, path string, folds int,
 	if err != nil {
 		return err
 	}
-	return data.withFeatures(ctx, set, settings.Features, func(f *featurecache.Set) error {
+	return data.withFeatures(ctx, set, settings.Features, settings.Variants(set), func(f *featurecache.Set) error {
 		progress, done := cli.Progress("Cross-validating")
 		e, err := evaluate.CrossValidate(ctx, f, evaluate.Plan{Settings: settings, Folds: folds, Base: true}, progress)
 		if done(); err != nil {

@@ -37,7 +37,7 @@ func trainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return data.withFeatures(command.Context(), set, settings.Features, func(f *featurecache.Set) error {
+		return data.withFeatures(command.Context(), set, settings.Features, settings.Variants(set), func(f *featurecache.Set) error {
 			cli.Notes(f.Notes)
 			progress, done := cli.Progress("Learning")
 			trained, err := train.Train(command.Context(), f.Segments, settings, progress)

@@ -28,12 +28,12 @@ type examples struct {
 // quotas divides a budget of windows among the clips. Each class gets the same number,
 // unless it has too few distinct windows. Within a class, a clip's share is proportional
 // to the square root of its length.
-func quotas(set *model.Set, budget int) []int {
+func quotas(set *model.Set, clips []model.TrainingClip, budget int) []int {
 	// Neighbouring windows share most of their slices, so a long clip offers only every
 	// second one.
 	useful := func(c model.TrainingClip) int { return max((c.Length+1)/2, min(c.Length, 6)) }
 	offered, weights := make([]int, set.Classes), make([]float64, set.Classes)
-	for _, c := range set.Clips {
+	for _, c := range clips {
 		offered[c.Class] += useful(c)
 		weights[c.Class] += math.Sqrt(float64(c.Length))
 	}
@@ -45,8 +45,8 @@ func quotas(set *model.Set, budget int) []int {
 		}
 		budget -= offer
 	}
-	quota, owed := make([]int, len(set.Clips)), make([]float64, set.Classes*set.Folds)
-	for i, c := range set.Clips {
+	quota, owed := make([]int, len(clips)), make([]float64, set.Classes*set.Folds)
+	for i, c := range clips {
 		quota[i] = useful(c)
 		if offered[c.Class] > share {
 			// Round up and carry the difference, so that each fold gets a window of each class
@@ -71,23 +71,37 @@ type pick struct {
 }
 
 // pickWindows returns about budget windows and, if asked, as many mirror images after them.
+// If the set has variants, as many windows again come from those.
 func pickWindows(set *model.Set, budget int, mirror bool) (picks []pick, windows []example) {
-	for _, mirrored := range []bool{false, true} {
-		for i, count := range quotas(set, budget) {
-			if count == 0 || mirrored && !mirror {
-				continue
+	// add takes windows from a clip or a variant, and counts them for the clip original.
+	add := func(index, original int, clip model.TrainingClip, count int, mirrored bool) {
+		if count == 0 {
+			return
+		}
+		trajectories := set.Trajectories(index)
+		ends := spread(trajectories, clip.Lead, count, mirrored)
+		picks = append(picks, pick{index, mirrored, ends, len(windows)})
+		for _, end := range ends {
+			motion := 1
+			for _, n := range trajectories[max(0, end+1-model.WindowSlices) : end+1] {
+				motion += n
 			}
-			clip, trajectories := set.Clips[i], set.Trajectories(i)
-			ends := spread(trajectories, clip.Lead, count, mirrored)
-			picks = append(picks, pick{i, mirrored, ends, len(windows)})
-			for _, end := range ends {
-				motion := 1
-				for _, n := range trajectories[max(0, end+1-model.WindowSlices) : end+1] {
-					motion += n
-				}
-				windows = append(windows, example{i, clip.Class, clip.Fold, mirrored, float64(motion)})
+			windows = append(windows, example{original, clip.Class, clip.Fold, mirrored, float64(motion)})
+		}
+	}
+	for _, mirrored := range []bool{false, true} {
+		for i, count := range quotas(set, set.Clips, budget) {
+			if mirror || !mirrored {
+				add(i, i, set.Clips[i], count, mirrored)
 			}
 		}
+	}
+	var variants []model.TrainingClip
+	for _, v := range set.Variants {
+		variants = append(variants, v.TrainingClip)
+	}
+	for i, count := range quotas(set, variants, len(windows)) {
+		add(len(set.Clips)+i, set.Variants[i].Of, variants[i], count, mirror && i%2 == 1)
 	}
 	return picks, windows
 }

@@ -17,11 +17,16 @@ func (s Settings) Learn(ctx context.Context, set *model.Set) (*model.Learned, er
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	best, err := s.search(ctx, set)
+	originals := *set
+	originals.Variants = nil
+	best, err := s.search(ctx, &originals)
 	if err != nil {
 		return nil, err
 	}
 	budget := max(leastWindows, min(windowsAClip*len(set.Clips), mostWindows))
+	if len(set.Variants) > 0 { // they get as many windows again
+		budget = min(budget, mostWindows/2)
+	}
 	if best.mirror {
 		budget /= 2
 	}

@@ -66,6 +66,12 @@ func decode(t *testing.T, videos []dataset.Video) *featurecache.Set {
 	return must[*featurecache.Set](t)(featurecache.Load(t.Context(), set, settings().Features, featurecache.Cache(t.TempDir()), quiet))
 }
 
+// decodeToLearn also decodes the variants that training uses.
+func decodeToLearn(t *testing.T, videos []dataset.Video) *featurecache.Set {
+	set, s := &dataset.Set{Videos: videos, Grouped: true}, settings()
+	return must[*featurecache.Set](t)(featurecache.LoadVariants(t.Context(), set, s.Features, s.Variants(set), featurecache.Cache(t.TempDir()), quiet))
+}
+
 func learn(t *testing.T, segments []featurecache.Segment) *bundle.Bundle {
 	return must[*train.Trained](t)(train.Train(t.Context(), segments, settings(), quiet)).Bundle
 }
@@ -96,7 +102,7 @@ func atMost(t *testing.T, what string, got, target float64) {
 
 func TestInteractions(t *testing.T) {
 	slow(t)
-	f := decode(t, videos(t, "ut-interaction/labels.csv"))
+	f := decodeToLearn(t, videos(t, "ut-interaction/labels.csv"))
 	r := crossValidate(t, f, settings(), math.MaxInt)
 	atLeast(t, "clip accuracy", r.ClipAccuracy, 0.95)
 	atLeast(t, "event recall", r.Events.Recall, 0.85)
@@ -106,7 +112,7 @@ func TestInteractions(t *testing.T) {
 // groups, and tests on the other groups, for each run of three groups.
 func TestThreeClipsALabel(t *testing.T) {
 	slow(t)
-	f := decode(t, videos(t, "ut-interaction/labels.csv"))
+	f := decodeToLearn(t, videos(t, "ut-interaction/labels.csv"))
 	folds, count := split.Folds(f.Segments, math.MaxInt)
 	mean := 0.0
 	for first := range count {
@@ -130,19 +136,19 @@ func TestThreeClipsALabel(t *testing.T) {
 
 func TestMovingCameras(t *testing.T) {
 	slow(t)
-	r := crossValidate(t, decode(t, videos(t, "youtube/labels.csv")), settings(), math.MaxInt)
+	r := crossValidate(t, decodeToLearn(t, videos(t, "youtube/labels.csv")), settings(), math.MaxInt)
 	atLeast(t, "clip accuracy", r.ClipAccuracy, 0.80)
 }
 
 func TestFalls(t *testing.T) {
-	r := crossValidate(t, decode(t, videos(t, "ur-fall/labels.csv")), settings(), math.MaxInt)
+	r := crossValidate(t, decodeToLearn(t, videos(t, "ur-fall/labels.csv")), settings(), math.MaxInt)
 	atLeast(t, "event recall", r.Events.Recall, 0.90)
 	atLeast(t, "event precision", r.Events.Precision, 0.90)
 }
 
 func TestWalkingAndRunning(t *testing.T) {
 	validation := videos(t, "kth/validation.csv")
-	b := learn(t, decode(t, videos(t, "kth/train.csv")).Segments)
+	b := learn(t, decodeToLearn(t, videos(t, "kth/train.csv")).Segments)
 	events := func(t *testing.T, videos []dataset.Video) score.Events { return test(t, decode(t, videos), b).Events }
 	plain := events(t, validation)
 	atLeast(t, "event F1", plain.F1, 0.93)

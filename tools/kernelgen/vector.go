@@ -18,6 +18,7 @@ func vectorKernels() {
 	addBlocks()
 	argMax()
 	widen()
+	narrow()
 	rootBytes()
 }
 
@@ -139,6 +140,18 @@ func storeBytes(y reg.VecVirtual, dst Mem) {
 	VPACKSSDW(high, x, x)
 	VPACKUSWB(x, x, x)
 	VMOVQ(x, dst)
+}
+
+func narrow() {
+	function("narrow", "func(dst []uint8, x []float32)")
+	dst, x, n, half := base("dst"), base("x"), length("dst"), constant(0.5)
+	each("loop", n, lanes, func(i reg.Register) {
+		y := YMM()
+		VADDPS(at(x, i), half, y)
+		VCVTTPS2DQ(y, y)
+		storeBytes(y, Mem{Base: dst, Index: i, Scale: 1})
+	})
+	done()
 }
 
 func rootBytes() {

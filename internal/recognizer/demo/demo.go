@@ -88,7 +88,7 @@ func Teach(ctx context.Context, clipsEach int, progress featurecache.Progress) (
 	if err != nil {
 		return nil, err
 	}
-	f, err := featurecache.Load(ctx, set, settings.Features, featurecache.Cache(filepath.Join(dir, "cache")), func(share float64) { progress(share / 2) })
+	f, err := featurecache.LoadVariants(ctx, set, settings.Features, settings.Variants(set), featurecache.Cache(filepath.Join(dir, "cache")), func(share float64) { progress(share / 2) })
 	if err != nil {
 		return nil, err
 	}

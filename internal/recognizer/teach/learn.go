@@ -102,7 +102,7 @@ func learn(ctx context.Context, o order, progress job.Progress) (out Outcome, er
 		return out, err
 	}
 	settings := train.Default()
-	f, err := featurecache.Load(ctx, set, settings.Features, o.Cache, stage("Reading the examples", 0, 0.2))
+	f, err := featurecache.LoadVariants(ctx, set, settings.Features, settings.Variants(set), o.Cache, stage("Reading the examples", 0, 0.2))
 	if err != nil {
 		return out, err
 	}

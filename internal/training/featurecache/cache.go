@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/kinetrace/kinetrace/feature"
+	"github.com/kinetrace/kinetrace/internal/training/augment"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/kernel"
 	"github.com/kinetrace/kinetrace/vision/capture"
@@ -54,32 +55,33 @@ func contentOf(path string) ([sha256.Size]byte, error) {
 	return [sha256.Size]byte(hash.Sum(nil)), err
 }
 
-// entry returns a video's cache entry, and creates it if it is missing or damaged.
-func (c Cache) entry(ctx context.Context, video dataset.Video, content [sha256.Size]byte, f feature.Settings, progress func(share float64)) (*Entry, error) {
-	key := sha256.Sum256(fmt.Appendf(nil, "%x %g %+v %d %s %s %t", content, video.FPS, f, entryVersion, capture.Version(), kernel.Name(), capture.HooksOn()))
-	path := filepath.Join(string(c), fmt.Sprintf("%x%s", key[:16], suffix))
-	if r, err := openEntry(path); err == nil {
-		_ = os.Chtimes(path, time.Time{}, time.Now()) // a read-only cache is still usable
-		return r, nil
+// entries returns a video's cache entry, followed by one for each transform. It creates those that
+// are missing or damaged, for which it decodes the video once.
+func (c Cache) entries(ctx context.Context, video dataset.Video, content [sha256.Size]byte, f feature.Settings, transforms []augment.Transform, progress Progress) ([]*Entry, error) {
+	entries := make([]*Entry, 1+len(transforms))
+	var recorders []*recorder
+	for i, t := range append([]augment.Transform{{}}, transforms...) {
+		if i > 0 {
+			f.Network = ""
+		}
+		key := sha256.Sum256(fmt.Appendf(nil, "%x %g %+v %+v %d %s %s %t", content, video.FPS, f, t, entryVersion, capture.Version(), kernel.Name(), capture.HooksOn()))
+		path := filepath.Join(string(c), fmt.Sprintf("%x%s", key[:16], suffix))
+		var err error
+		if entries[i], err = openEntry(path); err == nil {
+			_ = os.Chtimes(path, time.Time{}, time.Now()) // a read-only cache is still usable
+			continue
+		}
+		r, err := newRecorder(path, f, t)
+		if err != nil {
+			return nil, err
+		}
+		defer r.close()
+		entries[i], recorders = r.entry, append(recorders, r)
 	}
-	// This does not use renameio, which always syncs: the entry's checksum detects an incomplete
-	// write. The suffix lets trim delete a file that a crash leaves behind.
-	out, err := os.CreateTemp(string(c), "partial-*"+suffix)
-	if err != nil {
-		return nil, fmt.Errorf("cannot write to the cache; give another with --cache: %w", err)
+	if len(recorders) == 0 {
+		return entries, nil
 	}
-	defer os.Remove(out.Name()) // does nothing after a successful rename
-	defer out.Close()
-	if err := record(ctx, out, video, f, progress); err != nil {
-		return nil, err
-	}
-	if info, err := os.Lstat(path); err == nil && info.IsDir() {
-		_ = os.RemoveAll(path) // if this fails, the rename reports it
-	}
-	if err := os.Rename(out.Name(), path); err != nil {
-		return nil, err
-	}
-	return openEntry(path)
+	return entries, record(ctx, video, recorders, progress)
 }
 
 // trim deletes the least recently used entries until the cache fits its size. An entry that cannot

@@ -15,6 +15,7 @@ import (
 	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/testkit/rendered"
+	"github.com/kinetrace/kinetrace/internal/training/augment"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/stream/observe"
@@ -78,6 +79,25 @@ func TestCache(t *testing.T) {
 		stricter.Tuning.Tracker.MinLevelsPerSecond *= 2
 		if second := rendered.Load(t, dir, stricter, cache); len(entries(t, cache)) != 2 || digest(t, first) == digest(t, second) {
 			t.Error("the features of another threshold were used")
+		}
+	})
+	t.Run("a variant has an entry of its own, and leaves the original alone", func(t *testing.T) {
+		cache, first := filled(t)
+		set, err := dataset.Load(dir)
+		check(t, err)
+		load := func(cache featurecache.Cache, transforms ...augment.Transform) (digests []string) {
+			f, err := featurecache.LoadVariants(t.Context(), set, features, func([sha256.Size]byte) []augment.Transform { return transforms }, cache, func(float64) {})
+			check(t, err)
+			digests = append(digests, digest(t, f))
+			for _, v := range f.Segments[0].Variants {
+				digests = append(digests, digest(t, &featurecache.Set{Segments: []featurecache.Segment{f.Segments[0].Under(v)}}))
+			}
+			return digests
+		}
+		rolled, noisy := augment.Transform{RollDegrees: 20}, augment.Transform{NoiseLevels: 2, FPS: 6}
+		together, alone := load(featurecache.Cache(t.TempDir()), rolled, noisy), load(cache, noisy)
+		if together[0] != digest(t, first) || together[2] != alone[1] || len(slices.Compact(together)) != 3 || len(entries(t, cache)) != 2 {
+			t.Errorf("decoded together: %q; alone: %q", together, alone)
 		}
 	})
 	t.Run("other content under the same name is a miss", func(t *testing.T) {

@@ -1,8 +1,6 @@
 package featurecache
 
 import (
-	"bufio"
-	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -16,11 +14,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/kinetrace/kinetrace/feature"
-	"github.com/kinetrace/kinetrace/internal/training/dataset"
-	"github.com/kinetrace/kinetrace/stream/camera/frame"
 	"github.com/kinetrace/kinetrace/stream/observe"
-	"github.com/kinetrace/kinetrace/vision"
-	"github.com/kinetrace/kinetrace/vision/pose"
 )
 
 // Entry is the cached features of one video. The trajectories stay on disk until [Entry.Read] asks
@@ -60,53 +54,6 @@ const placeBytes = 5 * 4
 
 func fields(t *feature.Trajectory) [5]*float32 {
 	return [...]*float32{&t.X, &t.Y, &t.DX, &t.DY, &t.Speed}
-}
-
-// record extracts a video's features and writes them to out as an entry. It calls progress after
-// each slice.
-func record(ctx context.Context, out io.Writer, v dataset.Video, f feature.Settings, progress func(share float64)) error {
-	video, err := Open(v.Path, v.FPS)
-	if err != nil {
-		return err
-	}
-	defer video.Close()
-	sum := crc32.NewIEEE()
-	r, w, count := Entry{Length: f.DescriptorLength()}, bufio.NewWriterSize(io.MultiWriter(out, sum), 1<<18), 0
-	store := func(o *observe.Observation) {
-		s := Slice{*o, count, len(o.Trajectories)}
-		s.Trajectories, s.Motions = nil, slices.Clone(o.Motions)
-		r.Slices, count = append(r.Slices, s), count+s.Count
-		for i := range o.Trajectories {
-			b := w.AvailableBuffer()
-			for _, field := range fields(&o.Trajectories[i]) {
-				b = binary.LittleEndian.AppendUint32(b, math.Float32bits(*field))
-			}
-			_, _ = w.Write(append(b, o.Trajectories[i].Descriptor...)) // Flush reports any error
-		}
-		if video.Announced() > 0 {
-			progress(min(1, o.Offset/video.Announced()))
-		}
-	}
-	finder, err := pose.For(f)
-	if err != nil {
-		return err
-	}
-	observer := observe.NewObserver(f, []observe.Zone{{}}, true, finder)
-	observer.KeepWhole()
-	err = frame.Play(ctx, video, frame.Stage{Wants: observer.Wants, Push: func(p *vision.Picture, time float64) { observer.Push(p, time, store) }})
-	if err != nil {
-		return fmt.Errorf("%s: %w", v.Path, err)
-	}
-	r.Seconds, r.Damage = video.Duration(), video.Damage()
-	index, err := cbor.Marshal(r)
-	if err != nil {
-		return err
-	}
-	_, _ = w.Write(index)
-	if err := w.Flush(); err != nil {
-		return err
-	}
-	return binary.Write(out, binary.LittleEndian, trailer{int64(count * (placeBytes + r.Length)), sum.Sum32()})
 }
 
 // indexDecoding raises the array limit to fit the slices of any video. The options are valid, so

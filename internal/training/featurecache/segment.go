@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 
+	"github.com/kinetrace/kinetrace/internal/training/augment"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/vision"
 )
 
 // Segment is a video, or a time range of one, with the rows that label it. Cross-validation keeps a
@@ -25,10 +28,40 @@ type Segment struct {
 	Start, End float64
 	// Rows are the labelled time ranges. None ends after the video does.
 	Rows []dataset.Row
+	// Variants are the same video under other conditions.
+	Variants []Variant
 }
 
-func newSegment(video dataset.Video, r *Entry) (Segment, error) {
+// Variant is the features of a transformed video. It has no postures.
+type Variant struct {
+	Transform augment.Transform
+	Entry     *Entry
+}
+
+// Under returns the segment as one of its variants shows it. The result has no slices if the
+// variant dropped all the segment's pictures.
+func (s *Segment) Under(v Variant) Segment {
+	under := *s
+	under.Entry, under.Variants, under.Rows = v.Entry, nil, slices.Clone(s.Rows)
+	at := func(time float64) int {
+		return sort.Search(len(v.Entry.Slices), func(i int) bool { return v.Entry.Slices[i].Offset >= time })
+	}
+	under.From, under.To = at(s.Start), at(s.End)
+	for i, row := range s.Rows {
+		if row.Box != nil {
+			under.Rows[i].Box = new(dataset.Box(v.Transform.Box(vision.Region(*row.Box), s.Entry.Slices[0].Aspect)))
+		}
+	}
+	return under
+}
+
+// newSegment returns the segment of a whole video. Its own entry comes before those of the transforms.
+func newSegment(video dataset.Video, entries []*Entry, transforms []augment.Transform) (Segment, error) {
+	r := entries[0]
 	segment := Segment{Path: video.Path, Name: video.Name, Group: video.Group, FPS: video.FPS, Entry: r, To: len(r.Slices), End: r.Seconds, Rows: slices.Clone(video.Rows)}
+	for i, t := range transforms {
+		segment.Variants = append(segment.Variants, Variant{t, entries[1+i]})
+	}
 	var problems []error
 	if len(r.Slices) == 0 {
 		return segment, fmt.Errorf("%s: %s is a still picture or lasts under %g s", video.Rows[0].Place, video.Name, model.SliceSeconds)

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/kinetrace/kinetrace/feature"
+	"github.com/kinetrace/kinetrace/internal/training/augment"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model"
 )
@@ -33,6 +34,12 @@ type Progress func(share float64)
 // Load decodes the videos of a set that are not in the cache, on all cores. Its
 // error lists every video and row that cannot be used.
 func Load(ctx context.Context, set *dataset.Set, f feature.Settings, cache Cache, progress Progress) (*Set, error) {
+	return LoadVariants(ctx, set, f, nil, cache, progress)
+}
+
+// LoadVariants is like [Load], and gives each segment a variant for each transform that the plan has
+// for its video, in the plan's order. A nil plan has none.
+func LoadVariants(ctx context.Context, set *dataset.Set, f feature.Settings, plan augment.Plan, cache Cache, progress Progress) (*Set, error) {
 	if err := os.MkdirAll(string(cache), 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the cache; give another with --cache: %w", err)
 	}
@@ -44,13 +51,17 @@ func Load(ctx context.Context, set *dataset.Set, f feature.Settings, cache Cache
 		i := meter.largestFirst[job]
 		video := set.Videos[i]
 		defer meter.update(i, 1)
-		var r *Entry
+		var entries []*Entry
+		var transforms []augment.Transform
 		var err error
 		if contents[i], err = contentOf(video.Path); err == nil {
-			r, err = cache.entry(ctx, video, contents[i], f, func(share float64) { meter.update(i, share) })
+			if plan != nil {
+				transforms = plan(contents[i])
+			}
+			entries, err = cache.entries(ctx, video, contents[i], f, transforms, func(share float64) { meter.update(i, share) })
 		}
 		if err == nil {
-			all.Segments[i], problems[i] = newSegment(video, r)
+			all.Segments[i], problems[i] = newSegment(video, entries, transforms)
 		} else {
 			problems[i] = atFirstRow(video, err)
 		}

@@ -19,6 +19,10 @@ type trainingSet struct {
 	clips  []actortrack.Track
 	// foldOf has the fold of each clip. folds lists the folds that have any clip.
 	foldOf, folds []int
+	// variants are clips of transformed videos, and originalOf has the index in clips of each one's
+	// original.
+	variants   []actortrack.Track
+	originalOf []int
 	// fewestClips is the number of rows with motion of the rarest label, not counting background.
 	fewestClips int
 	notes       []string
@@ -34,7 +38,7 @@ func (run training) collectClips(actors bool) (*trainingSet, error) {
 	var still []string
 	moving := map[string]int{}
 	for i := range run.segments {
-		segment := &run.segments[i]
+		segment, first := &run.segments[i], len(set.clips)
 		for row := range segment.Rows {
 			clip := actortrack.OfRow(segment, row, actors)
 			switch add(i, clip); {
@@ -48,6 +52,9 @@ func (run training) collectClips(actors bool) (*trainingSet, error) {
 		uncovered, _ := actortrack.Uncovered(segment, actors)
 		for _, clip := range uncovered {
 			add(i, clip)
+		}
+		for _, variant := range segment.Variants {
+			set.addVariant(new(segment.Under(variant)), first, actors)
 		}
 	}
 	slices.Sort(set.labels)
@@ -69,6 +76,30 @@ func (run training) collectClips(actors bool) (*trainingSet, error) {
 		set.notes = append(set.notes, fmt.Sprintf("nothing moves in %d clips, so they are not used for training: %s", len(still), dataset.Few(still)))
 	}
 	return set, nil
+}
+
+// addVariant adds the clips of a transformed segment. The original segment's clips are those from
+// index first on. Each new clip belongs to the one of the same row that it overlaps for longest, and
+// is left out if there is none.
+func (set *trainingSet) addVariant(segment *featurecache.Segment, first int, actors bool) {
+	tracks, _ := actortrack.Uncovered(segment, actors)
+	for row := range segment.Rows {
+		tracks = append(tracks, actortrack.OfRow(segment, row, actors))
+	}
+	for _, track := range tracks {
+		for _, piece := range track.Pieces() {
+			original, longest := 0, 0
+			for i, clip := range set.clips[first:] {
+				overlap := min(clip.From+len(clip.Motions), piece.From+len(piece.Motions)) - max(clip.From+clip.Lead, piece.From+piece.Lead)
+				if clip.Row == piece.Row && overlap > longest {
+					original, longest = first+i, overlap
+				}
+			}
+			if longest > 0 {
+				set.variants, set.originalOf = append(set.variants, piece), append(set.originalOf, original)
+			}
+		}
+	}
 }
 
 // vocabularies learns the vocabularies from a sample of trajectories that is spread evenly over the
@@ -100,11 +131,12 @@ func (set *trainingSet) vocabularies(ctx context.Context, s Settings) (*model.Vo
 }
 
 func (set *trainingSet) modelSet(vs *model.Vocabularies, seed uint64) *model.Set {
+	all := slices.Concat(set.clips, set.variants)
 	input := &model.Set{
 		Shape: vs.Shape(), Classes: len(set.labels), Folds: len(set.folds), Seed: seed,
-		Trajectories: func(clip int) []int { return set.clips[clip].Trajectories() },
+		Trajectories: func(clip int) []int { return all[clip].Trajectories() },
 		Read: func(clip, from, to int, mirrored bool, visit func(*model.Slice)) error {
-			return set.clips[clip].Read(vs, from, to, mirrored, visit)
+			return all[clip].Read(vs, from, to, mirrored, visit)
 		},
 	}
 	for i, clip := range set.clips {
@@ -112,6 +144,11 @@ func (set *trainingSet) modelSet(vs *model.Vocabularies, seed uint64) *model.Set
 			Class: slices.Index(set.labels, clip.Label), Fold: slices.Index(set.folds, set.foldOf[i]),
 			Lead: clip.Lead, Length: len(clip.Motions) - clip.Lead,
 		})
+	}
+	for i, variant := range set.variants {
+		clip := input.Clips[set.originalOf[i]]
+		clip.Lead, clip.Length = variant.Lead, len(variant.Motions)-variant.Lead
+		input.Variants = append(input.Variants, model.Variant{TrainingClip: clip, Of: set.originalOf[i]})
 	}
 	return input
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/kinetrace/kinetrace/feature"
+	"github.com/kinetrace/kinetrace/internal/training/augment"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/papers/generative"
 	"github.com/kinetrace/kinetrace/model/papers/manifold"
@@ -18,6 +20,8 @@ type Settings struct {
 	Vocabulary model.VocabularySettings `yaml:"vocabulary"`
 	// Actors is on, off, or auto, which means on, unless validation shows that it is worse.
 	Actors string `yaml:"actors"`
+	// Augment also learns from transformed copies of the videos.
+	Augment bool `yaml:"augment"`
 	// NoveltyMargin multiplies the novelty limit that is found on held-out clips.
 	NoveltyMargin float64 `yaml:"novelty_margin"`
 	// Method names which of the following three is used.
@@ -30,9 +34,22 @@ type Settings struct {
 // Default returns the settings that apply without a config.
 func Default() Settings {
 	return Settings{
-		Seed: 1, Actors: "auto", NoveltyMargin: 1, Features: feature.Default(), Vocabulary: model.DefaultVocabulary(),
+		Seed: 1, Actors: "auto", Augment: true, NoveltyMargin: 1, Features: feature.Default(), Vocabulary: model.DefaultVocabulary(),
 		Method: "pullback", Pullback: pullback.Default(), Paper: manifold.Default(), Generative: generative.Default(),
 	}
+}
+
+// Variants returns the plan with which to decode a set for training. It is nil for the papers'
+// methods, which learn from the clips as they are.
+func (s Settings) Variants(set *dataset.Set) augment.Plan {
+	if !s.Augment || s.Method != "pullback" {
+		return nil
+	}
+	clips := 0
+	for _, video := range set.Videos {
+		clips += len(video.Rows)
+	}
+	return augment.ForTraining(clips)
 }
 
 // Check returns what is wrong with each section, by its key.
