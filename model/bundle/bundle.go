@@ -70,6 +70,8 @@ type Training struct {
 	// EventF1 is the F1 score of the events in the held-out videos.
 	EventF1 float64        `cbor:"event_f1"`
 	Choices []model.Choice `cbor:"choices"`
+	// Trials show which settings leave a label few of its events. Older bundles have none.
+	Trials []Trial `cbor:"trials,omitempty"`
 }
 
 // Method holds the classifier, in exactly one of its fields.

@@ -74,7 +74,7 @@ type tally struct {
 func NewDetector(b *bundle.Bundle, rules map[string]LabelSettings) *Detector {
 	d := &Detector{bundle: b, probabilities: make([]float64, len(b.Labels))}
 	for _, label := range b.Labels {
-		d.rules = append(d.rules, rules[label].rule(b.Events))
+		d.rules = append(d.rules, SettingsOf(rules, label).rule(b.Events))
 	}
 	return d
 }

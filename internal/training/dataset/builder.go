@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"slices"
 	"syscall"
@@ -92,7 +91,7 @@ func (b *builder) label(text, place string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return label, b.labels.add("label", label, place)
+	return label, b.labels.add("label", label, place, true)
 }
 
 func (b *builder) setGroup(video *draft, text, place string) error {
@@ -100,7 +99,7 @@ func (b *builder) setGroup(video *draft, text, place string) error {
 	if err != nil || group == "" {
 		return err
 	}
-	if err := b.groups.add("group", group, place); err != nil {
+	if err := b.groups.add("group", group, place, false); err != nil {
 		return err
 	}
 	if video.Group == "" {
@@ -118,6 +117,8 @@ func (b *builder) finish() (*Set, error) {
 		return nil, fmt.Errorf("%s has %d labels, more than the limit of %d; a label names an action, not a clip", b.source, len(b.labels), MaxLabels)
 	}
 	set := &Set{Source: b.source, Grouped: len(b.groups) > 0}
+	labels, respelled := unifyLabels(b.videos)
+	set.Labels, b.notes = labels, append(b.notes, respelled...)
 	slices.SortFunc(b.videos, func(x, y *draft) int { return cmp.Compare(x.Name, y.Name) })
 	var ungrouped, repeated []string
 	for _, video := range b.videos {
@@ -141,10 +142,6 @@ func (b *builder) finish() (*Set, error) {
 	if len(set.Videos) == 0 {
 		return nil, fmt.Errorf("%s has no clips; a manifest needs one row for each clip, and a folder needs one sub-folder of videos for each label", b.source)
 	}
-	for label := range maps.Values(b.labels) {
-		set.Labels = append(set.Labels, label.name)
-	}
-	slices.Sort(set.Labels)
 	if len(repeated) > 0 {
 		b.notes = append(b.notes, "clips that are given twice count once: "+Few(repeated))
 	}

@@ -166,7 +166,7 @@ func TestABadRowIsNamedWithItsCause(t *testing.T) {
 		"007,":                                "the label is empty",
 		"007,Idle":                            "reserved",
 		"007,unknown":                         "reserved",
-		"007,Walking":                         `differs from "walking"`,
+		"007,Walk ing":                        `differs from "walking"`,
 		"007,walk ing":                        `differs from "walking"`,
 		"007,walking.":                        `differs from "walking"`,
 		"007,walking,,,Ana":                   `differs from "ana"`,
@@ -234,6 +234,23 @@ func TestAFileThatIsNotAManifestIsRefused(t *testing.T) {
 func TestBadRowsAreListedTogetherUpToAScreenful(t *testing.T) {
 	_, err := Load(write(t, t.TempDir(), "m.csv", "path,label\n"+strings.Repeat("gone.mp4,walking\n", 100)))
 	wantError(t, err, "has 100 problems", "row 2:", "row 31:", "and 70 more")
+}
+
+func TestLabelsThatDifferInLetterCaseGetTheCommonestSpelling(t *testing.T) {
+	dir := folderWith(t, "a.mp4")
+	rows := []string{"a.mp4,FALL,0,1", "a.mp4,Fall,2,3", "a.mp4,Fall,4,5", "a.mp4,Öffnen,6,7", "a.mp4,öffnen,8,9"}
+	for range 2 {
+		set := mustLoad(t, write(t, dir, "labels.csv", "path,label,start,end\n"+strings.Join(rows, "\n")))
+		var got []string
+		for _, row := range set.Videos[0].Rows {
+			got = append(got, row.Label)
+		}
+		if !slices.Equal(got, []string{"Fall", "Fall", "Fall", "öffnen", "öffnen"}) || !slices.Equal(set.Labels, []string{"Fall", "öffnen"}) ||
+			!slices.Contains(set.Notes, `the label "FALL" is read as "Fall"`) {
+			t.Errorf("the rows have %q, the set has %q, and the notes are %q", got, set.Labels, set.Notes)
+		}
+		slices.Reverse(rows)
+	}
 }
 
 func TestTrainingNeedsTwoClipsOfEachAction(t *testing.T) {

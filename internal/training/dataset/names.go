@@ -1,7 +1,10 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -58,16 +61,47 @@ type spellings map[string]spelling
 
 type spelling struct{ name, place string }
 
-func (s spellings) add(kind, name, place string) error {
+// add records a name. Labels may differ in letter case, and groups may not: two people can have
+// the initials AB and Ab.
+func (s spellings) add(kind, name, place string, anyCase bool) error {
 	key := nameKey(name)
 	first, seen := s[key]
-	if !seen {
+	switch {
+	case !seen:
 		s[key] = spelling{name, place}
-	} else if first.name != name {
+	case first.name == name, anyCase && cases.Fold().String(first.name) == cases.Fold().String(name):
+	default:
 		return fmt.Errorf("the %s %q differs from %q (%s) only in letter case, spaces or a full stop; spell them alike, or give them distinct names",
 			kind, name, first.name, first.place)
 	}
 	return nil
+}
+
+// unifyLabels gives the rows whose labels differ only in letter case the commonest spelling. It
+// returns the labels, sorted, and a note for each spelling that it replaced.
+func unifyLabels(videos []*draft) (labels, notes []string) {
+	uses := map[string]int{}
+	for _, video := range videos {
+		for _, row := range video.Rows {
+			uses[row.Label]++
+		}
+	}
+	// Among equally common spellings, lower case comes first.
+	commonestFirst := slices.SortedFunc(maps.Keys(uses), func(a, b string) int { return cmp.Or(uses[b]-uses[a], cmp.Compare(b, a)) })
+	byKey, chosen := map[string]string{}, map[string]string{}
+	for _, label := range commonestFirst {
+		key := nameKey(label)
+		byKey[key] = cmp.Or(byKey[key], label)
+		if chosen[label] = byKey[key]; chosen[label] != label {
+			notes = append(notes, fmt.Sprintf("the label %q is read as %q", label, chosen[label]))
+		}
+	}
+	for _, video := range videos {
+		for i, row := range video.Rows {
+			video.Rows[i].Label = chosen[row.Label]
+		}
+	}
+	return slices.Sorted(maps.Values(byKey)), notes
 }
 
 // Label normalises a typed label as a data set would. If it differs from a known label only in

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/score"
 	"github.com/kinetrace/kinetrace/model"
@@ -42,9 +41,14 @@ func worstMistakes(videos []video) truncated[mistake] {
 				m.Kind, m.Text = "Misclassified clip", fmt.Sprintf("%s mistaken for %s, with %s confidence", quote(row.Label), quote(given), percent(p))
 				m.severity = p - v.Probability(i, row.Label)
 				wrong = append(wrong, m)
-			case row.Label != dataset.Background && !v.found[i]:
-				m.Kind, m.Text, m.severity = "Missed event", fmt.Sprintf("%s raised no event", quote(row.Label)), row.End-row.Start
-				silent = append(silent, m)
+			}
+		}
+		for _, a := range v.missed {
+			if v.Label(a.Rows[0]) == a.Label {
+				silent = append(silent, mistake{
+					Kind: "Missed event", Text: fmt.Sprintf("%s raised no event", quote(a.Label)),
+					Segment: v.Segment, Start: a.Start, End: a.End, Place: a.Place, severity: a.End - a.Start,
+				})
 			}
 		}
 		for _, e := range v.events {
@@ -96,7 +100,7 @@ func (v video) falseEvent(e score.Event) (mistake, bool) {
 		row := v.Segment.Rows[i]
 		switch m.Place = row.Place; {
 		case row.Label == e.Label:
-			where = "repeated within one clip"
+			where = "repeated within one action"
 		case v.Label(i) == e.Label:
 			return mistake{}, false
 		default:

@@ -106,8 +106,10 @@ func Save(ctx context.Context, path, title string, e *evaluate.Evaluation) error
 type video struct {
 	*score.Replay
 	events []score.Event
-	// found records, for each row, whether an event matches it.
+	// found records, for each row, whether an event matches its action.
 	found []bool
+	// missed holds the actions that no event matches.
+	missed []score.Action
 }
 
 // rowAt returns the index of the row that contains the middle of the window that started the event,
@@ -118,10 +120,18 @@ func (v video) rowAt(e score.Event) int {
 }
 
 func newVideo(r *score.Replay) video {
-	v := video{r, r.Events(), make([]bool, len(r.Segment.Rows))}
+	v := video{r, r.Events(), make([]bool, len(r.Segment.Rows)), nil}
 	for _, e := range v.events {
 		if e.Row >= 0 {
 			v.found[e.Row] = true
+		}
+	}
+	for _, a := range score.Actions(r.Segment.Rows) {
+		for _, row := range a.Rows {
+			v.found[row] = v.found[a.Rows[0]]
+		}
+		if !v.found[a.Rows[0]] {
+			v.missed = append(v.missed, a)
 		}
 	}
 	return v

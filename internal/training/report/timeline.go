@@ -67,14 +67,14 @@ func timelines(videos []video) truncated[timeline] {
 }
 
 func (v video) timeline() timeline {
-	t := timeline{Name: v.Segment.Name, Seconds: v.Segment.End}
+	t := timeline{Name: v.Segment.Name, Seconds: v.Segment.End, Missed: len(v.missed)}
 	var truth, events []bar
 	for i, row := range v.Segment.Rows {
 		b := bar{Label: row.Label, Start: row.Start, End: row.End, Outcome: matched}
 		if row.Label == dataset.Background {
 			b.Outcome = background
 		} else if !v.found[i] {
-			b.Outcome, t.Missed = missed, t.Missed+1
+			b.Outcome = missed
 		}
 		truth = append(truth, b)
 	}

@@ -11,21 +11,29 @@ import (
 	"github.com/kinetrace/kinetrace/vision"
 )
 
-// Event is an event as a subscriber would see it, with the labelled row that it matches.
+// Event is an event as a subscriber would see it, with the labelled action that it matches.
 type Event struct {
 	Label      string
 	Start, End float64
 	Confidence float64
 	// Box is the position of the motion when the event started.
 	Box vision.Region
-	// Row is the index of the matching row, or -1 if the event is a false positive.
+	// Row is the index of the first row of the matching action, or -1 if the event is a false
+	// positive.
 	Row int
+	// Repeat is true if the action already has an event, and the motion has rested since. The row
+	// then holds several occurrences and does not say how many, so the event is neither found nor
+	// false.
+	Repeat bool
+
+	// motionStart is when the motion that raised the event started, after a rest.
+	motionStart float64
 }
 
 // graceSeconds is how long after a row's end an event may still start.
 const graceSeconds = 1
 
-// Events returns the segment's events, sorted by start and matched with its rows.
+// Events returns the segment's events, sorted by start and matched with its actions.
 func (r *Replay) Events() []Event {
 	var events []Event
 	open, offset := map[*detect.Event]int{}, 0.0
@@ -38,7 +46,7 @@ func (r *Replay) Events() []Event {
 			delete(open, e)
 		}
 	}
-	detector := detect.NewDetector(r.Bundle, nil)
+	detector := detect.NewDetector(r.Bundle, r.Settings)
 	for i := range r.Windows {
 		offset = r.Windows[i].Offset
 		detector.Push(&r.Windows[i], tell)
@@ -46,24 +54,41 @@ func (r *Replay) Events() []Event {
 	offset = max(offset, r.Segment.End)
 	detector.End(tell)
 
-	match(events, r.Segment.Rows)
+	starts := r.motionStarts()
+	for i := range events {
+		if after := sort.Search(len(starts), func(k int) bool { return starts[k] > events[i].Start }); after > 0 {
+			events[i].motionStart = starts[after-1]
+		}
+	}
+	match(events, Actions(r.Segment.Rows))
 	return events
 }
 
-// match pairs each event with the first unmatched row of its label that it overlaps. Events and
-// rows must be sorted by start.
-func match(events []Event, rows []dataset.Row) {
-	taken, first := make([]bool, len(rows)), 0
+// match pairs each event with the first action of its label that it overlaps and that has no event
+// yet. Failing that, it may be a repeat. Events and actions must be sorted by start.
+func match(events []Event, actions []Action) {
+	latest, first := make([]*Event, len(actions)), 0 // the latest event of each action
 	for i := range events {
 		e := &events[i]
-		for first < len(rows) && (taken[first] || rows[first].End+graceSeconds < e.Start) {
+		for first < len(actions) && actions[first].End+graceSeconds < e.Start {
 			first++
 		}
-		last := sort.Search(len(rows), func(k int) bool { return rows[k].Start > e.End })
-		for k := first; k < last && e.Row < 0; k++ {
-			if !taken[k] && rows[k].Label == e.Label && e.Start <= rows[k].End+graceSeconds && actortrack.Inside(&rows[k], e.Box) {
-				e.Row, taken[k] = k, true
+		last, chosen := sort.Search(len(actions), func(k int) bool { return actions[k].Start > e.End }), -1
+		for k := first; k < last; k++ {
+			a := &actions[k]
+			if a.Label != e.Label || e.Start > a.End+graceSeconds || !actortrack.Inside(&a.Row, e.Box) {
+				continue
 			}
+			if latest[k] == nil {
+				chosen = k
+				break
+			}
+			if latest[k].Start < e.motionStart && e.motionStart <= a.End {
+				chosen = k
+			}
+		}
+		if chosen >= 0 {
+			e.Row, e.Repeat, latest[chosen] = actions[chosen].Rows[0], latest[chosen] != nil, e
 		}
 	}
 }
@@ -78,7 +103,7 @@ func (r *Replay) Unlabelled() []Event {
 	})
 }
 
-// Events is the result of matching events with rows. A ratio whose denominator is 0 is reported as
+// Events is the result of matching events with actions. A ratio whose denominator is 0 is reported as
 // 0.
 type Events struct {
 	Precision    float64 `json:"precision"`
@@ -89,42 +114,55 @@ type Events struct {
 	Matched      int     `json:"matched"`
 	False        int     `json:"false"`
 	Missed       int     `json:"missed"`
+	// Repeats counts the events that are in none of those counts: see [Event.Repeat].
+	Repeats int `json:"repeats"`
+	// Hours is the length of the video. FalseInterval is the 95% interval of FalsePerHour.
+	Hours         float64    `json:"hours"`
+	FalseInterval [2]float64 `json:"false_per_hour_interval"`
 }
 
 // eventTally collects what [Events] is computed from.
 type eventTally struct {
-	rows, raised int
-	delays       []float64
+	actions, raised, repeats int
+	delays                   []float64
 }
 
 func (t eventTally) result(seconds float64) Events {
 	matched := len(t.delays)
 	e := Events{
-		Precision: ratio(matched, t.raised), Recall: ratio(matched, t.rows), F1: ratio(2*matched, t.raised+t.rows),
-		Matched: matched, False: t.raised - matched, Missed: t.rows - matched,
+		Precision: ratio(matched, t.raised), Recall: ratio(matched, t.actions), F1: ratio(2*matched, t.raised+t.actions),
+		Matched: matched, False: t.raised - matched, Missed: t.actions - matched, Repeats: t.repeats, Hours: seconds / 3600,
 	}
-	e.FalsePerHour = ratio(float64(e.False), seconds/3600)
+	e.FalsePerHour, e.FalseInterval = ratio(float64(e.False), e.Hours), rateInterval(e.False, e.Hours)
 	if slices.Sort(t.delays); matched > 0 {
 		e.MedianDelay = (t.delays[(matched-1)/2] + t.delays[matched/2]) / 2
 	}
 	return e
 }
 
+// seconds returns the length of the replays' video.
+func seconds(replays []*Replay) (sum float64) {
+	for _, r := range replays {
+		sum += r.Segment.End - r.Segment.Start
+	}
+	return sum
+}
+
 // MatchEvents returns the event metrics over all labels, and for each label.
 func MatchEvents(replays []*Replay) (Events, map[string]Events) {
-	tallies, seconds := map[string]eventTally{}, 0.0
+	tallies, seconds := map[string]eventTally{}, seconds(replays)
 	for _, r := range replays {
-		seconds += r.Segment.End - r.Segment.Start
-		for _, row := range r.Segment.Rows {
-			if t := tallies[row.Label]; row.Label != dataset.Background {
-				t.rows++
-				tallies[row.Label] = t
-			}
+		for _, a := range Actions(r.Segment.Rows) {
+			t := tallies[a.Label]
+			t.actions++
+			tallies[a.Label] = t
 		}
 		for _, e := range r.Events() {
 			t := tallies[e.Label]
-			if t.raised++; e.Row >= 0 {
-				t.delays = append(t.delays, e.Start-r.Segment.Rows[e.Row].Start)
+			if e.Repeat {
+				t.repeats++
+			} else if t.raised++; e.Row >= 0 {
+				t.delays = append(t.delays, r.delay(e))
 			}
 			tallies[e.Label] = t
 		}
@@ -132,7 +170,7 @@ func MatchEvents(replays []*Replay) (Events, map[string]Events) {
 	var all eventTally
 	each := map[string]Events{}
 	for label, t := range tallies {
-		all = eventTally{all.rows + t.rows, all.raised + t.raised, append(all.delays, t.delays...)}
+		all = eventTally{all.actions + t.actions, all.raised + t.raised, all.repeats + t.repeats, append(all.delays, t.delays...)}
 		each[label] = t.result(seconds)
 	}
 	return all.result(seconds), each

@@ -20,6 +20,8 @@ type Replay struct {
 	Segment *featurecache.Segment
 	// Bundle supplies the labels, the calibration of probabilities and the rule for events.
 	Bundle *bundle.Bundle
+	// Settings change that rule for some labels.
+	Settings map[string]detect.LabelSettings
 	// Windows has one element for each of the segment's slices.
 	Windows []detect.Windows
 	// RowScores has one element for each of the segment's rows.

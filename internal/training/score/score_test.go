@@ -117,7 +117,7 @@ func TestMatch(t *testing.T) {
 		"the next takes a free row": {[]Event{at("a", 2, 3, 0), at("a", 3, 11, 0)}, []int{0, 1}},
 		"only within the row's box": {[]Event{at("b", 20, 21, 0.8), at("b", 21, 22, 0.2)}, []int{-1, 2}},
 	} {
-		match(c.events, rows)
+		match(c.events, Actions(rows))
 		for i, e := range c.events {
 			if e.Row != c.want[i] {
 				t.Errorf("%s: event %d matches row %d, want %d", name, i, e.Row, c.want[i])
@@ -139,7 +139,11 @@ func TestMatchesAreOneToOneAndNoPairIsLeftOver(t *testing.T) {
 		for _, s := range sorted("events") {
 			events = append(events, Event{Label: s.Label, Start: s.Start, End: s.End, Row: -1})
 		}
-		match(events, rows)
+		var actions []Action
+		for k, row := range rows {
+			actions = append(actions, Action{row, []int{k}})
+		}
+		match(events, actions)
 		fits := func(e Event, row dataset.Row) bool {
 			return e.Label == row.Label && e.End >= row.Start && e.Start <= row.End+1
 		}

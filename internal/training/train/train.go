@@ -147,6 +147,7 @@ func (run training) learn(ctx context.Context, actors bool, progress featurecach
 	progress(1)
 	result := score.Measure(replays)
 	b.Training = trainingRecord(b, result, learned.Choices, run.settings.Seed)
+	b.Training.Trials = score.Trials(b, replays)
 	return &Trained{b, result, append(set.notes, uncoveredNotes(replays)...)}, nil
 }
 
