@@ -72,6 +72,9 @@ type Training struct {
 	Choices []model.Choice `cbor:"choices"`
 	// Trials show which settings leave a label few of its events. Older bundles have none.
 	Trials []Trial `cbor:"trials,omitempty"`
+	// Footage holds short hashes of the training videos and of their scenes, by which a test
+	// knows them again. Older bundles have none.
+	Footage []byte `cbor:"footage,omitempty"`
 }
 
 // Method holds the classifier, in exactly one of its fields.

@@ -28,6 +28,8 @@ type Transform struct {
 	NoiseLevels float64
 	// Flicker is the share by which the brightness swings up and down, several times a second.
 	Flicker float64
+	// Posture asks for the postures in the changed video too, which cost more than its motion.
+	Posture bool
 }
 
 // moves reports whether the transform moves anything within the picture's bounds.

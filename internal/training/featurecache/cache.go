@@ -61,7 +61,7 @@ func (c Cache) entries(ctx context.Context, video dataset.Video, content [sha256
 	entries := make([]*Entry, 1+len(transforms))
 	var recorders []*recorder
 	for i, t := range append([]augment.Transform{{}}, transforms...) {
-		if i > 0 {
+		if i > 0 && !t.Posture {
 			f.Network = ""
 		}
 		key := sha256.Sum256(fmt.Appendf(nil, "%x %g %+v %+v %d %s %s %t", content, video.FPS, f, t, entryVersion, capture.Version(), kernel.Name(), capture.HooksOn()))
@@ -76,6 +76,7 @@ func (c Cache) entries(ctx context.Context, video dataset.Video, content [sha256
 			return nil, err
 		}
 		defer r.close()
+		copy(r.entry.Video.Content[:], content[:])
 		entries[i], recorders = r.entry, append(recorders, r)
 	}
 	if len(recorders) == 0 {

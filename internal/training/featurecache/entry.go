@@ -14,6 +14,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/kinetrace/kinetrace/feature"
+	"github.com/kinetrace/kinetrace/internal/training/footage"
 	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
@@ -28,6 +29,8 @@ type Entry struct {
 	Slices []Slice
 	// Length is the length of one descriptor.
 	Length int
+	// Video identifies the video, and its scene. A variant's entry has no scene.
+	Video footage.Video
 
 	path string
 }

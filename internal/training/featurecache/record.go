@@ -18,6 +18,7 @@ import (
 	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/training/augment"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/footage"
 	"github.com/kinetrace/kinetrace/stream/camera/frame"
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
@@ -58,6 +59,7 @@ func record(ctx context.Context, v dataset.Video, recorders []*recorder, progres
 type recorder struct {
 	stage frame.Stage
 	entry *Entry
+	scene *footage.Sampler
 	count int // of the trajectories so far
 	file  *os.File
 	out   *bufio.Writer
@@ -70,7 +72,7 @@ func newRecorder(path string, f feature.Settings, t augment.Transform) (*recorde
 	if err != nil {
 		return nil, err
 	}
-	r := &recorder{entry: &Entry{Length: f.DescriptorLength(), path: path}, sum: crc32.NewIEEE()}
+	r := &recorder{entry: &Entry{Length: f.DescriptorLength(), path: path}, scene: footage.NewSampler(), sum: crc32.NewIEEE()}
 	// This does not use renameio, which always syncs: the entry's checksum detects an incomplete
 	// write. The suffix lets trim delete a file that a crash leaves behind.
 	if r.file, err = os.CreateTemp(filepath.Dir(path), "partial-*"+suffix); err != nil {
@@ -79,7 +81,10 @@ func newRecorder(path string, f feature.Settings, t augment.Transform) (*recorde
 	r.out = bufio.NewWriterSize(io.MultiWriter(r.file, r.sum), 1<<18)
 	observer := observe.NewObserver(f, []observe.Zone{{}}, true, finder)
 	observer.KeepWhole()
-	r.stage = frame.Stage{Wants: observer.Wants, Push: func(p *vision.Picture, time float64) { observer.Push(p, time, r.store) }}
+	r.stage = frame.Stage{Wants: observer.Wants, Push: func(p *vision.Picture, time float64) {
+		r.scene.Push(p, time)
+		observer.Push(p, time, r.store)
+	}}
 	if t != (augment.Transform{}) {
 		filter := augment.NewFilter(t, f)
 		r.stage.Wants = func(time float64) bool { return filter.Wants(time) && observer.Wants(time) }
@@ -103,6 +108,7 @@ func (r *recorder) store(o *observe.Observation) {
 
 // finish completes the file, and gives it the entry's path.
 func (r *recorder) finish() error {
+	r.entry.Video.Scene = r.scene.Scene()
 	index, err := cbor.Marshal(r.entry)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/training/augment"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/footage"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/vision"
 )
@@ -32,7 +33,7 @@ type Segment struct {
 	Variants []Variant
 }
 
-// Variant is the features of a transformed video. It has no postures.
+// Variant is the features of a transformed video. It has postures only if the transform asks for them.
 type Variant struct {
 	Transform augment.Transform
 	Entry     *Entry
@@ -91,6 +92,15 @@ func Labels(segments []Segment) []string {
 	}
 	slices.Sort(labels)
 	return slices.Compact(labels)
+}
+
+// Videos identifies the video of each segment.
+func Videos(segments []Segment) []footage.Video {
+	videos := make([]footage.Video, len(segments))
+	for i, segment := range segments {
+		videos[i] = segment.Entry.Video
+	}
+	return videos
 }
 
 // LagSeconds is the time from the middle of a window to its end.

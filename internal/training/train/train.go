@@ -12,6 +12,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/internal/training/footage"
 	"github.com/kinetrace/kinetrace/internal/training/score"
 	"github.com/kinetrace/kinetrace/internal/training/split"
 	"github.com/kinetrace/kinetrace/model"
@@ -148,6 +149,7 @@ func (run training) learn(ctx context.Context, actors bool, progress featurecach
 	result := score.Measure(replays)
 	b.Training = trainingRecord(b, result, learned.Choices, run.settings.Seed)
 	b.Training.Trials = score.Trials(b, replays)
+	b.Training.Footage = footage.Encode(featurecache.Videos(run.segments))
 	return &Trained{b, result, append(set.notes, uncoveredNotes(replays)...)}, nil
 }
 
