@@ -132,7 +132,12 @@ func start(t *testing.T, args ...string) running {
 
 func startProgram(t *testing.T, program string, args ...string) running {
 	t.Helper()
-	p, err := blackbox.Start(t.Context(), func(*message.Message) bool { return true }, program, append([]string{"run", "--json"}, args...)...)
+	return startLine(t, append([]string{program, "run", "--json"}, args...))
+}
+
+func startLine(t *testing.T, line []string) running {
+	t.Helper()
+	p, err := blackbox.Start(t.Context(), func(*message.Message) bool { return true }, line[0], line[1:]...)
 	must(t, err)
 	t.Cleanup(func() {
 		_ = p.Wait() // a test that cares has asked
@@ -227,8 +232,13 @@ func states(all []*message.Message, camera string) string {
 // execute runs a command to its end.
 func execute(t *testing.T, args ...string) (status int, stdout, stderr string) {
 	t.Helper()
+	return executeLine(t, append([]string{program}, args...))
+}
+
+func executeLine(t *testing.T, line []string) (status int, stdout, stderr string) {
+	t.Helper()
 	var out, log strings.Builder
-	command := exec.CommandContext(t.Context(), program, args...)
+	command := exec.CommandContext(t.Context(), line[0], line[1:]...)
 	command.Stdout, command.Stderr = &out, &log
 	if err := command.Run(); command.ProcessState == nil {
 		t.Fatal(err)

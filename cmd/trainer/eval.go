@@ -17,6 +17,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/report"
 	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/vision/pose"
 )
 
 func evalCommand() *cobra.Command {
@@ -79,6 +80,9 @@ func testBundle(ctx context.Context, data *dataFlags, path, bundlePath string, s
 	set, err := data.load(ctx, path)
 	if err != nil {
 		return err
+	}
+	if err := pose.Prepare(ctx, b.Features, cli.Download); err != nil {
+		return fmt.Errorf("bundle %s: %w", bundlePath, err)
 	}
 	return data.withFeatures(ctx, set, b.Features, nil, func(f *featurecache.Set) error {
 		e, err := evaluate.Test(ctx, f, b)

@@ -49,6 +49,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, "CLIPS="+clips, "BUNDLE="+bundle, "CONFIGS="+configs, "HOME="+home, "XDG_CACHE_HOME="+home)
+			env.Setenv("KINETRACE_MODELS", os.Getenv("KINETRACE_MODELS"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -1,20 +1,32 @@
 package recognizer
 
 import (
+	"context"
+
 	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
 	"github.com/kinetrace/kinetrace/internal/recognizer/refusal"
+	"github.com/kinetrace/kinetrace/vision/pose"
+	"github.com/kinetrace/kinetrace/vision/pose/modelfile"
 )
 
 // Activate has the cameras change to a trained bundle, or to the base.
-func (s *Service) Activate(id string) error {
-	return s.switchBundle(func() error { return s.bundles.Activate(id) })
+func (s *Service) Activate(ctx context.Context, id string) error {
+	return s.switchBundle(ctx, id, func() error { return s.bundles.Activate(id) })
 }
 
 // RollBack undoes the last activation.
-func (s *Service) RollBack() error { return s.switchBundle(s.bundles.RollBack) }
+func (s *Service) RollBack(ctx context.Context) error {
+	return s.switchBundle(ctx, s.bundles.Summary().Previous, s.bundles.RollBack)
+}
 
-// switchBundle changes which bundle is active, and has the cameras follow.
-func (s *Service) switchBundle(change func() error) error {
+// switchBundle makes a change after which the bundle of this id is active, and has the cameras follow.
+func (s *Service) switchBundle(ctx context.Context, id string, change func() error) error {
+	// A download must hold no lock. A bundle that cannot be read is for the change to report.
+	if next, err := s.bundles.Read(id); err == nil {
+		if err := pose.Prepare(ctx, next.Features, modelfile.Log(s.log)); err != nil {
+			return refusal.Conflict.Errorf("bundle %s: %v", id, err)
+		}
+	}
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	if s.base.Origin == bundles.Fleet {

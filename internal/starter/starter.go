@@ -8,15 +8,23 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/vision/pose"
 	"github.com/kinetrace/kinetrace/vision/pose/modelfile"
 )
 
-// Actions lists the bundle's actions, for messages to the user.
-const Actions = "running, walking, waving"
+// NoPostureWarning is what a user is told, beside the cause, if [Choice.NoPosture] is set.
+const NoPostureWarning = "POSTURE IS OFF: the starter bundle runs on motion alone, so it knows fewer actions and makes more mistakes"
+
+// Actions lists a bundle's actions, for messages to the user.
+func Actions(b *bundle.Bundle) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(b.Labels), message.IsReserved), ", ")
+}
 
 var (
 	//go:embed starter.bundle

@@ -47,8 +47,8 @@ func TestTheBundleIsSmallAndIsWhatItsSettingsDescribe(t *testing.T) {
 	settings, err := config.Trainer("train.yaml")
 	must(t, err)
 	b := embedded(t)
-	actions := strings.Join(slices.DeleteFunc(slices.Clone(b.Labels), message.IsReserved), ", ")
-	if actions != Actions || b.Features != settings.Features || !b.Actors || len(withPosture) > 1_400_000 {
+	actions := Actions(b)
+	if actions != "running, walking, waving" || b.Features != settings.Features || !b.Actors || len(withPosture) > 1_400_000 {
 		t.Errorf("the bundle of %d bytes knows %s, with the features %+v; run 'make starter'", len(withPosture), actions, b.Features)
 	}
 }

@@ -48,12 +48,14 @@ func (p *Page) routes() map[string]handler {
 		}),
 		"DELETE /api/uploads/{id}": act(func(id string) error { s.DeleteUpload(id); return nil }),
 
-		"POST /api/training":              p.postTraining,
-		"DELETE /api/training":            act(func(string) error { s.CancelTraining(); return nil }),
-		"GET /api/bundles/{id}/report":    p.getReport,
-		"GET /api/bundles/{id}/file":      p.getBundle,
-		"POST /api/bundles/{id}/activate": act(s.Activate),
-		"POST /api/rollback":              act(func(string) error { return s.RollBack() }),
+		"POST /api/training":           p.postTraining,
+		"DELETE /api/training":         act(func(string) error { s.CancelTraining(); return nil }),
+		"GET /api/bundles/{id}/report": p.getReport,
+		"GET /api/bundles/{id}/file":   p.getBundle,
+		"POST /api/bundles/{id}/activate": func(w http.ResponseWriter, r *http.Request) error {
+			return done(w, s.Activate(r.Context(), r.PathValue("id")))
+		},
+		"POST /api/rollback": func(w http.ResponseWriter, r *http.Request) error { return done(w, s.RollBack(r.Context())) },
 	}
 }
 

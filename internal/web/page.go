@@ -47,8 +47,8 @@ type Service interface {
 	Train() error
 	CancelTraining()
 	BundleFiles(id string) (file, report string, err error)
-	Activate(id string) error
-	RollBack() error
+	Activate(ctx context.Context, id string) error
+	RollBack(ctx context.Context) error
 }
 
 // Page serves the web page and its API. It is safe for concurrent use.

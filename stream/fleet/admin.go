@@ -151,7 +151,7 @@ func (a *Admin) deleteUnused(ctx context.Context, o spec, unwanted func(*jetstre
 	if err != nil || listErr != nil {
 		return
 	}
-	referenced := map[string]bool{o.CameraList: true}
+	referenced := map[string]bool{o.CameraList: true, networkObject: true}
 	for _, id := range o.Bundles {
 		referenced[bundlePrefix+id] = true
 	}

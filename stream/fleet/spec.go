@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/kinetrace/kinetrace/model/bundle"
@@ -115,7 +116,14 @@ func (d *loadedSpec) bundle(ctx context.Context, s store, id string) (*bundle.Bu
 	if b := d.bundles[id]; b != nil {
 		return b, nil
 	}
-	return s.getBundle(ctx, id)
+	b, err := s.getBundle(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.prepareNetwork(ctx, b.Features); err != nil {
+		return nil, fmt.Errorf("bundle %s: %w", id, err)
+	}
+	return b, nil
 }
 
 // loadCameraList changes d only if every camera can be run.

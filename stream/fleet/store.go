@@ -211,9 +211,14 @@ func (s store) getOnce(ctx context.Context, name string) ([]byte, error) {
 	}
 }
 
-// putBundle stores a bundle under its id.
+// putBundle stores a bundle under its id, and the network that it needs.
 func (s store) putBundle(ctx context.Context, b *bundle.Bundle) (id string, err error) {
 	data, id, err := b.File()
+	if err == nil {
+		if err = s.putNetwork(ctx, b.Features); err != nil {
+			err = fmt.Errorf("bundle %s: %w", id, err)
+		}
+	}
 	if err != nil {
 		return "", err
 	}

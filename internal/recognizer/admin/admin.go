@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/cli/printer"
 	"github.com/kinetrace/kinetrace/internal/config"
@@ -18,6 +20,7 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/fleet"
+	"github.com/kinetrace/kinetrace/vision/pose/modelfile"
 )
 
 // Target is the fleet that a command line names.
@@ -54,7 +57,21 @@ func (t *Target) Publish(ctx context.Context, w io.Writer, path string) error {
 	if err != nil {
 		return err
 	}
-	return t.swap(ctx, w, func(a *fleet.Admin) (fleet.Update, error) { return a.Publish(ctx, b) })
+	return t.swap(ctx, w, func(a *fleet.Admin) (fleet.Update, error) {
+		fetchNetwork(ctx, b)
+		return a.Publish(ctx, b)
+	})
+}
+
+// fetchNetwork downloads the pose network if a bundle needs it, so that the fleet's store can take
+// it to the nodes. A failure stops nothing: a node may have its own copy, and says so if it has not.
+func fetchNetwork(ctx context.Context, bundles ...*bundle.Bundle) {
+	if !slices.ContainsFunc(bundles, func(b *bundle.Bundle) bool { return b != nil && b.Features.Network == feature.PoseNetwork }) {
+		return
+	}
+	if _, err := modelfile.Ensure(ctx, cli.Download); err != nil && ctx.Err() == nil {
+		cli.Notes([]string{fmt.Sprintf("this machine cannot pass the pose network on to nodes that lack it: %v", err)})
+	}
 }
 
 // RollBack returns the fleet to its previous bundle.
@@ -96,6 +113,11 @@ func (t *Target) Apply(ctx context.Context, w io.Writer, newKey bool) error {
 	if err != nil {
 		return err
 	}
+	used := []*bundle.Bundle{wanted.Bundle}
+	for _, each := range wanted.Each {
+		used = append(used, each.Bundle)
+	}
+	fetchNetwork(ctx, used...)
 	wanted.NewKey = newKey
 	done, err := admin.Apply(ctx, wanted)
 	if errors.Is(err, fleet.ErrWrongKey) {

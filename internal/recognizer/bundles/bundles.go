@@ -208,6 +208,13 @@ func (s *Store) RollBack() error {
 	return s.restack(stack[:len(stack)-1])
 }
 
+// Read returns a trained bundle, or the base.
+func (s *Store) Read(id string) (*bundle.Bundle, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.read(id)
+}
+
 // Files returns the paths of a trained bundle and its report.
 func (s *Store) Files(id string) (file, report string, err error) {
 	s.mu.Lock()
@@ -234,9 +241,11 @@ func (s *Store) restack(stack []string) (err error) {
 }
 
 func (s *Store) read(id string) (*bundle.Bundle, error) {
-	if id == s.base.ID {
+	trained := s.find(id) >= 0
+	// The starter bundle's id changes with the release, and with whether the pose network is there.
+	if id == s.base.ID || !trained && s.over == "" && slices.Contains(s.stack(), id) {
 		return s.base, nil
-	} else if s.find(id) < 0 {
+	} else if !trained {
 		return nil, ErrNotFound
 	}
 	file, _ := s.files(id)

@@ -72,3 +72,16 @@ func TestACutIndexKeepsTheActivationsAndTheBundles(t *testing.T) {
 		}
 	}
 }
+
+func TestAnActivatedStarterStaysActiveWhenItsIDChanges(t *testing.T) {
+	dir := t.TempDir()
+	base, _ := activate(t, dir)
+	s := Open(dir, slog.New(slog.DiscardHandler))
+	s.Rebase(Base{base, BuiltIn})
+	natstest.Must(t, s.Activate(base.ID))
+	other := new(*base)
+	other.ID = "another"
+	if active, err := Peek(dir, Base{other, BuiltIn}); active != other || err != nil {
+		t.Errorf("bundle %s is active: %v", active.ID, err)
+	}
+}

@@ -13,8 +13,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
 	"github.com/kinetrace/kinetrace/internal/recognizer/plan"
+	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/camera"
@@ -39,7 +41,7 @@ func (r *report) add(what, found string, err error) {
 
 // Run writes its findings to w, and returns an error if any is bad.
 func Run(ctx context.Context, q plan.Request, w io.Writer) error {
-	p, err := q.Plan(func(string) {})
+	p, err := q.Plan(ctx, func(string) {})
 	if err != nil {
 		return err
 	}
@@ -51,7 +53,7 @@ func Run(ctx context.Context, q plan.Request, w io.Writer) error {
 		r.add("fleet "+p.Fleet.Name, found, err)
 	}
 	r.add("FFmpeg hooks", capture.HooksStatus(), nil)
-	r.bundles(p)
+	r.bundles(ctx, p)
 	found, err := server(ctx, p)
 	r.add("NATS", found, err)
 	for _, file := range p.Files {
@@ -74,20 +76,27 @@ func Run(ctx context.Context, q plan.Request, w io.Writer) error {
 }
 
 // bundles lists those that a run would use. One that was activated on the web page replaces the common one.
-func (r *report) bundles(p *plan.Plan) {
+func (r *report) bundles(ctx context.Context, p *plan.Plan) {
 	var active *bundle.Bundle
 	if len(p.Live) > 0 {
 		var err error
-		if active, err = activate(p); err != nil {
+		if active, err = activate(ctx, p); err != nil {
 			r.add("bundles of the web page", "", err)
 		}
 	}
 	describe := func(b *bundle.Bundle) string {
-		return fmt.Sprintf("id %s, labels %s", b.ID, strings.Join(b.Labels, ", "))
+		text := fmt.Sprintf("id %s, labels %s", b.ID, strings.Join(b.Labels, ", "))
+		if b.Features.Network != "" {
+			text += "; it uses the pose network"
+		}
+		return text
 	}
 	named := maps.Clone(p.Bundles)
 	if p.Starter {
 		named["starter"] = p.Common
+	}
+	if p.NoPosture != nil {
+		cli.Notes([]string{fmt.Sprintf("%s: %v", starter.NoPostureWarning, p.NoPosture)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(named)) {
 		if b := named[name]; active != nil && b == p.Common {
@@ -99,9 +108,9 @@ func (r *report) bundles(p *plan.Plan) {
 }
 
 // activate gives the plan's cameras the bundle that was activated on the web page,
-// as a run does, and returns it, or nil if there is none. It writes nothing. An
-// error names stored files that a run would pass over.
-func activate(p *plan.Plan) (*bundle.Bundle, error) {
+// as a run does, and returns it, or nil if there is none. It writes nothing in the state
+// folder. An error names stored files that a run would pass over, or a network that it would lack.
+func activate(ctx context.Context, p *plan.Plan) (*bundle.Bundle, error) {
 	base, err := p.Base()
 	if err != nil {
 		return nil, err
@@ -119,7 +128,7 @@ func activate(p *plan.Plan) (*bundle.Bundle, error) {
 			p.Live[i].Bundle = active
 		}
 	}
-	return active, err
+	return active, errors.Join(err, p.PrepareActivated(ctx, active))
 }
 
 // server checks NATS and, for a run on cameras, the outbox.

@@ -28,7 +28,7 @@ func (q Request) planNode(c *config.Recognizer) (*Plan, error) {
 	if err := c.ReadFleetKey(); err != nil {
 		return nil, err
 	}
-	p := &Plan{Service: c.Service, Unused: c.HasCameras()}
+	p := &Plan{Service: c.Service, Unused: c.HasCameras(), downloads: q.downloads(c.Log)}
 	var err error
 	if p.Fleet.Node == "" {
 		p.Fleet.Node, err = p.nodeName()

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/vision/pose/modelfile"
 )
 
 // TokenVariable is the environment variable that gives the web page its token where no config does.
@@ -34,6 +36,8 @@ type Request struct {
 	Reading config.Reading
 	// Record has every camera keep clips of its events.
 	Record bool
+	// Downloads, if set, is told of a network's download, in place of standard error.
+	Downloads modelfile.Report
 }
 
 // Plan is all that a run is to do. Everything in it has been read and checked.
@@ -45,10 +49,14 @@ type Plan struct {
 	Common *bundle.Bundle
 	// Starter says that the command line's sources have the starter bundle, since none is named.
 	Starter bool
+	// NoPosture is why the starter bundle is the one that uses motion alone, or nil.
+	NoPosture error
 	// Unused says that the run is a node of a fleet, and leaves the config's cameras to 'fleet apply'.
 	Unused bool
 	// Renamed are the sources whose usual name was taken.
 	Renamed []camera.Source
+
+	downloads modelfile.Report
 }
 
 // Bundles holds the bundles that have been read, by path.
@@ -83,9 +91,9 @@ func (q Request) ReadConfig(touch func(path string)) (*config.Recognizer, error)
 	return c, nil
 }
 
-// Plan reads all that the request names. Touch is told of each file whose change
-// would change the plan, before it is read.
-func (q Request) Plan(touch func(path string)) (*Plan, error) {
+// Plan reads all that the request names, and downloads a network that a bundle lacks.
+// Touch is told of each file whose change would change the plan, before it is read.
+func (q Request) Plan(ctx context.Context, touch func(path string)) (*Plan, error) {
 	sources, err := camera.ParseSources(q.Sources)
 	if err != nil {
 		return nil, cli.Usagef("%w", err)
@@ -103,12 +111,14 @@ func (q Request) Plan(touch func(path string)) (*Plan, error) {
 	if q.Node != "" || q.Capacity != 0 {
 		return nil, cli.Usagef("--node and --capacity need --fleet")
 	}
-	p := &Plan{Service: c.Service, Bundles: Bundles{}}
+	p := &Plan{Service: c.Service, Bundles: Bundles{}, downloads: q.downloads(c.Log)}
 	var common *bundle.Bundle
 	if c.Bundle != "" {
 		common, err = p.Bundles.Loader(touch)(c.Bundle)
 	} else if p.Starter = len(sources) > 0; p.Starter {
-		common, err = starter.Bundle()
+		var chosen starter.Choice
+		chosen, err = starter.Choose(ctx, p.downloads)
+		common, p.NoPosture = chosen.Bundle, chosen.NoPosture
 	}
 	if err != nil {
 		return nil, err
@@ -135,7 +145,10 @@ func (q Request) Plan(touch func(path string)) (*Plan, error) {
 		cameras[i].Record = cameras[i].Record || q.Record
 	}
 	p.Common = common
-	return p, p.assign(cameras)
+	if err := p.assign(cameras); err != nil {
+		return nil, err
+	}
+	return p, p.prepareBundles(ctx)
 }
 
 // flagError names the flag that stands for a camera's key.

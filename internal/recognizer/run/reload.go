@@ -73,7 +73,7 @@ func (r *run) follow(ctx context.Context, loaded inputs) {
 		case <-w.events:
 		case <-w.errors: // events were lost
 		case <-r.hangups:
-			loaded = r.reload()
+			loaded = r.reload(ctx)
 		case <-look:
 			w.watch(loaded.folders())
 			now := loaded.again()
@@ -82,7 +82,7 @@ func (r *run) follow(ctx context.Context, loaded inputs) {
 				continue
 			}
 			if now.equal(seen) {
-				loaded = r.reload()
+				loaded = r.reload(ctx)
 			}
 			seen, look = now, nil
 		}
@@ -93,14 +93,17 @@ func (r *run) follow(ctx context.Context, loaded inputs) {
 }
 
 // reload applies the files if they are good, and returns what it read.
-func (r *run) reload() inputs {
+func (r *run) reload(ctx context.Context) inputs {
 	read := inputs{}
-	next, err := r.Plan(read.touch)
+	next, err := r.Plan(ctx, read.touch)
 	if err == nil && len(next.Live) == 0 {
 		err = errors.New("it has no live camera") // a file that is being rewritten can be empty for a moment
 	}
 	if err == nil {
-		err = r.apply(next)
+		err = r.apply(ctx, next)
+	}
+	if ctx.Err() != nil {
+		return read
 	}
 	r.service.Monitor().Reloaded(err)
 	if err != nil {
@@ -108,6 +111,7 @@ func (r *run) reload() inputs {
 		return read
 	}
 	r.log.Info("reloaded", "cameras", len(next.Live))
+	r.warnOfNoPosture(next)
 	sameSource := func(a, b camera.Camera) bool { return a.Source == b.Source }
 	if next.Service != r.first.Service || !slices.EqualFunc(next.Files, r.first.Files, sameSource) {
 		r.log.Warn("changes to nats, fleet, http, web, log, state_dir and video files take effect at the next start")
@@ -115,8 +119,8 @@ func (r *run) reload() inputs {
 	return read
 }
 
-func (r *run) apply(next *plan.Plan) error {
-	base, err := next.Base()
+func (r *run) apply(ctx context.Context, next *plan.Plan) error {
+	base, err := r.base(ctx, next)
 	if err != nil {
 		return err
 	}

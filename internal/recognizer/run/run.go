@@ -20,11 +20,13 @@ import (
 	"github.com/kinetrace/kinetrace/internal/cli/printer"
 	"github.com/kinetrace/kinetrace/internal/cli/spool"
 	"github.com/kinetrace/kinetrace/internal/recognizer"
+	"github.com/kinetrace/kinetrace/internal/recognizer/bundles"
 	"github.com/kinetrace/kinetrace/internal/recognizer/plan"
 	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/stream/camera"
 	"github.com/kinetrace/kinetrace/stream/fleet"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/vision/pose/modelfile"
 )
 
 // Options configures [Run].
@@ -57,7 +59,7 @@ func Run(ctx context.Context, o Options) error {
 	// A closed output must give an error that can be handled, and not kill the process.
 	signal.Ignore(syscall.SIGPIPE)
 	inputs := inputs{}
-	p, err := o.Plan(inputs.touch)
+	p, err := o.Plan(ctx, inputs.touch)
 	if err != nil {
 		return err
 	}
@@ -75,6 +77,7 @@ func Run(ctx context.Context, o Options) error {
 	if p.OnCameras() { // from here to the exit, SIGHUP must not kill the process
 		signal.Notify(r.hangups, syscall.SIGHUP)
 	}
+	r.Downloads = modelfile.Log(r.log)
 	r.logPlan()
 	ctx, r.stop = context.WithCancel(ctx)
 	defer r.stop()
@@ -89,12 +92,19 @@ func (r *run) logPlan() {
 		r.log.Info("a node runs its fleet's cameras: those in its config count once 'recognizer fleet apply' is given it")
 	}
 	if r.first.Starter {
-		r.log.Info("no --bundle was given, so the starter bundle is used; one taught on your own camera is better", "knows", starter.Actions)
+		r.log.Info("no --bundle was given, so the starter bundle is used; one taught on your own camera is better", "knows", starter.Actions(r.first.Common))
 	}
+	r.warnOfNoPosture(r.first)
 	for _, s := range r.first.Renamed {
 		if s.Kind == camera.File {
 			r.log.Info("the file's name is taken, so it has another", "camera", s.Name, "file", s.Address)
 		}
+	}
+}
+
+func (r *run) warnOfNoPosture(p *plan.Plan) {
+	if p.NoPosture != nil {
+		r.log.Warn(starter.NoPostureWarning, "cause", p.NoPosture)
 	}
 }
 
@@ -108,7 +118,7 @@ func (r *run) serve(ctx context.Context, inputs inputs) (err error) {
 	output := r.spoolOutput(ctx)
 	defer output.Close()
 	r.printer = sync.OnceValues(func() (*printer.Printer, error) { return printer.New(output, r.Format) })
-	setup, err := r.setup()
+	setup, err := r.setup(ctx)
 	if err != nil {
 		return err
 	}
@@ -137,7 +147,7 @@ func (r *run) serve(ctx context.Context, inputs inputs) (err error) {
 
 // setup decides what the plan needs. Cameras get a state folder and the page, and so do
 // files that are played in real time with an HTTP address.
-func (r *run) setup() (s Setup, err error) {
+func (r *run) setup(ctx context.Context) (s Setup, err error) {
 	p := r.first
 	s = Setup{Options: recognizer.Options{NATS: p.NATS, Log: r.log, Published: r.print, Failed: r.notPublished}, Live: p.Live, Web: p.Web}
 	if p.OnCameras() || p.HTTP.Listen != "" {
@@ -150,12 +160,26 @@ func (r *run) setup() (s Setup, err error) {
 		return s, err
 	}
 	s.NATS.StateDir = s.StateDir
-	if s.Base, err = p.Base(); err == nil && p.Fleet.Name != "" {
+	if s.Base, err = r.base(ctx, p); err == nil && p.Fleet.Name != "" {
 		o := plan.FleetOptions(p.Service)
 		o.Logger, o.StateDir = r.log, s.StateDir
 		s.Node, err = fleet.NewNode(o)
 	}
 	return s, err
+}
+
+// base returns a plan's base bundle, once the bundle that is active over it has its network.
+func (r *run) base(ctx context.Context, p *plan.Plan) (bundles.Base, error) {
+	base, err := p.Base()
+	if err != nil {
+		return base, err
+	}
+	dir, err := r.first.StateFolder()
+	if err != nil {
+		return base, err
+	}
+	active, _ := bundles.Peek(dir, base) // the service logs the files that cannot be read
+	return base, p.PrepareActivated(ctx, active)
 }
 
 // spoolOutput buffers the output. Files wait for a slow reader, and cameras leave lines out.

@@ -6,10 +6,13 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/internal/recognizer/refusal"
 	"github.com/kinetrace/kinetrace/internal/recognizer/statefile"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/vision/pose"
+	"github.com/kinetrace/kinetrace/vision/pose/modelfile"
 )
 
 // Progress is how far the latest training has come. It ends with a bundle's id or
@@ -70,6 +73,10 @@ func (t *Training) Start(examples *Folder, current *bundle.Bundle, seen []string
 // run returns the progress at the end.
 func (t *Training) run(ctx context.Context, o order, save func(Outcome) (string, error)) (end Progress) {
 	statefile.OpenFolder(t.log, t.cacheDir)
+	// The job cannot download. Without the network it trains on motion alone, and notes that.
+	if err := pose.Prepare(ctx, feature.Settings{Network: feature.PoseNetwork}, t.showDownload); err != nil && ctx.Err() == nil {
+		t.log.Warn("the training cannot use posture", "cause", err)
+	}
 	outcome, err := Job.Run(ctx, o, func(stage string, share float64) { t.set(Progress{Running: true, Stage: stage, Share: share}) })
 	if err == nil {
 		end.Bundle, err = save(outcome)
@@ -79,6 +86,11 @@ func (t *Training) run(ctx context.Context, o order, save func(Outcome) (string,
 		end.Error = err.Error()
 	}
 	return end
+}
+
+func (t *Training) showDownload(notice string) (progress func(share float64), done func()) {
+	t.set(Progress{Running: true, Stage: "Downloading the pose network"})
+	return modelfile.Log(t.log)(notice)
 }
 
 func (t *Training) set(p Progress) {
