@@ -7,7 +7,8 @@ import (
 // Action is what happens in a performance.
 type Action int
 
-// The actions of people, then the distractors, which are labelled background.
+// The actions. Those from Standing to Handling are distractors, which are labelled background. An
+// action's number is part of its scenes' seeds, so add new ones at the end.
 const (
 	Walking Action = iota
 	Running
@@ -22,6 +23,17 @@ const (
 	Lighting  // a lamp or a cloud that changes the brightness
 	Gesturing // on the spot, with any arm and trunk movement except waving
 	Handling  // an arm that moves things about on a table
+	LyingDown // on purpose, by sitting or kneeling first: onto the floor, a bed or a sofa
+	GettingUp // from lying
+	Lying     // on the back, a side or the front
+	Sitting   // on furniture or the floor
+	Kneeling  // down and up again, like the next three
+	Squatting
+	Bending
+	PickingUp
+	HandsUp
+	Turning
+	Exercising // boxing, clapping, kicking, reaching or bending, again and again
 )
 
 var actionNames = [...]string{
@@ -29,6 +41,9 @@ var actionNames = [...]string{
 	SittingDown: "sitting_down", StandingUp: "standing_up", Falling: "falling",
 	Standing: "standing", Foliage: "foliage", Vehicle: "vehicle", Lighting: "lighting",
 	Gesturing: "gesturing", Handling: "handling",
+	LyingDown: "lying_down", GettingUp: "getting_up", Lying: "lying", Sitting: "sitting",
+	Kneeling: "kneeling", Squatting: "squatting", Bending: "bending", PickingUp: "picking_up",
+	HandsUp: "hands_up", Turning: "turning", Exercising: "exercising",
 }
 
 // Actions returns every action, distractors included.
@@ -45,7 +60,7 @@ func (a Action) String() string { return actionNames[a] }
 
 // Label returns the action's label in a data set: its name, or background for a distractor.
 func (a Action) Label() string {
-	if a >= Standing {
+	if Standing <= a && a <= Handling {
 		return dataset.Background
 	}
 	return a.String()

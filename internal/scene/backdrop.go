@@ -118,12 +118,13 @@ func (p *place) wallTone(x, y, footprint float64) float64 {
 
 // backdrop is the place as the steady camera sees it, with a margin for shake and zoom.
 type backdrop struct {
-	view  view
-	size  image.Point
-	tones []float32
+	view   view
+	size   image.Point
+	tones  []float32
+	nearby []float32 // 1/depth of the furniture, or 0; nil if there is none
 }
 
-func newBackdrop(s Scene) backdrop {
+func newBackdrop(s Scene, furniture []block) backdrop {
 	b := backdrop{view: s.Camera.steady(s.Size)}
 	margin := 0
 	if s.Camera.Shake > 0 || s.Camera.Zoom > 0 {
@@ -135,12 +136,23 @@ func newBackdrop(s Scene) backdrop {
 	b.view.centreY += float64(margin)
 	b.tones = make([]float32, b.size.X*b.size.Y)
 
-	p, rng := newPlace(s), newSampler(s.Seed, forBackdrop, 1)
+	if len(furniture) > 0 {
+		b.nearby = make([]float32, len(b.tones))
+	}
+
+	p, lamp, rng := newPlace(s), newLight(s), newSampler(s.Seed, forBackdrop, 1)
 	vignette, slope := rng.between(0, 0.3), rng.spread(0.25)
 	for i := range b.tones {
 		x, y := float64(i%b.size.X)+0.5, float64(i/b.size.X)+0.5
 		across, down := (x-b.view.centreX)/float64(s.Size.X), (y-b.view.centreY)/float64(s.Size.Y)
-		b.tones[i] = float32(p.tone(b.view, b.view.ray(x, y)) * (1 + slope*across - vignette*(across*across+down*down)))
+		ray := b.view.ray(x, y)
+		tone := p.tone(b.view, ray)
+		for k := range furniture {
+			if depth, own := furniture[k].hit(b.view, ray, lamp); float32(1/depth) > b.nearby[i] {
+				tone, b.nearby[i] = own, float32(1/depth)
+			}
+		}
+		b.tones[i] = float32(tone * (1 + slope*across - vignette*(across*across+down*down)))
 	}
 	b.soften(float32(min(0.1+0.15*s.Camera.Softness, 1.0/3)))
 	return b
@@ -162,7 +174,9 @@ func (b *backdrop) soften(share float32) {
 
 // paint fills the canvas with the backdrop as its view sees it.
 func (b *backdrop) paint(c *canvas) {
+	clear(c.nearby)
 	if b.size == c.size {
+		copy(c.nearby, b.nearby)
 		copy(c.tones, b.tones)
 		return
 	}
@@ -176,6 +190,9 @@ func (b *backdrop) paint(c *canvas) {
 			at := left + float32(x)*float32(scale)
 			i := int(at)
 			row[x] = mix(mix(above[i], below[i], down), mix(above[i+1], below[i+1], down), at-float32(i))
+			if b.nearby != nil {
+				c.nearby[y*c.size.X+x] = b.nearby[int(source)*b.size.X+i]
+			}
 		}
 	}
 }

@@ -72,13 +72,12 @@ func newBody(figure uint64) body {
 	return b
 }
 
-// limbs appends the body in a pose, in the pose's coordinates.
-func (b *body) limbs(dst []limb, p pose) []limb {
+// limbs appends the body around its bones, in their coordinates.
+func (b *body) limbs(dst []limb, bones skeleton) []limb {
 	first := len(dst)
-	bones := b.skeleton(p)
 	trunk, pelvis, chest := bones.trunk, bones.pelvis, bones.chest
 	thick := b.girth * b.bulk
-	waist := trunk.at(0, 0.09, 0.002)
+	waist := trunk.at(0, waistHeight, 0.002)
 	dst = append(dst,
 		limb{from: trunk.at(0, 0.015, -0.006), to: waist, fromRadius: 0.06 * b.girth, toRadius: 0.052 * b.girth, side: pelvis.side, wide: 0.5, fabric: b.trousers},
 		limb{from: waist, to: chest.at(0, -0.05, 0.002), fromRadius: 0.058 * thick, toRadius: 0.064 * thick, side: chest.side, wide: 0.45, fabric: b.top},

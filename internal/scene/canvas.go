@@ -31,7 +31,7 @@ type canvas struct {
 	view    view
 	light   light
 	tones   []float32
-	nearby  []float32 // 1/depth of the nearest limb, or 0
+	nearby  []float32 // 1/depth of the nearest limb or furniture, or 0
 	shadow  []float32
 	samples []sample
 }
@@ -76,7 +76,9 @@ func (c *canvas) castShadows(limbs []limb, setting Setting) {
 	}
 	for y := touched.Min.Y; y < touched.Max.Y; y++ {
 		for i := y*c.size.X + touched.Min.X; i < y*c.size.X+touched.Max.X; i++ {
-			c.tones[i] *= 1 - float32(setting.Shadow)*c.shadow[i]
+			if c.nearby[i] == 0 {
+				c.tones[i] *= 1 - float32(setting.Shadow)*c.shadow[i]
+			}
 			c.shadow[i] = 0
 		}
 	}

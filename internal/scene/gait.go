@@ -146,7 +146,7 @@ func (g *gait) swingFoot(phase float64) foot {
 func (g *gait) pose(t float64) pose {
 	phase := g.start + t*g.hertz
 	travelled := t * g.hertz * g.stride
-	p := pose{hips: g.hips(phase), lean: g.lean + 1.2*cycle(2*phase-0.2), nod: g.nod}
+	p := pose{hips: g.hips(phase), lean: g.lean + 1.2*cycle(2*phase-0.2), upperBody: upperBody{nod: g.nod}}
 	overFirstFoot := cycle(phase - g.stance/2)
 	p.hips.X, p.hips.Z, p.tilt = sides[0]*g.sway*overFirstFoot, travelled, sides[0]*overFirstFoot
 	// The first thigh is furthest ahead a little before its foot lands.

@@ -103,3 +103,12 @@ func rotate(first, second r3.Vec, degrees float64) (r3.Vec, r3.Vec) {
 	s, c := math.Sincos(degrees * degree)
 	return step(r3.Scale(c, first), s, second), step(r3.Scale(c, second), -s, first)
 }
+
+// hung moves the axes to a point, and turns them by the smallest angle that puts another point down
+// their Y axis.
+func (a axes) hung(from, to r3.Vec) axes {
+	up := r3.Unit(r3.Sub(from, to))
+	halfway := r3.Unit(r3.Add(a.up, up))
+	carry := func(v r3.Vec) r3.Vec { return step(v, -2*r3.Dot(v, halfway), halfway) }
+	return axes{from, carry(a.side), up, carry(a.ahead)}
+}

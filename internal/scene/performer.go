@@ -1,12 +1,16 @@
 package scene
 
+import (
+	"slices"
+)
+
 // performer is a Performance with its model built, which can return its limbs at any time.
 type performer struct {
 	Performance
-	shape shape   // nil for a change of lighting
-	scale float64 // metres per unit of the shape
-	body  *body   // nil, like move, if it is not a person
-	move  motion
+	shape  shape                    // nil for a change of lighting
+	scale  float64                  // metres per unit of the shape
+	bones  func(t float64) skeleton // nil if it is not a person
+	script *script                  // nil if its action has none
 }
 
 func newPerformer(p Performance) performer {
@@ -24,16 +28,33 @@ func newPerformer(p Performance) performer {
 		return performer{Performance: p, shape: newHandling(p), scale: 1}
 	}
 	b := newBody(p.Figure)
-	move := newMotion(p, b.height)
-	return performer{Performance: p, scale: b.height, body: &b, move: move, shape: func(dst []limb, t float64) []limb {
-		if p.Action == SittingDown || p.Action == StandingUp {
-			dst = chair(dst, b.shoes)
+	person := performer{Performance: p, scale: b.height, script: newScript(p)}
+	if s := person.script; s != nil {
+		person.bones = func(t float64) skeleton {
+			now := s.at(t * s.seconds() / (p.End - p.Start))
+			return now.skeleton(b.shoulders)
 		}
-		return b.limbs(dst, move(t))
-	}}
+	} else {
+		move := newMotion(p, b.height)
+		person.bones = func(t float64) skeleton { return move(t).skeleton(b.shoulders) }
+	}
+	person.shape = func(dst []limb, t float64) []limb { return b.limbs(dst, person.bones(t)) }
+	return person
 }
 
-// newMotion returns the motion of a person of a height in metres.
+// phases returns what the performer does, in order and in the scene's time.
+func (p performer) phases() []phase {
+	if p.script == nil {
+		return []phase{{p.Action, p.Start, p.End}}
+	}
+	all := slices.Clone(p.script.phases)
+	for i := range all {
+		all[i].start, all[i].end = mix(p.Start, p.End, all[i].start/p.script.seconds()), mix(p.Start, p.End, all[i].end/p.script.seconds())
+	}
+	return all
+}
+
+// newMotion returns the motion of a person of a height in metres, for an action without a script.
 func newMotion(p Performance, height float64) motion {
 	rng, seconds := newSampler(p.Style, forStyle, 0), p.End-p.Start
 	switch p.Action {
@@ -47,10 +68,6 @@ func newMotion(p Performance, height float64) motion {
 		return newGesturing(seconds, p.Near, rng)
 	case Jumping:
 		return newJumping(seconds, height, rng)
-	case SittingDown, StandingUp:
-		return newSitting(seconds, p.Action == StandingUp, rng)
-	case Falling:
-		return newFalling(seconds, rng)
 	default:
 		return newFidget(seconds, rng)
 	}

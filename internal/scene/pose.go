@@ -16,6 +16,7 @@ const (
 	heelBehind  = 0.03
 	toeAhead    = 0.11
 	trunkLength = 0.29 // from the hip joints to the shoulders
+	waistHeight = 0.09 // above the hip joints
 	upperArm    = 0.175
 	forearm     = 0.145
 )
@@ -29,12 +30,17 @@ type motion func(t float64) pose
 // pose is a skeleton at one moment. It gives the positions of the feet and the hips, from which the
 // knees are computed, so that a planted foot stays where it is.
 type pose struct {
-	hips              r3.Vec
-	lean, tilt        float64 // of the trunk: forwards, and towards +X
-	fall, fallTowards float64 // of the whole trunk, and the direction: 0 is ahead and 90 is +X
-	turn, twist       float64 // about the spine: of the pelvis, and of the shoulders
+	upperBody
+	hips       r3.Vec
+	lean, tilt float64 // of the trunk: forwards, and towards +X
+	turn       float64 // of the pelvis, about the spine
+	feet       [2]foot
+}
+
+// upperBody holds the angles above the waist.
+type upperBody struct {
+	curl, bend, twist float64 // of the chest: forwards, towards +X, and about the spine
 	nod, look         float64 // of the head: down, and towards +X
-	feet              [2]foot
 	arms              [2]arm
 }
 
@@ -65,7 +71,7 @@ func (a arm) towards(to arm, share float64) arm {
 
 // restPose stands upright.
 func restPose() pose {
-	p := pose{hips: vec(0, hipHeight, 0), arms: [2]arm{hangingArm, hangingArm}}
+	p := pose{hips: vec(0, hipHeight, 0), upperBody: upperBody{arms: [2]arm{hangingArm, hangingArm}}}
 	for i, side := range sides {
 		p.feet[i] = plantedFoot(side*(hipSpread+0.012), 0, 0)
 	}

@@ -10,24 +10,6 @@ import (
 // and in its own coordinates.
 type shape func(dst []limb, t float64) []limb
 
-// chair appends a chair behind a sitter's feet. Its units are body heights.
-func chair(dst []limb, wood fabric) []limb {
-	const half, back = 0.11, -seatBehind - 0.09
-	bar := func(from, to r3.Vec, radius, wide float64) {
-		dst = append(dst, limb{from: from, to: to, fromRadius: radius, toRadius: radius, side: upright.side, wide: wide, boxy: true, fabric: wood})
-	}
-	for _, side := range sides {
-		bar(vec(side*half, 0, back), vec(side*half, 0.5, back-0.02), 0.01, 0)
-		bar(vec(side*half, 0, back+2*half), vec(side*half, seatHeight-0.02, back+2*half), 0.01, 0)
-	}
-	for slat := range 7 {
-		z := back + 2*half*float64(slat)/6
-		bar(vec(-half, seatHeight-0.02, z), vec(half, seatHeight-0.02, z), 0.018, 0)
-	}
-	bar(vec(0, 0.38, back-0.015), vec(0, 0.49, back-0.02), 0.012, half/0.012-1)
-	return dst
-}
-
 // newTree returns a tree or bush. Gusts bend its boughs together, and each tuft flutters by itself.
 func newTree(p Performance) shape {
 	rng, wind := newSampler(p.Figure, forBody, 0), newSampler(p.Style, forStyle, 0)

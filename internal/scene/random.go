@@ -20,6 +20,8 @@ const (
 	forTexture
 	forSet
 	forCloseUp
+	forHome
+	forFurniture
 )
 
 // sampler draws random values from the stream of one purpose.
@@ -65,3 +67,6 @@ func (w drift) at(t float64) float64 {
 	}
 	return sum / float64(len(w))
 }
+
+// pick returns one of the choices.
+func pick[T any](rng sampler, choices ...T) T { return choices[rng.IntN(len(choices))] }

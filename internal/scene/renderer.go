@@ -31,16 +31,19 @@ type Renderer struct {
 func NewRenderer(s Scene) *Renderer {
 	s.Performances = slices.Clone(s.Performances)
 	r := &Renderer{
-		scene: s, views: s.views(), backdrop: newBackdrop(s), canvas: newCanvas(s),
+		scene: s, views: s.views(), canvas: newCanvas(s),
 		noise: make([]float32, noiseShifts+s.Size.X), gains: make([]float32, s.Size.X),
 	}
+	var furniture []block
 	for _, p := range s.Performances {
-		r.performers = append(r.performers, newPerformer(p))
+		who := newPerformer(p)
+		r.performers, furniture = append(r.performers, who), append(furniture, who.blocks()...)
 		if p.Action == Lighting {
 			gain := newLighting(p)
 			r.lightings = append(r.lightings, func(t, x float64) float64 { return gain(t-p.Start, x) })
 		}
 	}
+	r.backdrop = newBackdrop(s, furniture)
 	rng := newSampler(s.Seed, forNoise, 0)
 	for i := range r.noise {
 		r.noise[i] = float32(s.Camera.Noise * rng.NormFloat64())
@@ -83,7 +86,6 @@ func (r *Renderer) drawLimbs() {
 		return r.outlines[i].from.depth + r.outlines[i].to.depth - r.limbs[i].fromRadius - r.limbs[i].toRadius
 	}
 	slices.SortStableFunc(r.order, func(i, j int) int { return cmp.Compare(depth(j), depth(i)) })
-	clear(c.nearby)
 	for _, i := range r.order {
 		c.draw(&r.limbs[i], &r.outlines[i])
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"image"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
@@ -37,6 +38,11 @@ func pixels(box *dataset.Box, size image.Point) image.Rectangle {
 	return image.Rect(round(box.X, size.X), round(box.Y, size.Y), round(box.X+box.W, size.X), round(box.Y+box.H, size.Y))
 }
 
+// rowsOf returns a scene's rows with an action's label.
+func rowsOf(action Action, s Scene) []dataset.Row {
+	return slices.DeleteFunc(s.Truth(), func(row dataset.Row) bool { return row.Label != action.Label() })
+}
+
 func TestAFrameDependsOnlyOnItsSeedAndNumber(t *testing.T) {
 	for _, action := range Actions() {
 		used := NewRenderer(Clip(action, 1, testSize))
@@ -55,10 +61,11 @@ func TestTruthBoxesHoldWhatChanges(t *testing.T) {
 	for _, action := range Actions() {
 		for seed := range uint64(3) {
 			s := quiet(Clip(action, seed, testSize))
-			row, r := s.Truth()[0], NewRenderer(s)
+			row, r := rowsOf(action, s)[0], NewRenderer(s)
 			first, last := int(math.Round(row.Start*s.FPS)), int(math.Round(row.End*s.FPS))-1
-			s.Performances = nil
-			empty := render(NewRenderer(s), 0)
+			vacant := NewRenderer(s)
+			vacant.performers, vacant.lightings = nil, nil
+			empty := render(vacant, 0)
 			var drawn image.Rectangle
 			for frame := last; frame >= first; frame -= 3 {
 				drawn = drawn.Union(changed(empty, render(r, frame)))
@@ -72,12 +79,12 @@ func TestTruthBoxesHoldWhatChanges(t *testing.T) {
 	}
 }
 
-func TestEveryClipHasOneUsableRow(t *testing.T) {
+func TestEveryClipHasOneUsableRowOfItsAction(t *testing.T) {
 	for _, action := range Actions() {
 		for seed := range uint64(30) {
 			s := Clip(action, seed, testSize)
-			rows := s.Truth()
-			if len(rows) != 1 || rows[0].Label != action.Label() || rows[0].End-rows[0].Start < 0.55 || rows[0].End > s.Seconds+0.5/s.FPS || s.Seconds > 16 {
+			rows := rowsOf(action, s)
+			if len(rows) != 1 || rows[0].End-rows[0].Start < 0.55 || rows[0].End > s.Seconds+0.5/s.FPS || s.Seconds > 16 {
 				t.Errorf("%s, seed %d: a clip of %.2f s has the rows %+v", action, seed, s.Seconds, rows)
 			}
 		}
@@ -88,14 +95,20 @@ func TestAShowHasItsActionsInTurnAndIsStillBetweenThem(t *testing.T) {
 	actions := []Action{Walking, Waving, Running, Jumping, SittingDown, Waving, Vehicle, Falling}
 	for seed := range uint64(4) {
 		s := quiet(Show(actions, seed, testSize))
-		rows, r := s.Truth(), NewRenderer(s)
+		r := NewRenderer(s)
+		var rows []dataset.Row
+		for i, action := range actions {
+			alone := s
+			alone.Performances = s.Performances[i : i+1]
+			rows = append(rows, rowsOf(action, alone)...)
+		}
 		if len(rows) != len(actions) {
 			t.Fatalf("seed %d: %d rows for %d actions", seed, len(rows), len(actions))
 		}
 		at := func(seconds float64) *image.Gray { return render(r, int(seconds*s.FPS)) }
 		for i, row := range rows {
 			middle := (row.Start + row.End) / 2
-			if row.Label != actions[i].Label() || changed(at(middle), at(middle+0.2)).Empty() {
+			if (i > 0 && row.Start < rows[i-1].End) || changed(at(middle), at(middle+0.2)).Empty() {
 				t.Errorf("seed %d: row %d is %+v, want a moving %s", seed, i, row, actions[i])
 			}
 			if i == 0 {

@@ -26,6 +26,9 @@ func Clip(action Action, seed uint64, size image.Point) Scene {
 	if action == Handling {
 		return CloseUp(action, seed, size)
 	}
+	if scripts[action] != nil {
+		return Home(action, seed, size)
+	}
 	rng := newSampler(seed, forStaging, int(action))
 	closeUp := (action == Waving || action == Standing) && rng.chance(0.3)
 	share := rng.between(0.33, 0.72) // leaves room for raised arms, and for a runner's strides
@@ -34,8 +37,6 @@ func Clip(action Action, seed uint64, size image.Point) Scene {
 		share = rng.between(1.2, 2.3)
 	case action == Vehicle:
 		share = rng.between(0.15, 0.4)
-	case action == Falling:
-		share = rng.between(0.33, 0.55)
 	case action == Walking:
 		share = rng.between(0.33, 0.88)
 	}
@@ -48,10 +49,7 @@ func Clip(action Action, seed uint64, size image.Point) Scene {
 	}
 	p := newPerformance(action, rng)
 	if !action.travels() {
-		room := 1.1 // metres that the action needs on each side
-		if action == Falling {
-			room = 1.9
-		}
+		const room = 1.1 // metres that the action needs on each side
 		p.X = rng.spread(max(0.1, s.halfWidth()-room))
 		if closeUp {
 			s.frameCloseUp(&p, rng)
@@ -65,8 +63,13 @@ func Clip(action Action, seed uint64, size image.Point) Scene {
 		p.Heading = rng.between(0, 360)
 		s.Setting.Depth = max(s.Setting.Depth, 5)
 	}
-	// If the path begins or ends in view, so does the video, so that nobody appears or vanishes
-	// suddenly.
+	s.cross(p)
+	return s
+}
+
+// cross makes a performance that travels the scene's only one. If its path begins or ends in view,
+// so does the video, so that nobody appears or vanishes suddenly.
+func (s *Scene) cross(p Performance) {
 	enters, leaves := s.layPath(&p)
 	if enters {
 		p.Start, p.End = leadSeconds/2, p.End+leadSeconds/2
@@ -75,7 +78,6 @@ func Clip(action Action, seed uint64, size image.Point) Scene {
 	if leaves {
 		s.Seconds += tailSeconds
 	}
-	return s
 }
 
 // CloseUp is like [Clip], for an action in one place that is so close that it fills the picture: a
@@ -193,10 +195,13 @@ func newPerformance(action Action, rng sampler) Performance {
 		p.Speed = rng.between(2, 10)
 	case Waving:
 		p.Heading = 180 + rng.sign()*rng.mostlyLow(0, 55)
-	case SittingDown, StandingUp:
-		p.Heading, p.End = 180+rng.spread(110), rng.between(1.3, 2.3)
-	case Falling:
-		p.End = rng.between(1.1, 1.7)
+	}
+	if s := newScript(p); s != nil {
+		p.End = s.seconds()
+		// The camera is not behind the furniture, which would hide the performer.
+		if limit := [...]float64{chair: 130, sofa: 70, bed: 100}[s.furniture.kind]; limit > 0 {
+			p.Heading = 180 - s.keys[s.furniture.key].yaw + rng.spread(limit)
+		}
 	}
 	if action.travels() {
 		p.Heading = 90*rng.sign() + rng.spread(12)

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -36,8 +37,8 @@ func (s Scene) encode(w io.Writer) error {
 }
 
 // WriteSet renders a number of clips of each action into dir, on all cores, with a manifest
-// labels.csv that [dataset.Load] can read. A larger set from the same seed includes the clips of a
-// smaller one.
+// labels.csv that [dataset.Load] can read. It has only those actions' labels. A larger set from the
+// same seed includes the clips of a smaller one.
 func WriteSet(dir string, actions []Action, clipsPerAction int, seed uint64, size image.Point) error {
 	videos := make([]dataset.Video, len(actions)*clipsPerAction)
 	var group errgroup.Group
@@ -46,7 +47,10 @@ func WriteSet(dir string, actions []Action, clipsPerAction int, seed uint64, siz
 		action, n := actions[i/clipsPerAction], i%clipsPerAction
 		group.Go(func() error {
 			clip := Clip(action, newSampler(seed, forSet, n).Uint64(), size)
-			videos[i] = dataset.Video{Name: fmt.Sprintf("%s/%s-%03d.y4m", action.Label(), action, n+1), Rows: clip.Truth()}
+			rows := slices.DeleteFunc(clip.Truth(), func(row dataset.Row) bool {
+				return !slices.ContainsFunc(actions, func(a Action) bool { return a.Label() == row.Label })
+			})
+			videos[i] = dataset.Video{Name: fmt.Sprintf("%s/%s-%03d.y4m", action.Label(), action, n+1), Rows: rows}
 			return clip.WriteVideo(filepath.Join(dir, filepath.FromSlash(videos[i].Name)))
 		})
 	}

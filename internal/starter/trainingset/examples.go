@@ -5,58 +5,91 @@ import (
 	"image"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
-// composition says how many clips of each action are rendered from afar, close up, and cropped. An
-// action that is not taught is labelled background.
+// teachable lists the labels that the set can teach.
+var teachable = []string{"walking", "running", "waving", "falling", "sitting_down", "standing_up", "lying"}
+
+// composition says how many clips of each action are rendered from afar, close up, cropped, and at home.
 var composition = []struct {
-	action             scene.Action
-	taught             bool
-	far, near, cropped int
+	action                   scene.Action
+	far, near, cropped, home int
 }{
-	{scene.Walking, true, 150, 0, 0},
-	{scene.Running, true, 150, 0, 0},
-	{scene.Waving, true, 120, 80, 80},
-	{scene.Gesturing, false, 70, 40, 20},
-	{scene.Standing, false, 10, 15, 0},
-	{scene.Jumping, false, 12, 0, 0},
-	{scene.SittingDown, false, 12, 0, 0},
-	{scene.StandingUp, false, 12, 0, 0},
-	{scene.Falling, false, 16, 0, 0},
-	{scene.Foliage, false, 20, 50, 10},
-	{scene.Vehicle, false, 30, 0, 0},
-	{scene.Lighting, false, 8, 0, 0},
-	{scene.Handling, false, 0, 40, 0},
+	{scene.Walking, 130, 0, 0, 30},
+	{scene.Running, 150, 0, 0, 0},
+	{scene.Waving, 110, 80, 70, 15},
+	{scene.Falling, 0, 0, 0, 170},
+	{scene.SittingDown, 0, 0, 0, 50},
+	{scene.StandingUp, 0, 0, 0, 50},
+	{scene.Lying, 0, 0, 0, 20},
+	{scene.LyingDown, 0, 0, 0, 50},
+	{scene.GettingUp, 0, 0, 0, 25},
+	{scene.Sitting, 0, 0, 0, 25},
+	{scene.Kneeling, 0, 0, 0, 25},
+	{scene.Squatting, 0, 0, 0, 25},
+	{scene.Bending, 0, 0, 0, 25},
+	{scene.PickingUp, 0, 0, 0, 30},
+	{scene.HandsUp, 0, 0, 0, 10},
+	{scene.Turning, 0, 0, 0, 12},
+	{scene.Exercising, 0, 0, 0, 40},
+	{scene.Gesturing, 60, 40, 20, 0},
+	{scene.Standing, 10, 15, 0, 0},
+	{scene.Jumping, 12, 0, 0, 0},
+	{scene.Foliage, 20, 50, 10, 0},
+	{scene.Vehicle, 30, 0, 0, 0},
+	{scene.Lighting, 8, 0, 0, 0},
+	{scene.Handling, 0, 40, 0, 0},
 }
 
-// example is one clip of the training set, with its label.
+// Picture sizes. In a picture with more pixels than the model's, a small actor is analysed at a
+// finer scale. The pose network needs the larger ones to make out someone who is on the floor.
+var (
+	small = []image.Point{{160, 120}, {160, 120}, {192, 108}, {256, 144}, {240, 180}}
+	large = []image.Point{{320, 240}, {320, 240}, {384, 216}}
+)
+
+// example is one clip of the training set.
 type example struct {
 	scene.Scene
-	name, label string
+	name string
 }
 
 // examples returns the whole training set, which is the same at every call.
 func examples() []example {
 	var all []example
 	for _, kind := range composition {
-		label := dataset.Background
-		if kind.taught {
-			label = kind.action.Label()
-		}
-		for n := range kind.far + kind.near + kind.cropped {
-			stage := scene.Clip
-			if n >= kind.far+kind.near {
+		for n := range kind.far + kind.near + kind.cropped + kind.home {
+			stage, sizes := scene.Clip, small
+			switch {
+			case n >= kind.far+kind.near+kind.cropped:
+				stage, sizes = scene.Home, large
+			case n >= kind.far+kind.near:
 				stage = cropped
-			} else if n >= kind.far {
+			case n >= kind.far:
 				stage = scene.CloseUp
 			}
-			all = append(all, example{withRandomCamera(stage, kind.action, n), fmt.Sprintf("%s-%03d", kind.action, n+1), label})
+			all = append(all, example{withRandomCamera(stage, sizes, kind.action, n), fmt.Sprintf("%s-%03d", kind.action, n+1)})
 		}
 	}
 	return all
+}
+
+// rows returns a row for each time that the clip shows a taught label. If its own action is not
+// taught, that has a row of background. The rest needs none, since video without a row is background.
+func (e example) rows(taught []string) (rows []dataset.Row) {
+	for _, row := range e.Truth() {
+		if slices.Contains(taught, row.Label) {
+			rows = append(rows, row)
+		} else if row.Label == e.Performances[0].Action.Label() {
+			row.Label = dataset.Background
+			rows = append(rows, row)
+		}
+	}
+	return rows
 }
 
 // cropped returns a scene of the upper body of someone who stays in one place. The arms may leave
@@ -71,10 +104,8 @@ func cropped(action scene.Action, seed uint64, size image.Point) scene.Scene {
 
 // withRandomCamera returns an action's nth clip, with a random picture size, frame rate and
 // exposure.
-func withRandomCamera(stage func(scene.Action, uint64, image.Point) scene.Scene, action scene.Action, n int) scene.Scene {
+func withRandomCamera(stage func(scene.Action, uint64, image.Point) scene.Scene, sizes []image.Point, action scene.Action, n int) scene.Scene {
 	rng := rand.New(rand.NewPCG(uint64(n), uint64(action)))
-	// In a picture with more pixels than the model's, a small actor is analysed at a finer scale.
-	sizes := []image.Point{{160, 120}, {160, 120}, {192, 108}, {256, 144}, {240, 180}}
 	s := stage(action, rng.Uint64(), sizes[rng.IntN(len(sizes))])
 	// Include 15 fps, because webcams slow down in poor light.
 	rates := []float64{25, 25, 25, 30, 15}

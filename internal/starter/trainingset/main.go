@@ -1,13 +1,16 @@
 // Command trainingset renders the starter bundle's training set into a folder. `make starter` runs
-// it.
+// it. The flag -labels chooses the labels that are taught; all else is background.
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/kinetrace/kinetrace/internal/scene"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
@@ -17,28 +20,32 @@ import (
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: trainingset FOLDER")
+	labels := flag.String("labels", strings.Join(teachable, ","), "the labels to teach, with commas between them")
+	flag.Parse()
+	if flag.NArg() != 1 {
+		fmt.Fprintln(os.Stderr, "usage: trainingset [-labels LABEL,...] FOLDER")
 		os.Exit(2)
 	}
-	if err := write(context.Background(), os.Args[1], examples()); err != nil {
+	if err := write(context.Background(), flag.Arg(0), examples(), strings.Split(*labels, ",")); err != nil {
 		fmt.Fprintln(os.Stderr, "trainingset:", err)
 		os.Exit(1)
 	}
 }
 
 // write renders examples into a folder, on all cores, with a manifest labels.csv.
-func write(ctx context.Context, dir string, all []example) error {
+func write(ctx context.Context, dir string, all []example, taught []string) error {
+	for _, label := range taught {
+		if !slices.Contains(teachable, label) {
+			return fmt.Errorf("cannot teach %q: the labels are %s", label, strings.Join(teachable, ", "))
+		}
+	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	videos := make([]dataset.Video, len(all))
 	err := model.Parallel(ctx, len(all), func(i int) error {
 		e := all[i]
-		videos[i] = dataset.Video{Name: e.name + ".mp4", Rows: e.Truth()}
-		for k := range videos[i].Rows {
-			videos[i].Rows[k].Label = e.label
-		}
+		videos[i] = dataset.Video{Name: e.name + ".mp4", Rows: e.rows(taught)}
 		return compress(filepath.Join(dir, videos[i].Name), e.Scene)
 	})
 	if err != nil {

@@ -42,7 +42,7 @@ func noted(e *evaluate.Evaluation, text string) bool {
 }
 
 func TestCrossValidate(t *testing.T) {
-	f := rendered.New(t, 10, scene.Walking, scene.Waving, scene.Falling)
+	f := rendered.New(t, 10, scene.Walking, scene.Waving, scene.Jumping)
 
 	t.Run("true labels are learned, and splitting by video gets a warning", func(t *testing.T) {
 		e := crossValidate(t, f)
