@@ -9,6 +9,13 @@
 # What "trainer train" wrote, for cameras that name no bundle. --bundle overrides it.
 bundle: actions.bundle
 
+# When a label's events start, on every camera whose bundle has the label.
+labels:
+  waving:
+    # From 0 to 1. At 0.5 it is as trained; a higher one misses less, and raises more false
+    # events. "trainer eval" shows both for each step. --sensitivity overrides it.
+    sensitivity: 0.5
+
 cameras:
   # The name is in every message. Without one, cameras are camera1, camera2 and so on.
   - name: door
@@ -41,12 +48,15 @@ cameras:
     # Motion in these polygons is ignored: a screen, a window, the camera's clock.
     masks:
       - [[0.8, 0], [1, 0], [1, 0.1], [0.8, 0.1]]
+    # These keys override those at the top of the file, where all three may be given too.
     labels:
       waving:
-        # The probability above which a window speaks for the label. The default is the bundle's.
-        threshold: 0.8
-        # How long the action must go on before its event starts.
-        min_duration: 2s
+        sensitivity: 0.6
+        # The probability above which a window speaks for the label. The default follows the sensitivity.
+        threshold: 0.7
+        # How long the action must go on before its event starts. It is for actions that last: a
+        # fall is over in about a second, so leave it at 0s for one. "recognizer check" warns of too long a time.
+        min_duration: 0s
 
   - name: yard
     source: https://yard.example/snapshot.jpg

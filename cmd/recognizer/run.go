@@ -30,6 +30,7 @@ With --fleet, it runs its share of that fleet's cameras; see 'recognizer fleet'.
   recognizer run --bundle actions.bundle --annotate out.mp4 hall.mp4
   recognizer run --bundle actions.bundle --format csv *.mp4 > events.csv
   recognizer run --bundle actions.bundle door=rtsp://door.example/stream
+  recognizer run --bundle actions.bundle --sensitivity falling=0.7 hall.mp4
   recognizer run --config cameras.yaml
   recognizer run --fleet site --nats nats.example:4222`,
 	}
@@ -51,6 +52,7 @@ func requestFlags(command *cobra.Command, q *plan.Request) {
 	flags := command.Flags()
 	flags.StringVar(&q.Config, "config", "", "YAML `file` with cameras and settings")
 	flags.StringVar(&q.Bundle, "bundle", "", "`file` that the trainer wrote (default: the starter bundle)")
+	flags.Var(&q.Sensitivities, "sensitivity", config.SensitivityUsage)
 	flags.Float64Var(&q.Reading.FPS, "fps", 0, "`frames` a second of each SOURCE that is a raw video without timing, a webcam or a snapshot's URL")
 	flags.IntVar(&q.Reading.Rotate, "rotate", 0, "`degrees` by which to turn each SOURCE clockwise: 90, 180 or 270")
 	flags.StringVar(&q.Reading.CAFile, "ca-file", "", "PEM `file` with the authority, or the certificate itself, of each https or rtsps SOURCE")

@@ -3,15 +3,11 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"time"
 
-	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
-	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
 )
 
@@ -27,14 +23,9 @@ type cameraEntry struct {
 	Settings camera.Settings `yaml:",inline"`
 	Reading  `yaml:",inline"`
 
-	Zones  []zoneEntry           `yaml:"zones"`
-	Masks  []polygon             `yaml:"masks"`
-	Labels map[string]labelEntry `yaml:"labels"`
-}
-
-type labelEntry struct {
-	Threshold   *float64      `yaml:"threshold"`
-	MinDuration time.Duration `yaml:"min_duration"`
+	Zones  []zoneEntry  `yaml:"zones"`
+	Masks  []polygon    `yaml:"masks"`
+	Labels labelSection `yaml:"labels"`
 }
 
 // LoadBundle returns the bundle in a file.
@@ -69,7 +60,7 @@ func (r *Recognizer) Cameras(common *bundle.Bundle, load LoadBundle) ([]camera.C
 
 func (r *Recognizer) camera(e cameraEntry, common *bundle.Bundle, load LoadBundle, at locate) (camera.Camera, error) {
 	c := camera.Camera{Settings: e.Settings}
-	var source, zones, bundled, rules, name, options error
+	var source, zones, bundled, labels, name, options error
 	c.Source, source = r.source(e, at)
 	c.Zones, zones = e.zones(at)
 	if c.Name = e.Name; e.Name != "" {
@@ -85,9 +76,10 @@ func (r *Recognizer) camera(e cameraEntry, common *bundle.Bundle, load LoadBundl
 		bundled = at(errors.New("the camera has no bundle: set one here or at the top of the file, or give --bundle"))
 	}
 	if bundled == nil {
-		c.Labels, rules = e.rules(c.Bundle, at)
+		c.Labels, labels = r.LabelSettings(c.Bundle), e.Labels.check(c.Bundle.Labels, at)
+		e.Labels.apply(c.Labels, c.Bundle.Labels)
 	}
-	return c, errors.Join(name, source, options, bundled, zones, rules, at(between(c.FrozenAfter, time.Second, 10000*time.Hour), "frozen_after"))
+	return c, errors.Join(name, source, options, bundled, zones, labels, at(between(c.FrozenAfter, time.Second, 10000*time.Hour), "frozen_after"))
 }
 
 // between checks a duration that was set.
@@ -116,31 +108,4 @@ func (r *Recognizer) source(e cameraEntry, at locate) (camera.Source, error) {
 		err = s.CheckFile()
 	}
 	return s, at(err, "source")
-}
-
-func (e cameraEntry) rules(b *bundle.Bundle, at locate) (map[string]detect.LabelSettings, error) {
-	var problems []error
-	rules := map[string]detect.LabelSettings{}
-	for _, typed := range slices.Sorted(maps.Keys(e.Labels)) {
-		l, label := e.Labels[typed], typed
-		if !slices.Contains(b.Labels, typed) {
-			label, _ = dataset.Label(typed, b.Labels) // an error leaves no label, which is reported below
-		}
-		if _, twice := rules[label]; twice && label != "" {
-			problems = append(problems, at(fmt.Errorf("%q is listed twice", label), "labels", typed))
-		}
-		rule := detect.LabelSettings{MinSeconds: l.MinDuration.Seconds()}
-		if message.IsReserved(label) || !slices.Contains(b.Labels, label) {
-			known := slices.DeleteFunc(slices.Clone(b.Labels), message.IsReserved)
-			problems = append(problems, at(fmt.Errorf("the bundle raises no such event; it has %q", known), "labels", typed))
-		}
-		if l.Threshold != nil {
-			if rule.Threshold = *l.Threshold; !(rule.Threshold > 0 && rule.Threshold < 1) {
-				problems = append(problems, at(errors.New("it must be above 0 and below 1"), "labels", typed, "threshold"))
-			}
-		}
-		problems = append(problems, at(between(l.MinDuration, 0, 24*time.Hour), "labels", typed, "min_duration"))
-		rules[label] = rule
-	}
-	return rules, errors.Join(problems...)
 }

@@ -13,7 +13,11 @@ type Recognizer struct {
 	Service
 	// Bundle is the path of the bundle for cameras that name none, or "".
 	Bundle string
+	// Sensitivities are the command line's. They override the settings that the config has for all
+	// cameras, and not a camera's own.
+	Sensitivities Sensitivities
 
+	labels   labelSection
 	entries  []cameraEntry
 	fleetKey string
 	document *document
@@ -23,6 +27,7 @@ type Recognizer struct {
 type recognizerFile struct {
 	Service `yaml:",inline"`
 	Bundle  string        `yaml:"bundle"`
+	Labels  labelSection  `yaml:"labels"`
 	Cameras []cameraEntry `yaml:"cameras"`
 }
 
@@ -44,7 +49,7 @@ func ReadRecognizer(path string, touch func(path string)) (*Recognizer, error) {
 }
 
 func newRecognizer(d *document, file recognizerFile, touch func(path string)) (*Recognizer, error) {
-	r := &Recognizer{Service: file.Service, Bundle: file.Bundle, entries: file.Cameras, document: d, touch: touch}
+	r := &Recognizer{Service: file.Service, Bundle: file.Bundle, labels: file.Labels, entries: file.Cameras, document: d, touch: touch}
 	r.fleetKey, r.Fleet.Key = r.Fleet.Key, ""
 	n := &r.NATS
 	for _, path := range []*string{&r.Bundle, &r.StateDir, &n.NKeyFile, &n.CredentialsFile, &n.TLS.CAFile, &n.TLS.CertFile, &n.TLS.KeyFile, &r.HTTP.CertFile, &r.HTTP.KeyFile} {

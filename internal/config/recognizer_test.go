@@ -40,6 +40,9 @@ func camerasOf(dir, text string) (*Recognizer, []camera.Camera, error) {
 		common, _ = labelsOnly(r.Bundle)
 	}
 	cameras, err := r.Cameras(common, labelsOnly)
+	if err == nil {
+		err = r.CheckLabels(cameras)
+	}
 	return r, cameras, errors.Join(err, r.ReadFleetKey())
 }
 
@@ -62,7 +65,7 @@ func TestTheSampleOfCamerasLoadsAndShowsTheDefaults(t *testing.T) {
 		t.Errorf("the addresses are %s and %s", door.Address, hall.Address)
 	}
 	if len(door.Zones) != 1 || len(hall.Zones) != 2 || len(hall.Zones[1].Masks) != 1 || hall.Zones[0].Outline[0] != [2]float64{0, 0.2} ||
-		!reflect.DeepEqual(hall.Labels, map[string]detect.LabelSettings{"waving": {Threshold: 0.8, MinSeconds: 2}}) || r.Bundle != filepath.Join(dir, "actions.bundle") {
+		!reflect.DeepEqual(hall.Labels, map[string]detect.LabelSettings{"waving": {Sensitivity: new(0.6), Threshold: 0.7}}) || r.Bundle != filepath.Join(dir, "actions.bundle") {
 		t.Errorf("the cameras are %+v, with bundle %s", cameras, r.Bundle)
 	}
 	if n := r.NATS; hall.UDP || hall.Timeout != camera.DefaultTimeout || hall.FrozenAfter != camera.DefaultFrozenAfter ||
@@ -129,6 +132,9 @@ func TestAMistakeAboutACameraHasItsLineAndShowsNoSecret(t *testing.T) {
 		head + "labels: {waving: {}, wav ing: {}}":                      `"waving" is listed twice`,
 		head + "name: a\n    Name: b":                                   "line 5: cameras.0.name: the key is already on line 4",
 		head + "labels: {waving: {threshold: 80}}":                      "line 4: cameras.0.labels.waving.threshold: it must be above 0",
+		head + "labels: {waving: {sensitivity: 70}}":                    "line 4: cameras.0.labels.waving.sensitivity: it must be a number from 0 to 1",
+		head + "\nlabels: {fall: {sensitivity: 1}}":                     `line 5: labels.fall: the bundle raises no such event; it has ["waving"]`,
+		head + "\nlabels: {waving: {sensitivity: .nan}}":                "line 5: labels.waving.sensitivity: it must be a number from 0 to 1",
 		head + "masks: [[[0,0],[640,0],[640,360]]]":                     "line 4: cameras.0.masks.0: corner 2 must be",
 		head + "masks: [[[0,0],[1,1],[0.5,0.5]]]":                       "line 4: cameras.0.masks.0: the polygon has no area",
 		head + "masks: [[[0,0],[1,~],[1,1]]]":                           "corner 2 must be",

@@ -43,7 +43,7 @@ func TestACameraReachesItsNodeUnchangedAndNATSNeverSeesItsPassword(t *testing.T)
 	want := cameras(1)[0]
 	want.UDP, want.Timeout, want.FrozenAfter, want.Record, want.Bundle = true, time.Minute, time.Hour, true, newBundle(t, 1)
 	want.Zones = []observe.Zone{{Name: "stairs", Outline: observe.Polygon{{0, 0}, {1, 0}, {1, 0.5}}, Masks: []observe.Polygon{{{0, 0}, {0.1, 0}, {0, 0.1}}}}}
-	want.Labels = map[string]detect.LabelSettings{"waving": {Threshold: 0.7, MinSeconds: 2}}
+	want.Labels = map[string]detect.LabelSettings{"waving": {Sensitivity: new(0.0), Threshold: 0.7, MinSeconds: 2}}
 	s.apply(Cameras{Each: []camera.Camera{want}})
 	a := s.join("a", 1)
 	a.awaitBundles(want.Bundle.ID)

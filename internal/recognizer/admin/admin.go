@@ -156,13 +156,21 @@ func cameras(ctx context.Context, admin *fleet.Admin, c *config.Recognizer) (wan
 	if wanted.Each, err = c.Cameras(common, load); err != nil {
 		return wanted, err
 	}
+	if _, err = camera.Name(wanted.Each); err != nil {
+		return wanted, err
+	}
+	if err := c.CheckLabels(wanted.Each); err != nil {
+		return wanted, err
+	}
+	for _, warning := range plan.LabelWarnings(wanted.Each) {
+		cli.Notes([]string{warning.String()})
+	}
 	for i := range wanted.Each {
 		if wanted.Each[i].Bundle == common {
 			wanted.Each[i].Bundle = nil
 		}
 	}
-	_, err = camera.Name(wanted.Each)
-	return wanted, err
+	return wanted, nil
 }
 
 func list(w io.Writer, what string, names []string) {

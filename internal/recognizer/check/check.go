@@ -54,6 +54,9 @@ func Run(ctx context.Context, q plan.Request, w io.Writer) error {
 	}
 	r.add("FFmpeg hooks", capture.HooksStatus(), nil)
 	r.bundles(ctx, p)
+	for _, warning := range plan.LabelWarnings(slices.Concat(p.Live, p.Files)) {
+		fmt.Fprintf(w, "WARN  label: %s\n", warning)
+	}
 	found, err := server(ctx, p)
 	r.add("NATS", found, err)
 	for _, file := range p.Files {

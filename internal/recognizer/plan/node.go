@@ -22,6 +22,9 @@ func (q Request) planNode(c *config.Recognizer) (*Plan, error) {
 	if len(q.Sources) > 0 || q.Bundle != "" {
 		return nil, cli.Usagef("a node of a fleet takes no SOURCE or --bundle: give them to the whole fleet with 'recognizer fleet apply' and 'trainer publish'")
 	}
+	if len(q.Sensitivities) > 0 {
+		return nil, cli.Usagef("a node of a fleet takes no --sensitivity: set it under labels in the config, and give that to 'recognizer fleet apply'")
+	}
 	if c.NATS.CoreOnly {
 		return nil, errors.New("a fleet needs JetStream, so nats.core_only cannot be set")
 	}

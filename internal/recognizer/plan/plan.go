@@ -34,6 +34,8 @@ type Request struct {
 	Sources     []string
 	// Reading is for the Sources.
 	Reading config.Reading
+	// Sensitivities are for every camera that has none of its own.
+	Sensitivities config.Sensitivities
 	// Record has every camera keep clips of its events.
 	Record bool
 	// Downloads, if set, is told of a network's download, in place of standard error.
@@ -82,6 +84,7 @@ func (q Request) ReadConfig(touch func(path string)) (*config.Recognizer, error)
 		return nil, err
 	}
 	c.Bundle, c.StateDir = cmp.Or(q.Bundle, c.Bundle), cmp.Or(q.StateDir, c.StateDir)
+	c.Sensitivities = q.Sensitivities
 	c.NATS.URL, c.HTTP.Listen = cmp.Or(q.NATS, c.NATS.URL), cmp.Or(q.HTTP, c.HTTP.Listen)
 	c.Web.Token = cmp.Or(c.Web.Token, os.Getenv(TokenVariable))
 	c.Fleet.Name, c.Fleet.Node, c.Fleet.Capacity = cmp.Or(q.Fleet, c.Fleet.Name), cmp.Or(q.Node, c.Fleet.Node), cmp.Or(q.Capacity, c.Fleet.Capacity)
@@ -135,8 +138,11 @@ func (q Request) Plan(ctx context.Context, touch func(path string)) (*Plan, erro
 		}
 		err = errors.Join(err, s.CheckFile())
 		next := camera.New(s, common)
-		next.Options = options
+		next.Options, next.Labels = options, c.LabelSettings(common)
 		cameras = append(cameras, next)
+	}
+	if err == nil {
+		err = c.CheckLabels(cameras)
 	}
 	if err != nil {
 		return nil, err

@@ -111,6 +111,7 @@ func (r *run) reload(ctx context.Context) inputs {
 		return read
 	}
 	r.log.Info("reloaded", "cameras", len(next.Live))
+	r.warnOfLabels(next)
 	r.warnOfNoPosture(next)
 	sameSource := func(a, b camera.Camera) bool { return a.Source == b.Source }
 	if next.Service != r.first.Service || !slices.EqualFunc(next.Files, r.first.Files, sameSource) {

@@ -95,6 +95,7 @@ func (r *run) logPlan() {
 		r.log.Info("no --bundle was given, so the starter bundle is used; one taught on your own camera is better", "knows", starter.Actions(r.first.Common))
 	}
 	r.warnOfNoPosture(r.first)
+	r.warnOfLabels(r.first)
 	for _, s := range r.first.Renamed {
 		if s.Kind == camera.File {
 			r.log.Info("the file's name is taken, so it has another", "camera", s.Name, "file", s.Address)
@@ -105,6 +106,12 @@ func (r *run) logPlan() {
 func (r *run) warnOfNoPosture(p *plan.Plan) {
 	if p.NoPosture != nil {
 		r.log.Warn(starter.NoPostureWarning, "cause", p.NoPosture)
+	}
+}
+
+func (r *run) warnOfLabels(p *plan.Plan) {
+	for _, w := range plan.LabelWarnings(slices.Concat(p.Live, p.Files)) {
+		r.log.Warn("a label can hardly fire", "label", w.Label, "cameras", w.Cameras, "reason", w.Reason)
 	}
 }
 
