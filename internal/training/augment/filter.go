@@ -48,7 +48,7 @@ func NewFilter(t Transform, s feature.Settings) *Filter {
 func (f *Filter) Wants(time float64) bool {
 	const slackSeconds = 0.002 // containers round timestamps
 	tick := int((time + slackSeconds) * f.transform.FPS)
-	if f.transform.FPS > 0 && tick < f.tick {
+	if t := &f.transform; t.FPS > 0 && tick < f.tick || t.End > 0 && (time < t.Start || time >= t.End) {
 		return false
 	}
 	f.tick = tick + 1
