@@ -8,6 +8,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera/frame"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/stream/wait"
@@ -16,8 +17,8 @@ import (
 
 // Viewer follows a file frame by frame.
 type Viewer interface {
-	// Observe is given each observation, before the messages that it leads to.
-	Observe(*observe.Observation)
+	// Observe is given each observation and its windows, before the messages that they lead to.
+	Observe(*observe.Observation, *detect.Windows)
 	// Show is called at every frame, after its analysis. An error ends the play.
 	Show(video *capture.Video, offset float64) error
 }

@@ -1,5 +1,5 @@
 // Package annotate writes a copy of a video with what was recognised drawn on it:
-// each actor's box, label and trajectories, and the outlines of the zones.
+// each actor's box, label, skeleton and trajectories, and the outlines of the zones.
 package annotate
 
 import (
@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision/capture"
@@ -74,8 +75,11 @@ func peakRate(path string, corrections capture.Corrections) (peak float64) {
 	return min(peak, highest)
 }
 
-// Observe records the trajectories of a slice.
-func (a *Annotator) Observe(o *observe.Observation) { a.overlay.observe(o) }
+// Observe records the trajectories and the poses of a slice.
+func (a *Annotator) Observe(o *observe.Observation, ws *detect.Windows) {
+	a.overlay.observe(o)
+	a.overlay.observePoses(ws)
+}
 
 // Hear records a message from the camera.
 func (a *Annotator) Hear(m *message.Message) { a.overlay.hear(m) }

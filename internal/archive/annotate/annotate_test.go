@@ -15,6 +15,7 @@ import (
 	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 	"github.com/kinetrace/kinetrace/stream/observe"
@@ -69,6 +70,27 @@ func TestAnEventColoursTheActorThatHoldsItForAsLongAsItLasts(t *testing.T) {
 	o.hear(told(message.End, 1, 2))
 	if slices.Max(drawn(1).Pix) > 0 || len(o.marks) > 0 {
 		t.Error("something is left after the event and the motion have ended")
+	}
+}
+
+func TestASkeletonIsDrawnWhileItsActorIsAPersonEvenAtRest(t *testing.T) {
+	o, err := newOverlay(&bundle.Bundle{Actors: true}, []observe.Zone{{}, {Name: "door"}})
+	must(t, err)
+	pose := &feature.Pose{
+		feature.LeftHip: {X: 0.5, Y: 0.2, Confidence: 0.9}, feature.LeftKnee: {X: 0.5, Y: 0.5, Confidence: 0.2}, feature.LeftAnkle: {X: 0.5, Y: 0.9, Confidence: 0.1},
+	}
+	lit := func(y int) bool {
+		b := black(200, 100)
+		o.draw(b, 0)
+		return b.Pix[y*b.Stride+3*100] > 100
+	}
+	o.observePoses(&detect.Windows{Each: []detect.Window{{Actor: 1, Pose: pose}, {Actor: 2}}})
+	o.observePoses(&detect.Windows{Zone: 1})
+	if !lit(35) || lit(70) {
+		t.Errorf("the thigh is drawn: %v; the unsure shin: %v", lit(35), lit(70))
+	}
+	if o.observePoses(&detect.Windows{}); lit(35) {
+		t.Error("the skeleton outlives its actor")
 	}
 }
 

@@ -40,6 +40,7 @@ type overlay struct {
 	colours    map[string]color.RGBA // by label
 	typesetter *typesetter
 	marks      []*mark
+	skeletons  []skeleton
 	drawn      float64 // the offset of the last picture
 }
 
@@ -149,6 +150,7 @@ func (o *overlay) draw(b brush, offset float64) {
 		}
 	}
 	o.drawn = offset
+	o.drawSkeletons(b, offset, pen)
 	for _, m := range o.marks {
 		if m.event.Type == "" && m.window.Type != "" {
 			box := b.pixels(m.shown)

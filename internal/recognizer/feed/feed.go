@@ -35,9 +35,10 @@ type Status struct {
 
 // Picture is an image with what was recognised in it.
 type Picture struct {
-	JPEG   []byte          `json:"jpeg"`
-	Boxes  []Box           `json:"boxes"`
-	Trails []preview.Trail `json:"trails,omitempty"`
+	JPEG   []byte         `json:"jpeg"`
+	Boxes  []Box          `json:"boxes"`
+	Trails []preview.Line `json:"trails,omitempty"`
+	Bones  []preview.Line `json:"bones,omitempty"`
 }
 
 // Box is an actor's latest window.
@@ -154,7 +155,7 @@ func (w *Watch) Next() *Picture {
 		return nil
 	}
 	w.seen = f.images[len(f.images)-1]
-	p := &Picture{JPEG: w.seen.JPEG, Boxes: []Box{}}
+	p := &Picture{JPEG: w.seen.JPEG, Boxes: []Box{}, Bones: w.seen.Bones}
 	if w.request.Trails {
 		p.Trails = w.seen.Trails
 	}

@@ -1,4 +1,4 @@
-// A camera's live picture, with its boxes, labels and trajectories.
+// A camera's live picture, with its boxes, labels, skeletons and trajectories.
 import { h } from './preact/preact.mjs';
 import { useEffect, useRef, useState } from './preact/hooks.mjs';
 import { Field, Select } from './controls.js';
@@ -6,7 +6,7 @@ import { boxStyle, classes, labelStyle, percent, sentence } from './format.js';
 import { useRecognizer } from './hooks.js';
 import { subscribeToPictures } from './live.js';
 /** @import { ComponentChildren } from './preact/preact.mjs' */
-/** @import { Camera, Detection, Picture } from './types.js' */
+/** @import { Camera, Detection, Line, Picture } from './types.js' */
 
 /**
  * Shows a camera's pictures. The children are laid over the picture. Give it the camera's name as its key.
@@ -15,7 +15,7 @@ import { subscribeToPictures } from './live.js';
 export function Screen({ name, camera, showBoxes, children }) {
   const screen = useRef(/** @type {HTMLElement | null} */ (null));
   const canvas = useRef(/** @type {HTMLCanvasElement | null} */ (null));
-  const [drawn, setDrawn] = useState(/** @type {{aspect: number, boxes: Detection[]} | undefined} */ (undefined));
+  const [drawn, setDrawn] = useState(/** @type {{aspect: number, boxes: Detection[], bones?: Line[]} | undefined} */ (undefined));
   const online = camera?.state === 'online';
 
   useEffect(() => {
@@ -27,18 +27,19 @@ export function Screen({ name, camera, showBoxes, children }) {
       decoding = true;
       try {
         await draw(target, picture);
-        setDrawn({ aspect: target.width / target.height, boxes: picture.boxes });
+        setDrawn({ aspect: target.width / target.height, boxes: picture.boxes, bones: picture.bones });
       } finally {
         decoding = false;
       }
     });
   }, [name]);
   // Boxes from before an outage must not come back after it.
-  useEffect(() => setDrawn(last => last && { ...last, boxes: [] }), [online]);
+  useEffect(() => setDrawn(last => last && { ...last, boxes: [], bones: undefined }), [online]);
 
   return h('div', { ref: screen, class: 'screen', style: { '--aspect': drawn?.aspect } },
     h('div', { class: 'picture' },
       h('canvas', { ref: canvas, role: 'img', 'aria-label': 'Live picture of ' + name, width: 16, height: 9 }),
+      showBoxes && online && drawn?.bones && h(Skeletons, { bones: drawn.bones }),
       showBoxes && online && h('div', null, drawn?.boxes.map(detection => h(LabelledBox, detection))),
       children),
     !(online && drawn) && h(NoPicture, { camera }));
@@ -72,6 +73,12 @@ function NoPicture({ camera }) {
     h('strong', null, noPictureTitles[state]),
     camera?.detail && h('span', null, sentence(camera.detail)),
     (state === 'offline' || state === 'frozen') && h('span', null, 'Check its power, address and password. The recognizer keeps trying to reconnect.'));
+}
+
+/** A dark line under each light one keeps it visible on any ground. @param {{bones: Line[]}} props */
+function Skeletons({ bones }) {
+  const d = bones.map(([x0, y0, x1, y1]) => `M${x0} ${y0}L${x1} ${y1}`).join('');
+  return h('svg', { class: 'skeletons', viewBox: '0 0 1000 1000', preserveAspectRatio: 'none', 'aria-hidden': true }, h('path', { d }), h('path', { d }));
 }
 
 /** Near the top or right edge, the label moves so that it stays inside the picture. @param {Detection} props */

@@ -37,8 +37,11 @@
  * @property {string} camera
  * @property {string} jpeg In base64.
  * @property {Detection[]} boxes
- * @property {[x0: number, y0: number, x1: number, y1: number][]} [trails] In thousandths of the picture.
+ * @property {Line[]} [trails]
+ * @property {Line[]} [bones] The skeletons of all people.
  */
+
+/** In thousandths of the picture. @typedef {[x0: number, y0: number, x1: number, y1: number]} Line */
 
 /** @typedef {{label: string, confidence: number, box: Box}} Detection */
 

@@ -41,8 +41,8 @@ type Result struct {
 type Analysis struct {
 	// Around, if set, wraps the analysis of each picture, and must call analyse once.
 	Around func(p *vision.Picture, analyse func())
-	// Observe, if set, is given each observation.
-	Observe func(*observe.Observation)
+	// Observe, if set, is given each observation, with the windows that end with it.
+	Observe func(*observe.Observation, *detect.Windows)
 
 	analyzer *stream.Analyzer
 	unusable error // why the bundle cannot run
@@ -55,6 +55,7 @@ func (a *Analysis) Use(b *bundle.Bundle, zones []observe.Zone) {
 	var finder vision.PoseFinder
 	finder, a.unusable = pose.For(b.Features)
 	a.analyzer = stream.NewAnalyzer(b, zones, finder)
+	a.previews.Forget()
 }
 
 // Take analyses the frame that the video has just decoded, and makes the image that is asked for.
@@ -80,8 +81,8 @@ func (a *Analysis) push(p *vision.Picture, offset float64) {
 }
 
 func (a *Analysis) collect(o *observe.Observation, ws *detect.Windows) {
-	if a.previews.Observe(o); a.Observe != nil {
-		a.Observe(o)
+	if a.previews.Observe(o, ws); a.Observe != nil {
+		a.Observe(o, ws)
 	}
 	a.windows = append(a.windows, ws.Clone())
 }

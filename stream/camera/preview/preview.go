@@ -5,6 +5,7 @@ package preview
 import (
 	"time"
 
+	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision/capture"
 )
@@ -33,12 +34,17 @@ type Image struct {
 	Offset   float64
 	Captured time.Time
 	// Trails are the trajectories of each zone's latest slice.
-	Trails []Trail
+	Trails []Line
+	// Bones are the skeletons of the people in each zone's latest slice.
+	Bones []Line
 }
 
-// Trail is where a trajectory began and where it ended: x, y, x, y in
-// thousandths of the picture.
-type Trail [4]int16
+// Line is a start and an end: x, y, x, y in thousandths of the picture.
+type Line [4]int16
+
+func newLine(fromX, fromY, x, y float64) Line {
+	return Line{int16(1000 * fromX), int16(1000 * fromY), int16(1000 * x), int16(1000 * y)}
+}
 
 // Viewer wants a source's images. Its methods must not wait.
 type Viewer interface {
@@ -54,25 +60,37 @@ type Maker struct {
 
 	canvas *capture.Canvas
 	last   float64 // the offset of the last image
-	trails map[int][]Trail
+	zones  map[int]lines
 }
 
-// Observe notes a slice's trajectories, if they are wanted.
-func (t *Maker) Observe(o *observe.Observation) {
-	if !t.Request.Trails {
-		t.trails = nil
+// lines are those of one zone's latest slice.
+type lines struct{ trails, bones []Line }
+
+// Observe notes a slice's skeletons and trajectories, if they are wanted.
+func (t *Maker) Observe(o *observe.Observation, ws *detect.Windows) {
+	if t.Request.Rate <= 0 {
+		t.Forget()
 		return
 	}
-	if t.trails == nil {
-		t.trails = map[int][]Trail{}
+	if t.zones == nil {
+		t.zones = map[int]lines{}
 	}
-	trails := t.trails[o.Zone][:0]
-	for i := 0; i < len(o.Trajectories); i += 1 + len(o.Trajectories)/mostTrails {
+	z := t.zones[o.Zone]
+	z.trails, z.bones = z.trails[:0], z.bones[:0]
+	for i := 0; t.Request.Trails && i < len(o.Trajectories); i += 1 + len(o.Trajectories)/mostTrails {
 		j := &o.Trajectories[i]
-		trails = append(trails, Trail{int16(1000 * (j.X - j.DX)), int16(1000 * (j.Y - j.DY)), int16(1000 * j.X), int16(1000 * j.Y)})
+		z.trails = append(z.trails, newLine(float64(j.X-j.DX), float64(j.Y-j.DY), float64(j.X), float64(j.Y)))
 	}
-	t.trails[o.Zone] = trails
+	for i := range ws.Each {
+		for _, b := range ws.Each[i].Pose.Bones() {
+			z.bones = append(z.bones, newLine(b.From.X, b.From.Y, b.To.X, b.To.Y))
+		}
+	}
+	t.zones[o.Zone] = z
 }
+
+// Forget drops the lines that were noted.
+func (t *Maker) Forget() { t.zones = nil }
 
 // Make returns an image of the picture that was decoded last. It returns nil if none
 // is due, or the picture cannot be had in colour, which must not stop recognition.
@@ -97,8 +115,8 @@ func (t *Maker) Make(video *capture.Video, offset float64, captured time.Time) *
 	if image.JPEG, err = t.canvas.JPEG(); err != nil {
 		return nil
 	}
-	for _, trails := range t.trails {
-		image.Trails = append(image.Trails, trails...)
+	for _, z := range t.zones {
+		image.Trails, image.Bones = append(image.Trails, z.trails...), append(image.Bones, z.bones...)
 	}
 	return image
 }
