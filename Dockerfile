@@ -1,5 +1,5 @@
-# Both images must be the same Debian release: the programs link the OpenCV of
-# the first and load that of the second.
+# Both images must be the same Debian release: the programs link the OpenCV and
+# XNNPACK of the first and load those of the second.
 ARG BUILD_IMAGE=golang:1.26-bookworm
 ARG RUNTIME_IMAGE=debian:bookworm-slim
 
@@ -13,6 +13,8 @@ COPY . .
 # Git's history is not copied, so `make image` passes the version.
 ARG VERSION
 RUN make install PREFIX=/out && packaging/depends.sh /out/bin/* > /out/depends
+ARG KINETRACE_MODELS_URL
+RUN packaging/models.sh /out/bin/recognizer /out/models
 
 FROM ${RUNTIME_IMAGE}
 COPY --from=build /out/depends /tmp/
@@ -23,6 +25,7 @@ RUN apt-get update \
  && useradd --uid 10001 --user-group --groups video --home-dir /var/lib/kinetrace kinetrace \
  && install -d -o kinetrace -g kinetrace /var/lib/kinetrace
 COPY --from=build /out/bin/ /usr/local/bin/
+COPY --from=build /out/models/ /usr/share/kinetrace/models/
 COPY --from=build /src/LICENSE /usr/share/doc/kinetrace/
 USER 10001
 ENV HOME=/var/lib/kinetrace STATE_DIRECTORY=/var/lib/kinetrace HEALTH_URL=http://127.0.0.1:8420/healthz

@@ -71,6 +71,7 @@ package: $(NFPM)
 	dpkg --validate-version '$(VERSION)'
 	rm -f bin/kinetrace_*.deb
 	$(MAKE) install PREFIX=bin/package DESTDIR= OPENCV=
+	packaging/models.sh bin/package/bin/recognizer bin/package/models
 	depends=$$(packaging/depends.sh bin/package/bin/*) && \
 	DEPENDS=$$depends VERSION='$(VERSION)' ARCH=$(ARCH) $(NFPM) package --config packaging/nfpm.yaml --target '$(DEB)'
 
@@ -80,7 +81,7 @@ test-package: package
 
 # The container image: `make image IMAGE=name:tag BUILDER="podman build --format docker"`.
 image:
-	$(or $(BUILDER),docker build) --build-arg VERSION='$(VERSION)' --tag $(or $(IMAGE),kinetrace) .
+	$(or $(BUILDER),docker build) --build-arg VERSION='$(VERSION)' --build-arg KINETRACE_MODELS_URL --tag $(or $(IMAGE),kinetrace) .
 
 demo: build
 	bin/recognizer demo

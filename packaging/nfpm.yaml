@@ -29,6 +29,7 @@ contents:
   - { src: bin/package/share/bash-completion/completions/*, dst: /usr/share/bash-completion/completions/, file_info: &public { mode: 0644 } }
   - { src: bin/package/share/zsh/site-functions/*, dst: /usr/share/zsh/vendor-completions/, file_info: *public }
   - { src: bin/package/share/fish/vendor_completions.d/*, dst: /usr/share/fish/vendor_completions.d/, file_info: *public }
+  - { src: bin/package/models/*, dst: /usr/share/kinetrace/models/, file_info: *public }
   - { src: packaging/kinetrace.service, dst: /lib/systemd/system/, file_info: *public }
   - { src: LICENSE, dst: /usr/share/doc/kinetrace/copyright, file_info: *public }
   - { src: internal/web/static/preact/LICENSE, dst: /usr/share/doc/kinetrace/copyright.preact, file_info: *public }

@@ -32,7 +32,7 @@ if [ "${1:?give a package}" != --inside ]; then
 fi
 
 set -x
-as() { user=$1 && shift && setpriv --reuid "$user" --regid "$user" --init-groups --reset-env "$@"; }
+as() { user=$1 && shift && setpriv --reuid "$user" --regid "$user" --init-groups --reset-env env KINETRACE_MODELS_URL=off "$@"; }
 apt-get install -y -qq --no-install-recommends /kinetrace.deb
 version=$(dpkg-query -W -f '${Version}' kinetrace)
 recognizer --version | grep -F "version $version,"
@@ -41,6 +41,9 @@ test "$(stat -c '%a %U:%G' /etc/kinetrace /etc/kinetrace/* /var/lib/kinetrace | 
 test ! -L /etc/systemd/system/multi-user.target.wants/kinetrace.service
 
 useradd --create-home tester
+if dpkg --listfiles kinetrace | grep -q 'tflite$'; then
+	as tester recognizer models | grep -F 'ok, /usr/share/kinetrace/models/'
+fi
 as tester recognizer demo --fast
 as tester trainer train /clips -o /home/tester/actions.bundle
 install -m 644 /home/tester/actions.bundle /etc/kinetrace/
@@ -61,6 +64,7 @@ test "$(kept)" = "$before"
 
 dpkg --remove kinetrace
 test ! -e /usr/bin/recognizer
+test ! -e /usr/share/kinetrace
 test "$(kept)" = "$before"
 
 dpkg --purge kinetrace

@@ -12,7 +12,7 @@ services:
     restart: unless-stopped
 
   recognizer:
-    build: ../..
+    build: {context: ../.., args: [KINETRACE_MODELS_URL]}
     command: [run, --config, /site/cameras.yaml]
     env_file: .env
     # A folder, and not single files, so that a changed config or bundle is noticed.
