@@ -86,6 +86,7 @@ image:
 demo: build
 	bin/recognizer demo
 
+test: export KINETRACE_MODELS_URL := off
 test: setup
 	go test $(PKGS)
 

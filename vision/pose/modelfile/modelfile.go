@@ -138,6 +138,6 @@ func (f file) explain(problem error) error {
 	if folder == "" {
 		folder = f.system
 	}
-	return fmt.Errorf("the pose network cannot be used: %w. Run 'recognizer models fetch', or put %s, with SHA-256 %s, in %s; it is at %s",
+	return fmt.Errorf("the pose network cannot be used: %w. Put %s, with SHA-256 %s, in %s; 'recognizer models fetch' takes it from %s",
 		problem, Name, f.checksum, folder, pinnedAddress)
 }
