@@ -18,11 +18,8 @@ var bones = [...][2]Joint{
 // Bone is a line of a drawn skeleton.
 type Bone struct{ From, To Keypoint }
 
-// Bones returns the lines to draw: those whose joints are both sure enough. A nil pose has none.
+// Bones returns the lines to draw: those whose joints are both sure enough.
 func (p *Pose) Bones() (drawn []Bone) {
-	if p == nil {
-		return nil
-	}
 	for _, joints := range bones {
 		if b := (Bone{p[joints[0]], p[joints[1]]}); min(b.From.Confidence, b.To.Confidence) >= leastDrawnConfidence {
 			drawn = append(drawn, b)

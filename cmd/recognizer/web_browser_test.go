@@ -1,10 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image"
+	"image/jpeg"
 	"log/slog"
 	"math"
 	"net/http/httptest"
@@ -25,6 +28,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/web"
 	"github.com/kinetrace/kinetrace/stream/bus"
+	"github.com/kinetrace/kinetrace/stream/camera/preview"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/natstest"
 	"github.com/kinetrace/kinetrace/stream/observe"
@@ -182,8 +186,8 @@ func (f faultyService) State() recognizer.State {
 	return state
 }
 
-func TestWebFaultyCamerasAreNotGreen(t *testing.T) {
-	t.Parallel()
+// openOver opens the page of a service without cameras, which wrap may dress up.
+func openOver(t *testing.T, wrap func(web.Service) web.Service) tab {
 	s := newStudio(t, "")
 	base, err := starter.Bundle()
 	must(t, err)
@@ -192,11 +196,41 @@ func TestWebFaultyCamerasAreNotGreen(t *testing.T) {
 	})
 	must(t, err)
 	t.Cleanup(func() { must(t, service.Close()) })
-	page := web.NewPage(faultyService{service}, config.Web{}, s.state(), slog.Default())
+	page := web.NewPage(wrap(service), config.Web{}, s.state(), slog.Default())
 	t.Cleanup(page.Close)
 	server := httptest.NewServer(page.Handler())
 	t.Cleanup(server.Close)
-	b := openTab(t, s, page.Link(server.URL))
+	return openTab(t, s, page.Link(server.URL))
+}
+
+// postureService is a recognizer whose cameras all show one feed.
+type postureService struct {
+	faultyService
+	feed *feed.Feed
+}
+
+func (p postureService) Watch(_ string, r preview.Request) (*feed.Watch, error) {
+	return p.feed.Watch(r), nil
+}
+
+func TestWebASkeletonLiesOverThePictureUntilItsPersonLeaves(t *testing.T) {
+	t.Parallel()
+	var picture bytes.Buffer
+	must(t, jpeg.Encode(&picture, image.NewGray(image.Rect(0, 0, 120, 160)), nil))
+	f := new(feed.Feed)
+	b := openOver(t, func(s web.Service) web.Service { return postureService{faultyService{s}, f} })
+	f.Show(&preview.Image{JPEG: picture.Bytes(), Bones: []preview.Line{{250, 100, 500, 500}, {500, 500, 750, 900}}})
+	b.until(`(path => {
+		const [p, s] = [path?.closest('.picture').querySelector('canvas'), path].map(e => e?.getBoundingClientRect());
+		return p && Math.abs(s.left - p.left - p.width / 4) < 5 && Math.abs(s.bottom - p.top - 0.9 * p.height) < 5 && p.height > p.width;
+	})(document.querySelector('.skeletons path'))`)
+	f.Show(&preview.Image{JPEG: picture.Bytes()})
+	b.until("!document.querySelector('.skeletons')")
+}
+
+func TestWebFaultyCamerasAreNotGreen(t *testing.T) {
+	t.Parallel()
+	b := openOver(t, func(s web.Service) web.Service { return faultyService{s} })
 	b.until(find("#problems li", "NATS is away."))
 	green := "getComputedStyle(" + find(".camera", "hall") + ".querySelector('.state')).color"
 	for _, fault := range []string{"Not analysed: there is no light.", "not delivered: the stream is full."} {

@@ -78,7 +78,7 @@ func peakRate(path string, corrections capture.Corrections) (peak float64) {
 // Observe records the trajectories and the poses of a slice.
 func (a *Annotator) Observe(o *observe.Observation, ws *detect.Windows) {
 	a.overlay.observe(o)
-	a.overlay.observePoses(ws)
+	a.overlay.skeletons.Observe(ws)
 }
 
 // Hear records a message from the camera.

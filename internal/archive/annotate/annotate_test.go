@@ -84,12 +84,12 @@ func TestASkeletonIsDrawnWhileItsActorIsAPersonEvenAtRest(t *testing.T) {
 		o.draw(b, 0)
 		return b.Pix[y*b.Stride+3*100] > 100
 	}
-	o.observePoses(&detect.Windows{Each: []detect.Window{{Actor: 1, Pose: pose}, {Actor: 2}}})
-	o.observePoses(&detect.Windows{Zone: 1})
+	o.skeletons.Observe(&detect.Windows{Each: []detect.Window{{Actor: 1, Pose: pose}, {Actor: 2}}})
+	o.skeletons.Observe(&detect.Windows{Zone: 1})
 	if !lit(35) || lit(70) {
 		t.Errorf("the thigh is drawn: %v; the unsure shin: %v", lit(35), lit(70))
 	}
-	if o.observePoses(&detect.Windows{}); lit(35) {
+	if o.skeletons.Observe(&detect.Windows{}); lit(35) {
 		t.Error("the skeleton outlives its actor")
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/camera/preview"
 	"github.com/kinetrace/kinetrace/stream/message"
 	"github.com/kinetrace/kinetrace/stream/observe"
 	"github.com/kinetrace/kinetrace/vision"
@@ -40,7 +41,7 @@ type overlay struct {
 	colours    map[string]color.RGBA // by label
 	typesetter *typesetter
 	marks      []*mark
-	skeletons  []skeleton
+	skeletons  preview.Skeletons
 	drawn      float64 // the offset of the last picture
 }
 
@@ -165,6 +166,23 @@ func (o *overlay) draw(b brush, offset float64) {
 			b.frame(box, int(2*pen), colour, 1)
 			b.tag(box, o.typesetter.set(fmt.Sprintf("%s \u200e%.0f%%", m.event.Label, 100*m.event.Confidence), typePixels), dark, colour, 1)
 		}
+	}
+}
+
+// drawSkeletons also draws people at rest, who have no mark.
+func (o *overlay) drawSkeletons(b brush, offset, pen float64) {
+	for _, s := range o.skeletons {
+		colour, bones := light, s.Bones(offset)
+		if m := o.find(o.zones[s.Zone].Name, s.Actor); m != nil {
+			colour, _ = o.colour(m)
+		}
+		stroke := func(width float64, c color.RGBA, opacity float64) {
+			for _, bone := range bones {
+				b.line(b.at(bone.From.X, bone.From.Y), b.at(bone.To.X, bone.To.Y), width, c, opacity, opacity)
+			}
+		}
+		stroke(1.5*pen+1.5, dark, 0.4) // keeps it visible on a light ground
+		stroke(1.5*pen, colour, 1)
 	}
 }
 

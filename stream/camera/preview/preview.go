@@ -35,14 +35,14 @@ type Image struct {
 	Captured time.Time
 	// Trails are the trajectories of each zone's latest slice.
 	Trails []Line
-	// Bones are the skeletons of the people in each zone's latest slice.
+	// Bones are the lines of all people's skeletons.
 	Bones []Line
 }
 
 // Line is a start and an end: x, y, x, y in thousandths of the picture.
 type Line [4]int16
 
-func newLine(fromX, fromY, x, y float64) Line {
+func newLine[F float32 | float64](fromX, fromY, x, y F) Line {
 	return Line{int16(1000 * fromX), int16(1000 * fromY), int16(1000 * x), int16(1000 * y)}
 }
 
@@ -58,39 +58,32 @@ type Maker struct {
 	// Request may be changed between calls.
 	Request Request
 
-	canvas *capture.Canvas
-	last   float64 // the offset of the last image
-	zones  map[int]lines
+	canvas    *capture.Canvas
+	last      float64 // the offset of the last image
+	trails    map[int][]Line
+	skeletons Skeletons
 }
 
-// lines are those of one zone's latest slice.
-type lines struct{ trails, bones []Line }
-
-// Observe notes a slice's skeletons and trajectories, if they are wanted.
+// Observe notes a slice's skeletons and, if they are wanted, its trajectories.
 func (t *Maker) Observe(o *observe.Observation, ws *detect.Windows) {
-	if t.Request.Rate <= 0 {
-		t.Forget()
+	t.skeletons.Observe(ws)
+	if !t.Request.Trails {
+		t.trails = nil
 		return
 	}
-	if t.zones == nil {
-		t.zones = map[int]lines{}
+	if t.trails == nil {
+		t.trails = map[int][]Line{}
 	}
-	z := t.zones[o.Zone]
-	z.trails, z.bones = z.trails[:0], z.bones[:0]
-	for i := 0; t.Request.Trails && i < len(o.Trajectories); i += 1 + len(o.Trajectories)/mostTrails {
+	trails := t.trails[o.Zone][:0]
+	for i := 0; i < len(o.Trajectories); i += 1 + len(o.Trajectories)/mostTrails {
 		j := &o.Trajectories[i]
-		z.trails = append(z.trails, newLine(float64(j.X-j.DX), float64(j.Y-j.DY), float64(j.X), float64(j.Y)))
+		trails = append(trails, newLine(j.X-j.DX, j.Y-j.DY, j.X, j.Y))
 	}
-	for i := range ws.Each {
-		for _, b := range ws.Each[i].Pose.Bones() {
-			z.bones = append(z.bones, newLine(b.From.X, b.From.Y, b.To.X, b.To.Y))
-		}
-	}
-	t.zones[o.Zone] = z
+	t.trails[o.Zone] = trails
 }
 
-// Forget drops the lines that were noted.
-func (t *Maker) Forget() { t.zones = nil }
+// Forget drops what was observed, for when the zones change.
+func (t *Maker) Forget() { t.trails, t.skeletons = nil, nil }
 
 // Make returns an image of the picture that was decoded last. It returns nil if none
 // is due, or the picture cannot be had in colour, which must not stop recognition.
@@ -115,8 +108,13 @@ func (t *Maker) Make(video *capture.Video, offset float64, captured time.Time) *
 	if image.JPEG, err = t.canvas.JPEG(); err != nil {
 		return nil
 	}
-	for _, z := range t.zones {
-		image.Trails, image.Bones = append(image.Trails, z.trails...), append(image.Bones, z.bones...)
+	for _, trails := range t.trails {
+		image.Trails = append(image.Trails, trails...)
+	}
+	for _, s := range t.skeletons {
+		for _, b := range s.Bones(offset) {
+			image.Bones = append(image.Bones, newLine(b.From.X, b.From.Y, b.To.X, b.To.Y))
+		}
 	}
 	return image
 }
