@@ -27,7 +27,7 @@ type panel struct {
 func newPlace(s Scene) place {
 	rng := newSampler(s.Seed, forBackdrop, 0)
 	surface := func(tone, contrast, grain float64) fabric {
-		return fabric{tone: tone, contrast: contrast, grain: grain, offset: rng.between(0, textureSide)}
+		return fabric{tone: tone, contrast: contrast, grain: grain, tint: dye(tone, 0.25), offset: rng.between(0, textureSide)}
 	}
 	p := place{Setting: s.Setting, patches: surface(1, rng.between(0.02, 0.07), rng.between(0.09, 0.2))}
 	if rng.chance(0.35) {
@@ -68,8 +68,8 @@ func line(position, spacing, width, footprint float64) float64 {
 	return unit((width/2-distance)/footprint+0.5) * unit(width/footprint)
 }
 
-// tone returns the brightness of the surface that a ray from the camera hits.
-func (p *place) tone(v view, ray r3.Vec) float64 {
+// tone returns the brightness and the tint of the surface that a ray from the camera hits.
+func (p *place) tone(v view, ray r3.Vec) (float64, tint) {
 	depth := (p.Depth - v.origin.Z) / ray.Z
 	if hit := step(v.origin, depth, ray); ray.Z > 0 && hit.Y > 0 {
 		return p.wallTone(hit.X, hit.Y, depth/v.focal)
@@ -83,10 +83,10 @@ func (p *place) tone(v view, ray r3.Vec) float64 {
 	if p.paving > 0 {
 		tone *= 1 - 0.35*max(line(hit.X+0.4*hit.Z, p.paving, 0.025, relief), line(hit.Z-0.4*hit.X, p.paving, 0.025, along))
 	}
-	return tone
+	return tone, p.ground.tint
 }
 
-func (p *place) wallTone(x, y, footprint float64) float64 {
+func (p *place) wallTone(x, y, footprint float64) (float64, tint) {
 	for i := range p.panels {
 		panel := &p.panels[i]
 		inside := min(x-panel.left, panel.right-x, y-panel.bottom)
@@ -107,13 +107,13 @@ func (p *place) wallTone(x, y, footprint float64) float64 {
 		if p.Indoor && min(inside, top-y) < 0.04 { // a frame
 			tone *= 0.7
 		}
-		return tone
+		return tone, panel.fabric.tint
 	}
 	tone := p.wall.shade(x, y, footprint)
 	if p.Indoor && y < 0.09 { // the skirting board
 		tone *= 0.6
 	}
-	return tone
+	return tone, p.wall.tint
 }
 
 // backdrop is the place as the steady camera sees it, with a margin for shake and zoom.
@@ -121,6 +121,7 @@ type backdrop struct {
 	view   view
 	size   image.Point
 	tones  []float32
+	tints  []tint
 	nearby []float32 // 1/depth of the furniture, or 0; nil if there is none
 }
 
@@ -134,7 +135,7 @@ func newBackdrop(s Scene, furniture []block) backdrop {
 	b.size = s.Size.Add(image.Pt(2*margin, 2*margin))
 	b.view.centreX += float64(margin)
 	b.view.centreY += float64(margin)
-	b.tones = make([]float32, b.size.X*b.size.Y)
+	b.tones, b.tints = make([]float32, b.size.X*b.size.Y), make([]tint, b.size.X*b.size.Y)
 
 	if len(furniture) > 0 {
 		b.nearby = make([]float32, len(b.tones))
@@ -146,12 +147,13 @@ func newBackdrop(s Scene, furniture []block) backdrop {
 		x, y := float64(i%b.size.X)+0.5, float64(i/b.size.X)+0.5
 		across, down := (x-b.view.centreX)/float64(s.Size.X), (y-b.view.centreY)/float64(s.Size.Y)
 		ray := b.view.ray(x, y)
-		tone := p.tone(b.view, ray)
+		tone, colour := p.tone(b.view, ray)
 		for k := range furniture {
 			if depth, own := furniture[k].hit(b.view, ray, lamp); float32(1/depth) > b.nearby[i] {
-				tone, b.nearby[i] = own, float32(1/depth)
+				tone, colour, b.nearby[i] = own, furniture[k].fabric.tint, float32(1/depth)
 			}
 		}
+		b.tints[i] = colour
 		b.tones[i] = float32(tone * (1 + slope*across - vignette*(across*across+down*down)))
 	}
 	b.soften(float32(min(0.1+0.15*s.Camera.Softness, 1.0/3)))
@@ -177,6 +179,7 @@ func (b *backdrop) paint(c *canvas) {
 	clear(c.nearby)
 	if b.size == c.size {
 		copy(c.nearby, b.nearby)
+		copy(c.tints, b.tints)
 		copy(c.tones, b.tones)
 		return
 	}
@@ -190,6 +193,9 @@ func (b *backdrop) paint(c *canvas) {
 			at := left + float32(x)*float32(scale)
 			i := int(at)
 			row[x] = mix(mix(above[i], below[i], down), mix(above[i+1], below[i+1], down), at-float32(i))
+			if c.tints != nil {
+				c.tints[y*c.size.X+x] = b.tints[int(source)*b.size.X+i]
+			}
 			if b.nearby != nil {
 				c.nearby[y*c.size.X+x] = b.nearby[int(source)*b.size.X+i]
 			}

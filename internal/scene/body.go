@@ -1,6 +1,10 @@
 package scene
 
-import "gonum.org/v1/gonum/spatial/r3"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/spatial/r3"
+)
 
 // limb is the only kind of solid that is drawn: a cone with rounded ends.
 type limb struct {
@@ -19,11 +23,13 @@ type fabric struct {
 	grain    float64 // metres a texel
 	stripes  float64 // contrast of bands around a limb
 	offset   float64 // into the texture, so that no two look alike
+	tint     tint
 }
 
 func newCloth(rng sampler) fabric {
 	f := fabric{tone: rng.mostlyLow(0.1, 0.9), grain: rng.between(0.008, 0.02), offset: rng.between(0, textureSide)}
 	f.contrast = rng.between(0.025, 0.07) / (f.tone + 0.1)
+	f.tint = dye(f.tone, 0.6)
 	return f
 }
 
@@ -46,8 +52,8 @@ func newBody(figure uint64) body {
 	b := body{
 		height: rng.between(1.55, 1.92), girth: rng.mostlyLow(0.9, 1.28), shoulders: rng.between(0.088, 0.104), bulk: 1,
 		longHair: rng.chance(0.3), backpack: rng.chance(0.12),
-		skin: fabric{tone: rng.between(0.25, 0.8), contrast: 0.05, grain: 0.006},
-		hair: fabric{tone: rng.mostlyLow(0.06, 0.5), contrast: 0.25, grain: 0.004},
+		skin: fabric{tone: rng.between(0.25, 0.8), contrast: 0.05, grain: 0.006, tint: skinTint},
+		hair: fabric{tone: rng.mostlyLow(0.06, 0.5), contrast: 0.25, grain: 0.004, tint: hairTint},
 		top:  newCloth(rng), trousers: newCloth(rng), shoes: newCloth(rng),
 	}
 	if rng.chance(0.15) {
@@ -70,6 +76,13 @@ func newBody(figure uint64) body {
 		b.trousers = b.top
 	}
 	return b
+}
+
+// standsOutFrom reports whether a figure's clothes differ clearly from a surface's tone.
+func standsOutFrom(figure uint64, f fabric) bool {
+	const least = 0.12
+	b := newBody(figure)
+	return math.Abs(b.top.tone-f.tone) > least && math.Abs(b.trousers.tone-f.tone) > least
 }
 
 // limbs appends the body around its bones, in their coordinates.

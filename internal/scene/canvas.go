@@ -33,6 +33,7 @@ type canvas struct {
 	tones   []float32
 	nearby  []float32 // 1/depth of the nearest limb or furniture, or 0
 	shadow  []float32
+	tints   []tint // nil for a grey picture
 	samples []sample
 }
 
@@ -133,6 +134,9 @@ func (c *canvas) draw(l *limb, o *outline) {
 		}
 		if cover > 0.5 {
 			c.nearby[s.index] = 1 / depth
+			if c.tints != nil {
+				c.tints[s.index] = f.tint
+			}
 		}
 		u := s.share*texels + toAxis.dot(along, across, out) + offset
 		weave := 1 + contrast*(pattern.at(u, toSide.dot(along, across, out))+pattern.at(u+textureSide/2, toFront.dot(along, across, out)+offset))

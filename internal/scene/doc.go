@@ -1,9 +1,9 @@
-// Package scene renders grey video of articulated figures that walk, run, wave,
+// Package scene renders video of articulated figures that walk, run, wave,
 // sit, lie down, fall and go about daily life, together with its ground truth. The demo,
 // tests and benchmarks use it, and it gives training data that is free to ship.
 //
 // [Clip], [CloseUp], [Home] and [Show] make a random [Scene] from a seed. A Scene is a
-// plain value that may be edited. [NewRenderer] draws its frames in any order,
+// plain value that may be edited. [NewRenderer] draws its frames, grey or in colour,
 // [Scene.Truth] gives its manifest rows, [Scene.Poses] gives a person's keypoints, and
 // [Scene.WriteVideo] and [WriteSet] write files. The same Scene gives the same pixels on one kind of processor.
 //

@@ -56,6 +56,9 @@ func (p performer) blocks() (all []block) {
 	rng, ground, edge := newSampler(p.Style, forFurniture, 0), p.ground(), p.script.edge()
 	place := axes{ground.at(p.scale*edge.origin.X, 0, p.scale*edge.origin.Z), ground.direction(edge.side), upright.up, ground.direction(edge.ahead)}
 	cover, frame, top := newCloth(rng), newCloth(rng), p.script.furniture.height
+	for !standsOutFrom(p.Figure, cover) {
+		cover = newCloth(rng)
+	}
 	cover.grain *= 2
 	add := func(f fabric, left, right, bottom, top, back, front float64) {
 		all = append(all, block{place, r3.Scale(p.scale, vec(min(left, right), bottom, back)), r3.Scale(p.scale, vec(max(left, right), top, front)), f})

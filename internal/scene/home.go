@@ -15,6 +15,10 @@ func Home(action Action, seed uint64, size image.Point) Scene {
 	rng := newSampler(seed, forHome, int(action))
 	share := 0.25 * math.Pow(5, (rng.Float64()+rng.Float64())/2)
 	s, p := newStage(size, share, true, rng), newPerformance(action, rng)
+	// The pose network cannot make out someone who lies on a floor of their own tone.
+	for ground := newPlace(s).ground; !standsOutFrom(p.Figure, ground); {
+		p.Figure = rng.Uint64()
+	}
 	c := &s.Camera
 	c.View, c.Aim = rng.between(38, 62), rng.between(0.55, 1.15)
 	c.Distance = typicalHeight / share / 2 / math.Tan(c.View/2*degree)
@@ -34,7 +38,7 @@ func Home(action Action, seed uint64, size image.Point) Scene {
 // makeRoom moves the camera back until the performer keeps clear of it, and has its trunk in the
 // picture during the action. It puts the wall some metres behind all that moves or is sat on.
 func (s *Scene) makeRoom(behind float64) {
-	const samples, clear, tries = 8, 0.7, 30
+	const samples, clearMetres, tries = 8, 0.7, 30
 	p := newPerformer(s.Performances[0])
 	main, furthest := phaseOf(p.Action, p.phases()), 0.0
 	for i := range samples + 1 {
@@ -46,7 +50,7 @@ func (s *Scene) makeRoom(behind float64) {
 			v := s.Camera.steady(s.Size)
 			_, hips := s.inPicture(v, between(during[feature.LeftHip], during[feature.RightHip], 0.5))
 			_, chest := s.inPicture(v, between(during[feature.LeftHip], during[feature.RightShoulder], 0.8))
-			if hips && chest && v.project(head).depth > clear {
+			if hips && chest && v.project(head).depth > clearMetres {
 				break
 			}
 			s.Camera.Distance *= 1.06

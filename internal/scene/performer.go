@@ -42,6 +42,13 @@ func newPerformer(p Performance) performer {
 	return person
 }
 
+// Span returns when the performance's own action starts and ends, without the walking, sitting or
+// lying that may come before or after it.
+func (p Performance) Span() (start, end float64) {
+	own := phaseOf(p.Action, performer{Performance: p, script: newScript(p)}.phases())
+	return own.start, own.end
+}
+
 // phases returns what the performer does, in order and in the scene's time.
 func (p performer) phases() []phase {
 	if p.script == nil {

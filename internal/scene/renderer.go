@@ -5,6 +5,8 @@ import (
 	"image"
 	"math"
 	"slices"
+
+	"github.com/kinetrace/kinetrace/vision"
 )
 
 // noiseShifts is the number of offsets into the noise buffer from which a row of pixels may take
@@ -25,6 +27,8 @@ type Renderer struct {
 	outlines       []outline
 	order          []int
 	gains          []float32 // for each column
+	grey           *image.Gray
+	colour         vision.Picture
 }
 
 // NewRenderer prepares a scene and draws its backdrop.

@@ -50,14 +50,13 @@ func TestPhasesBeginAndEndAsTheirLabelsSay(t *testing.T) {
 func TestAFallIsFasterThanLyingDownAndEndsLower(t *testing.T) {
 	for seed := range uint64(200) {
 		p := newPerformer(Clip(Falling, seed, testSize).Performances[0])
-		fall := phaseOf(Falling, p.phases())
-		drop := p.joints(fall.start)[feature.LeftHip].Y - p.joints(fall.end)[feature.LeftHip].Y
-		if seconds := fall.end - fall.start; seconds < 0.5 || seconds > 1.5 || drop < 0.1 {
+		start, end := p.Span()
+		drop := p.joints(start)[feature.LeftHip].Y - p.joints(end)[feature.LeftHip].Y
+		if seconds := end - start; seconds < 0.5 || seconds > 1.5 || drop < 0.1 {
 			t.Errorf("seed %d: the hips fall by %.2f m in %.2f s", seed, drop, seconds)
 		}
-		down := phaseOf(LyingDown, newPerformer(Clip(LyingDown, seed, testSize).Performances[0]).phases())
-		if down.end-down.start < 1.6 {
-			t.Errorf("seed %d: lying down takes %.2f s", seed, down.end-down.start)
+		if start, end = Clip(LyingDown, seed, testSize).Performances[0].Span(); end-start < 1.6 {
+			t.Errorf("seed %d: lying down takes %.2f s", seed, end-start)
 		}
 	}
 }

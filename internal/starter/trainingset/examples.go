@@ -19,43 +19,37 @@ var composition = []struct {
 	action                   scene.Action
 	far, near, cropped, home int
 }{
-	{scene.Walking, 130, 0, 0, 30},
-	{scene.Running, 150, 0, 0, 0},
-	{scene.Waving, 110, 80, 70, 15},
-	{scene.Falling, 0, 0, 0, 170},
-	{scene.SittingDown, 0, 0, 0, 50},
-	{scene.StandingUp, 0, 0, 0, 50},
-	{scene.Lying, 0, 0, 0, 20},
-	{scene.LyingDown, 0, 0, 0, 50},
-	{scene.GettingUp, 0, 0, 0, 25},
-	{scene.Sitting, 0, 0, 0, 25},
-	{scene.Kneeling, 0, 0, 0, 25},
-	{scene.Squatting, 0, 0, 0, 25},
-	{scene.Bending, 0, 0, 0, 25},
-	{scene.PickingUp, 0, 0, 0, 30},
+	{scene.Walking, 120, 0, 0, 20},
+	{scene.Running, 130, 0, 0, 10},
+	{scene.Waving, 100, 70, 60, 10},
+	{scene.Falling, 0, 0, 0, 150},
+	{scene.SittingDown, 0, 0, 0, 40},
+	{scene.StandingUp, 0, 0, 0, 40},
+	{scene.Lying, 0, 0, 0, 15},
+	{scene.LyingDown, 0, 0, 0, 40},
+	{scene.GettingUp, 0, 0, 0, 18},
+	{scene.Sitting, 0, 0, 0, 18},
+	{scene.Kneeling, 0, 0, 0, 18},
+	{scene.Squatting, 0, 0, 0, 18},
+	{scene.Bending, 0, 0, 0, 18},
+	{scene.PickingUp, 0, 0, 0, 25},
 	{scene.HandsUp, 0, 0, 0, 10},
-	{scene.Turning, 0, 0, 0, 12},
-	{scene.Exercising, 0, 0, 0, 40},
-	{scene.Gesturing, 60, 40, 20, 0},
+	{scene.Turning, 0, 0, 0, 8},
+	{scene.Exercising, 0, 0, 0, 32},
+	{scene.Gesturing, 50, 35, 15, 0},
 	{scene.Standing, 10, 15, 0, 0},
 	{scene.Jumping, 12, 0, 0, 0},
-	{scene.Foliage, 20, 50, 10, 0},
+	{scene.Foliage, 20, 40, 10, 0},
 	{scene.Vehicle, 30, 0, 0, 0},
 	{scene.Lighting, 8, 0, 0, 0},
-	{scene.Handling, 0, 40, 0, 0},
+	{scene.Handling, 0, 30, 0, 0},
 }
-
-// Picture sizes. In a picture with more pixels than the model's, a small actor is analysed at a
-// finer scale. The pose network needs the larger ones to make out someone who is on the floor.
-var (
-	small = []image.Point{{160, 120}, {160, 120}, {192, 108}, {256, 144}, {240, 180}}
-	large = []image.Point{{320, 240}, {320, 240}, {384, 216}}
-)
 
 // example is one clip of the training set.
 type example struct {
 	scene.Scene
 	name string
+	grey bool // as from an infrared camera
 }
 
 // examples returns the whole training set, which is the same at every call.
@@ -63,16 +57,16 @@ func examples() []example {
 	var all []example
 	for _, kind := range composition {
 		for n := range kind.far + kind.near + kind.cropped + kind.home {
-			stage, sizes := scene.Clip, small
+			stage := scene.Clip
 			switch {
 			case n >= kind.far+kind.near+kind.cropped:
-				stage, sizes = scene.Home, large
+				stage = atHome
 			case n >= kind.far+kind.near:
 				stage = cropped
 			case n >= kind.far:
 				stage = scene.CloseUp
 			}
-			all = append(all, example{withRandomCamera(stage, sizes, kind.action, n), fmt.Sprintf("%s-%03d", kind.action, n+1)})
+			all = append(all, example{withRandomCamera(stage, kind.action, n), fmt.Sprintf("%s-%03d", kind.action, n+1), n%4 == 3})
 		}
 	}
 	return all
@@ -102,10 +96,19 @@ func cropped(action scene.Action, seed uint64, size image.Point) scene.Scene {
 	return s
 }
 
+// atHome returns a scene in a room, in a picture of the shape of size. It has more pixels than most,
+// which the pose network needs to make out someone on the floor.
+func atHome(action scene.Action, seed uint64, size image.Point) scene.Scene {
+	const rows = 180
+	return scene.Home(action, seed, image.Pt(rows*size.X/size.Y, rows))
+}
+
 // withRandomCamera returns an action's nth clip, with a random picture size, frame rate and
 // exposure.
-func withRandomCamera(stage func(scene.Action, uint64, image.Point) scene.Scene, sizes []image.Point, action scene.Action, n int) scene.Scene {
+func withRandomCamera(stage func(scene.Action, uint64, image.Point) scene.Scene, action scene.Action, n int) scene.Scene {
 	rng := rand.New(rand.NewPCG(uint64(n), uint64(action)))
+	// In a picture with more pixels than the model's, a small actor is analysed at a finer scale.
+	sizes := []image.Point{{160, 120}, {160, 120}, {192, 108}, {256, 144}, {240, 180}}
 	s := stage(action, rng.Uint64(), sizes[rng.IntN(len(sizes))])
 	// Include 15 fps, because webcams slow down in poor light.
 	rates := []float64{25, 25, 25, 30, 15}

@@ -46,7 +46,7 @@ func write(ctx context.Context, dir string, all []example, taught []string) erro
 	err := model.Parallel(ctx, len(all), func(i int) error {
 		e := all[i]
 		videos[i] = dataset.Video{Name: e.name + ".mp4", Rows: e.rows(taught)}
-		return compress(filepath.Join(dir, videos[i].Name), e.Scene)
+		return compress(filepath.Join(dir, videos[i].Name), e)
 	})
 	if err != nil {
 		return err
@@ -58,19 +58,23 @@ func write(ctx context.Context, dir string, all []example, taught []string) erro
 	return errors.Join(dataset.WriteManifest(manifest, videos), manifest.Close())
 }
 
-// compress writes a scene as H.264, so that the training video has compression artefacts as real
+// compress writes an example as H.264, so that the training video has compression artefacts as real
 // video does.
-func compress(path string, s scene.Scene) error {
-	w, err := capture.NewWriter(path, s.FPS)
+func compress(path string, e example) error {
+	w, err := capture.NewWriter(path, e.FPS)
 	if err != nil {
 		return err
 	}
-	r := scene.NewRenderer(s)
+	r := scene.NewRenderer(e.Scene)
 	frame := r.NewFrame()
-	p := vision.Picture{Geometry: vision.Geometry{Width: s.Size.X, Height: s.Size.Y, Channels: 1, PixelAspect: 1}, Pix: frame.Pix, Stride: frame.Stride}
-	for i := 0; err == nil && i < s.Frames(); i++ {
-		r.Render(frame, i)
-		err = w.Write(&p, float64(i)/s.FPS)
+	p := &vision.Picture{Geometry: vision.Geometry{Width: e.Size.X, Height: e.Size.Y, Channels: 1, PixelAspect: 1}, Pix: frame.Pix, Stride: frame.Stride}
+	for i := 0; err == nil && i < e.Frames(); i++ {
+		if e.grey {
+			r.Render(frame, i)
+		} else {
+			p = r.RenderColour(i)
+		}
+		err = w.Write(p, float64(i)/e.FPS)
 	}
 	return errors.Join(err, w.Close())
 }

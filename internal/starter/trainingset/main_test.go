@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"image"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,7 +35,7 @@ func TestEveryExampleShowsItsActionAndItsRowsNeverOverlap(t *testing.T) {
 }
 
 func TestWhoeverHasLainDownIsLabelledLying(t *testing.T) {
-	e := example{Scene: scene.Home(scene.LyingDown, 1, large[0])}
+	e := example{Scene: scene.Home(scene.LyingDown, 1, image.Pt(160, 120))}
 	rows := e.rows([]string{"lying"})
 	if len(rows) != 2 || rows[0].Label != dataset.Background || rows[1].Label != "lying" || rows[0].End != rows[1].Start || rows[1].End < e.Seconds-0.05 {
 		t.Errorf("a clip of %.2f s has the rows %+v", e.Seconds, rows)
