@@ -114,6 +114,9 @@ func learn(ctx context.Context, o order, progress job.Progress) (out Outcome, er
 	if err != nil {
 		return out, err
 	}
+	if err := heldOut.Tune(ctx, nil); err != nil {
+		return out, err
+	}
 	// The current bundle may have other features. If not, they are in the cache.
 	if f, err = featurecache.Load(ctx, set, current.Features, o.Cache, stage("Testing the current bundle", 0.9, 0.97)); err != nil {
 		return out, err
@@ -128,7 +131,10 @@ func learn(ctx context.Context, o order, progress job.Progress) (out Outcome, er
 	}
 	out = Outcome{Report: html.Bytes(), Notes: trained.Notes, Comparison: compare(heldOut.Replays, tested.Replays, o.Seen)}
 	out.Comparison.Current = current.ID
-	out.Comparison.Untaught = slices.DeleteFunc(set.Labels, func(l string) bool { return l == dataset.Background || slices.Contains(current.Labels, l) })
+	out.Comparison.Untaught = slices.DeleteFunc(set.Labels, func(l string) bool {
+		l, _ = dataset.Label(l, current.Labels) // a set's labels are valid
+		return l == dataset.Background || slices.Contains(current.Labels, l)
+	})
 	for _, video := range set.Videos {
 		out.Videos = append(out.Videos, video.Name)
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
@@ -29,10 +30,19 @@ type Evaluation struct {
 	Folds  int      `json:"folds"`
 	Method string   `json:"method"`
 	Notes  []string `json:"notes"`
+	// Cautions say why the figures may promise too much, from what Footage shows.
+	Footage  Footage  `json:"footage"`
+	Cautions []string `json:"cautions"`
+	// [Evaluation.Tune] adds Curves, and [Evaluation.Disturb] adds Disturbances.
+	Curves       []Curve     `json:"sensitivity,omitempty"`
+	Disturbances []Disturbed `json:"disturbances,omitempty"`
 
 	// Replays has one element for each segment. So does BaseReplays, if there is a base distance.
 	Replays     []*score.Replay `json:"-"`
 	BaseReplays []*score.Replay `json:"-"`
+
+	// sample holds the excerpts that are tested under disturbances, by their segments' indices.
+	sample map[int]featurecache.Segment
 }
 
 // Test measures a bundle on a set, which must have been decoded with the bundle's feature settings.
@@ -108,15 +118,20 @@ func CrossValidate(ctx context.Context, f *featurecache.Set, plan Plan, progress
 		if err := e.replay(ctx, f, trained.Bundle, plan.Base, func(segment int) bool { return foldOf[segment] == fold }); err != nil {
 			return nil, err
 		}
-		// Free the classifier: scoring does not need it, and there may be hundreds of folds.
-		trained.Bundle.Method, trained.Bundle.Vocabularies = bundle.Method{}, model.Vocabularies{}
+		// Free the classifier unless the sample needs it: there may be hundreds of folds.
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(e.sample)), func(segment int) bool { return foldOf[segment] == fold }) {
+			trained.Bundle.Method, trained.Bundle.Vocabularies = bundle.Method{}, model.Vocabularies{}
+		}
 	}
 	e.measure()
 	return e, nil
 }
 
 func newEvaluation(f *featurecache.Set) *Evaluation {
-	return &Evaluation{Notes: append([]string{}, f.Notes...), Replays: make([]*score.Replay, len(f.Segments)), BaseReplays: make([]*score.Replay, len(f.Segments))}
+	return &Evaluation{
+		Notes: append([]string{}, f.Notes...), sample: sample(f.Segments),
+		Replays: make([]*score.Replay, len(f.Segments)), BaseReplays: make([]*score.Replay, len(f.Segments)),
+	}
 }
 
 func (e *Evaluation) replay(ctx context.Context, f *featurecache.Set, b *bundle.Bundle, withBase bool, tested func(segment int) bool) error {
@@ -141,7 +156,8 @@ func (e *Evaluation) replay(ctx context.Context, f *featurecache.Set, b *bundle.
 
 func (e *Evaluation) measure() {
 	e.Result = score.Measure(e.Replays)
-	e.Chance = e.Result.Chance()
+	e.Chance, e.Footage = e.Result.Chance(), examine(e.Replays)
+	e.Cautions = e.Footage.cautions()
 	if e.BaseReplays[0] == nil {
 		e.BaseReplays = nil
 		return

@@ -93,6 +93,26 @@ func TestCrossValidate(t *testing.T) {
 		}
 	})
 
+	t.Run("a test knows the videos that a bundle was trained on", func(t *testing.T) {
+		settings := train.Default()
+		settings.Actors = "off"
+		var taught []featurecache.Segment
+		for i := 0; i < len(f.Segments); i += 2 {
+			taught = append(taught, f.Segments[i])
+		}
+		trained, err := train.Train(t.Context(), taught, settings, func(float64) {})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, want := range []string{"trained on at least 15 of these 30 videos", "does not record its training videos"} {
+			e, err := evaluate.Test(t.Context(), f, trained.Bundle)
+			if err != nil || e.Footage.OneScene || !strings.Contains(strings.Join(e.Cautions, "\n"), want) {
+				t.Errorf("got %+v and %v, want %q", e, err, want)
+			}
+			trained.Bundle.Training.Footage = nil
+		}
+	})
+
 	t.Run("one group cannot be split", func(t *testing.T) {
 		one := edited(*f, func(_ int, segment *featurecache.Segment) { segment.Group = "ana" })
 		if _, err := evaluate.CrossValidate(t.Context(), one, evaluate.Plan{Settings: train.Default(), Folds: 5}, func(float64) {}); !errors.Is(err, evaluate.ErrOneGroup) {

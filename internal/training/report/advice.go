@@ -21,7 +21,10 @@ const (
 
 // advise returns suggestions for improving the data, the most useful first.
 func advise(e *evaluate.Evaluation, videos []video) []string {
-	taught := taughtLabels(e)
+	taught := map[string]bool{}
+	for _, label := range e.Taught() {
+		taught[label] = true
+	}
 	actions := slices.DeleteFunc(slices.Clone(e.Labels), func(l score.Label) bool {
 		// When testing a bundle, skip labels that it was not trained on. Cross-validation should
 		// learn every label.
@@ -29,23 +32,12 @@ func advise(e *evaluate.Evaluation, videos []video) []string {
 	})
 	advice := slices.DeleteFunc([]string{
 		stillClips(e), weakLabels(actions), confusedPair(e.Result, taught), untaughtLabels(e, taught),
-		missedEvents(actions), falseEvents(e.Result), uncoveredEvents(videos), scarceLabels(actions),
+		missedEvents(actions), falseEvents(e.Result), uncoveredEvents(videos), harmfulDisturbances(e.Disturbances), scarceLabels(actions),
 	}, func(text string) bool { return text == "" })
 	if len(advice) == 0 {
 		return []string{"Nothing stands out. Before you rely on it, test on video from the camera that it will watch."}
 	}
 	return advice
-}
-
-// taughtLabels returns the labels that any of the evaluation's bundles was trained on.
-func taughtLabels(e *evaluate.Evaluation) map[string]bool {
-	taught := map[string]bool{}
-	for _, r := range e.Replays {
-		for _, label := range r.Bundle.Labels {
-			taught[label] = true
-		}
-	}
-	return taught
 }
 
 // about formats sentence with the list of labels for which detail is not empty, each followed by
@@ -149,6 +141,21 @@ func uncoveredEvents(videos []video) string {
 		return ""
 	}
 	return fmt.Sprintf("The manifest may lack a row at these confident events, which no row covers: %s.", enumerate(places))
+}
+
+func harmfulDisturbances(all []evaluate.Disturbed) string {
+	// A smaller drop in event F1 may be chance, on so small a sample.
+	const clearDrop = 0.2
+	var names []string
+	for _, d := range all {
+		if d.Events.F1 < all[0].Events.F1-clearDrop {
+			names = append(names, quote(d.Name))
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return fmt.Sprintf("Events are much worse under %s. If your camera is like that, add clips from it.", enumerate(names))
 }
 
 func scarceLabels(actions []score.Label) string {

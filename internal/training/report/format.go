@@ -3,7 +3,10 @@ package report
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
+
+	"github.com/kinetrace/kinetrace/internal/training/score"
 )
 
 // percent formats a share. It never rounds a share below 1 up to 100%.
@@ -25,6 +28,19 @@ func clock(seconds float64) string {
 		return fmt.Sprintf("%d:%02d", whole/60, whole%60)
 	}
 	return fmt.Sprintf("%d:%02d:%02d", whole/3600, whole/60%60, whole%60)
+}
+
+// hours formats the length of the video that was watched.
+func hours(n float64) string {
+	if n < 1 {
+		return strconv.FormatFloat(n, 'f', max(2, 1-int(math.Floor(math.Log10(max(n, 1e-6))))), 64) + " h"
+	}
+	return fmt.Sprintf("%.1f h", n)
+}
+
+// falseRate formats the rate of false events, with what it rests on.
+func falseRate(e score.Events) string {
+	return fmt.Sprintf("%.1f an hour in %s of video (95%% interval: %.1f to %.1f)", e.FalsePerHour, hours(e.Hours), e.FalseInterval[0], e.FalseInterval[1])
 }
 
 // count formats a number with a noun whose plural ends in s.

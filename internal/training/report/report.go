@@ -24,7 +24,7 @@ import (
 var files embed.FS
 
 var layout = template.Must(template.New("page.html").Funcs(template.FuncMap{
-	"percent": percent, "clock": clock, "count": count,
+	"percent": percent, "clock": clock, "count": count, "falseRate": falseRate, "hours": hours,
 	"fixed": func(x float64) string { return fmt.Sprintf("%.2f", x) },
 }).ParseFS(files, "page.html", "style.css"))
 
@@ -38,6 +38,7 @@ type page struct {
 	Accuracies []accuracy
 	Advice     []string
 	Remarks    truncated[string]
+	Curves     truncated[curve]
 	Matrix     matrix
 	Maps       []windowMap
 	Mistakes   truncated[mistake]
@@ -49,8 +50,13 @@ type accuracy struct {
 	score.Accuracy
 }
 
+// listed is what the page has lists of.
+type listed interface {
+	curve | mistake | timeline | string
+}
+
 // truncated is the start of a list, with the number of elements that were left out.
-type truncated[T mistake | timeline | string] struct {
+type truncated[T listed] struct {
 	Shown []T
 	More  int
 }
@@ -60,7 +66,7 @@ type truncated[T mistake | timeline | string] struct {
 func (p truncated[T]) First(n int) []T { return p.Shown[:min(n, len(p.Shown))] }
 func (p truncated[T]) Rest(n int) []T  { return p.Shown[min(n, len(p.Shown)):] }
 
-func firstOf[T mistake | timeline | string](all []T, n int) truncated[T] {
+func firstOf[T listed](all []T, n int) truncated[T] {
 	return truncated[T]{all[:min(n, len(all))], max(0, len(all)-n)}
 }
 
@@ -83,7 +89,7 @@ func Write(ctx context.Context, w io.Writer, title string, e *evaluate.Evaluatio
 	notes := slices.Clone(e.Notes)
 	slices.Reverse(notes)
 	p.Advice, p.Remarks, p.Matrix = advise(e, videos), firstOf(notes, mostRemarks), newMatrix(e.Result)
-	p.Maps, p.Mistakes, p.Timelines = windowMaps(e), worstMistakes(videos), timelines(videos)
+	p.Curves, p.Maps, p.Mistakes, p.Timelines = curves(e), windowMaps(e), worstMistakes(videos), timelines(videos)
 	if err := addThumbnails(ctx, p.Mistakes.Shown); err != nil {
 		return err
 	}

@@ -98,6 +98,34 @@ func TestThePageTellsWhatWentWrongAndWhatToDo(t *testing.T) {
 	}
 }
 
+func tune(t *testing.T, e *evaluate.Evaluation) *evaluate.Evaluation {
+	t.Helper()
+	if err := e.Tune(t.Context(), map[string]detect.LabelSettings{"wave": {Sensitivity: new(0.7)}}); err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+func TestThePageShowsSensitivitiesAndDisturbances(t *testing.T) {
+	b := bundleOf("jump", "wave")
+	e := tune(t, evaluation(replays(10, b, "wave", "wave"), replays(2, b, "jump", "wave")))
+	e.Disturbances = []evaluate.Disturbed{{Name: "none", Events: score.Events{F1: 0.9}}, {Name: "tilt", Events: score.Events{F1: 0.8}}, {Name: "fog", Events: score.Events{F1: 0.3}}}
+	has(t, render(t, "clips", e), "<b>wave</b> 10 actions in 0.010 h", `class="chosen">0.7<`, `class="chosen">0.5<`,
+		"200.0 an hour in 0.010 h of video (95% interval: 24.2 to 722.5)", "much worse under “fog”.")
+}
+
+func TestBackToBackRowsAreMissedOnce(t *testing.T) {
+	b := bundleOf("wave")
+	r := replay(b, "a.mp4", "wave", "wave")
+	r.Segment.Rows = []dataset.Row{{Label: "wave", End: 1.5, Place: "row 2"}, {Label: "wave", Start: 1.5, End: 3, Place: "row 3"}}
+	r.RowScores = append(r.RowScores, r.RowScores[0])
+	lacks(t, render(t, "clips", evaluation([]*score.Replay{r})), "raised no event", `class="missed" style`)
+	r.Windows = nil
+	if html := render(t, "clips", evaluation([]*score.Replay{r})); strings.Count(html, "raised no event") != 1 || !strings.Contains(html, "1 missed · ") {
+		t.Error("the page does not show one missed event")
+	}
+}
+
 func TestAFlawlessResultGetsNoAdvice(t *testing.T) {
 	b := bundleOf("jump", "wave")
 	has(t, render(t, "clips", evaluation(replays(10, b, "wave", "wave"), replays(10, b, "jump", "jump"))), "Nothing stands out", "There are none.")
@@ -115,7 +143,8 @@ func TestTheUsersTextIsEscaped(t *testing.T) {
 	const text = `"'><b id=x>&amp;</style>{{.}}`
 	b := bundleOf(text, "wave")
 	e := evaluation(replays(2, b, text, "wave"), replays(2, b, "wave", text))
-	e.Notes = []string{text}
+	e.Notes, e.Cautions = []string{text}, []string{text}
+	tune(t, e)
 	html := render(t, text, e)
 	has(t, html, "&#34;&#39;&gt;&lt;b id=x&gt;&amp;amp;&lt;/style&gt;{{.}}")
 	lacks(t, html, "<b id=x", `"'>`)
@@ -132,8 +161,9 @@ func TestThePageOfALargeSetIsBounded(t *testing.T) {
 	}
 	e := evaluation(all...)
 	e.Notes = slices.Repeat([]string{"a video is damaged"}, 3000)
+	e.Curves = slices.Repeat(tune(t, evaluation(all[0])).Curves[:1], 50)
 	html := render(t, "clips", e)
-	has(t, html, "3000 clips", "Left out: 2600 videos", "leaves out the 30 labels", "leaves out the 40 labels", ">label-0<", ">label-49<")
+	has(t, html, "3000 clips", "leaves out the 38 labels", "Left out: 2600 videos", "leaves out the 30 labels", "leaves out the 40 labels", ">label-0<", ">label-49<")
 	if len(html) > 500<<10 {
 		t.Errorf("it has %d kB", len(html)>>10)
 	}

@@ -30,8 +30,44 @@ func PrintResult(w io.Writer, r *score.Result) error {
 	}
 	e := r.Events
 	fmt.Fprintf(t, "\nClips:   accuracy %.3f, mAP %.3f, macro F1 %.3f\nWindows: accuracy %.3f\n", r.ClipAccuracy, r.MAP, r.MacroF1, r.WindowAccuracy)
-	fmt.Fprintf(t, "Events:  F1 %.3f, precision %.3f, recall %.3f, median delay %.2f s, %.1f false an hour\n",
-		e.F1, e.Precision, e.Recall, e.MedianDelay, e.FalsePerHour)
+	fmt.Fprintf(t, "Events:  F1 %.3f, precision %.3f, recall %.3f, median delay %.2f s\n", e.F1, e.Precision, e.Recall, e.MedianDelay)
+	fmt.Fprintf(t, "False:   %s, or %s\n", count(e.False, "event"), falseRate(e))
+	if e.Repeats > 0 {
+		fmt.Fprintf(t, "Repeats: %d, not counted: further events in one row, each after a rest\n", e.Repeats)
+	}
+	return t.Flush()
+}
+
+// PrintEvaluation writes the result, the events at each sensitivity and under each disturbance, and
+// then why the figures may promise too much.
+func PrintEvaluation(w io.Writer, e *evaluate.Evaluation) error {
+	if err := PrintResult(w, e.Result); err != nil {
+		return err
+	}
+	t := newTable(w)
+	for i, c := range e.Curves {
+		var steps, counts []string
+		for _, p := range c.Points {
+			steps, counts = append(steps, fmt.Sprint(p.Sensitivity)), append(counts, fmt.Sprintf("%d/%d", p.Missed, p.False))
+		}
+		if i == 0 {
+			fmt.Fprintf(t, "\nMissed/false events at each sensitivity; 0.5 is as trained:\nlabel\t%s\n", strings.Join(steps, "\t"))
+		}
+		fmt.Fprintf(t, "%s\t%s\n", c.Label, strings.Join(counts, "\t"))
+	}
+	for i, d := range e.Disturbances {
+		if i == 0 {
+			fmt.Fprintf(t, "\nUnder disturbances, on a sample of %s in %s of video:\n", count(d.Clips, "clip"), clock(3600*d.Events.Hours))
+			fmt.Fprintln(t, "disturbance\tclip accuracy\tevent F1\tevents found\tmissed\tfalse")
+		}
+		fmt.Fprintf(t, "%s\t%.3f\t%.3f\t%d\t%d\t%d\n", d.Name, d.ClipAccuracy, d.Events.F1, d.Events.Matched, d.Events.Missed, d.Events.False)
+	}
+	for i, caution := range e.Cautions {
+		if i == 0 {
+			fmt.Fprintln(t)
+		}
+		fmt.Fprintf(t, "Caution: %s.\n", caution)
+	}
 	return t.Flush()
 }
 

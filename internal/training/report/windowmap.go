@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -61,7 +60,7 @@ func windowMaps(e *evaluate.Evaluation) []windowMap {
 		return nil
 	}
 	learned := plot(e.Replays, anchors, picks, func(r *score.Replay) float64 { return r.Bundle.Temperature })
-	learned.Title, learned.More = "As learned", len(taughtLabels(e))-len(anchors)
+	learned.Title, learned.More = "As learned", len(e.Taught())-len(anchors)
 	if e.BaseReplays == nil {
 		return []windowMap{learned}
 	}
@@ -76,7 +75,7 @@ func ring(e *evaluate.Evaluation) []anchor {
 	for _, l := range e.Labels {
 		clips[l.Name] = l.Clips
 	}
-	labels := slices.SortedFunc(maps.Keys(taughtLabels(e)), func(a, b string) int {
+	labels := slices.SortedFunc(slices.Values(e.Taught()), func(a, b string) int {
 		return cmp.Or(cmp.Compare(clips[b], clips[a]), cmp.Compare(a, b))
 	})
 	labels = labels[:min(len(labels), mapLabels)]
