@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// Name is the file's name, and Bytes its size.
-	Name  = "movenet_single_pose_lightning_ptq.tflite"
+	// Name is the file's name.
+	Name = "movenet_single_pose_lightning_ptq.tflite"
+	// Bytes is the file's size.
 	Bytes = 2894840
 	// FolderVariable is the environment variable that names the only folder to look in.
 	FolderVariable = "KINETRACE_MODELS"
