@@ -51,7 +51,7 @@ func TestASettingUnderWhichALabelCanHardlyFireIsFlagged(t *testing.T) {
 		assets        *assets
 		setting, want string
 	}{
-		{a, "min_duration: 30s", "with min_duration 30s, at most 0 of its held-out examples raise an event"},
+		{a, "min_duration: 30s, sensitivity: 0.9", "with sensitivity 0.9 and min_duration 30s, at most 0 of its held-out examples raise an event"},
 		{a, "threshold: 0.9999", "with threshold 0.9999, at most"},
 		{a, "min_duration: 1s, sensitivity: 0.6", ""},
 		{&old, "min_duration: 2s", "it is over before a min_duration of 2s"},

@@ -20,7 +20,7 @@ type sensitivity struct {
 }
 
 // SensitivityUsage describes the flag.
-const SensitivityUsage = "how readily a label raises events, as `[LABEL=]N`: from 0 to 1, where 0.5 is as trained; without LABEL, for all; may be repeated"
+const SensitivityUsage = "how readily a label raises events: from 0 to 1, where 0.5 is as trained; without LABEL, for all; may be repeated"
 
 func checkSensitivity(value float64) error {
 	if !(value >= 0 && value <= 1) {

@@ -34,19 +34,8 @@ func Sweep(replays []*Replay, label string) []OperatingPoint {
 
 // Trials counts the actions that a bundle finds as it was trained, and under a range of stricter
 // settings. The replays must be of that bundle.
-func Trials(b *bundle.Bundle, replays []*Replay) []bundle.Trial {
-	settings := []detect.LabelSettings{{}}
-	for i := range sensitivitySteps / 2 {
-		settings = append(settings, detect.LabelSettings{Sensitivity: new(float64(i) / sensitivitySteps)})
-	}
-	for _, threshold := range []float64{0.8, 0.9, 0.95, 0.98, 0.99, 0.999} {
-		settings = append(settings, detect.LabelSettings{Threshold: threshold})
-	}
-	for _, seconds := range []float64{1, 1.5, 2, 3, 5, 10, 30, 120} {
-		settings = append(settings, detect.LabelSettings{MinSeconds: seconds})
-	}
-	var trials []bundle.Trial
-	for _, s := range settings {
+func Trials(b *bundle.Bundle, replays []*Replay) (trials []bundle.Trial) {
+	try := func(s detect.LabelSettings) (anyFound bool) {
 		rule := s.Rule(b.Events)
 		trial := bundle.Trial{Threshold: rule.Threshold, Windows: rule.Windows, MinSeconds: s.MinSeconds, Found: map[string]int{}}
 		for label, events := range matchUnder(replays, b.Labels, s) {
@@ -55,6 +44,21 @@ func Trials(b *bundle.Bundle, replays []*Replay) []bundle.Trial {
 			}
 		}
 		trials = append(trials, trial)
+		return len(trial.Found) > 0
+	}
+	for i := range sensitivitySteps/2 + 1 {
+		try(detect.LabelSettings{Sensitivity: new(float64(i) / sensitivitySteps)})
+	}
+	// A strict threshold or duration may come with a higher sensitivity.
+	for _, sensitivity := range []float64{detect.TrainedSensitivity, 0.7, 1} {
+		for _, threshold := range []float64{0.9, 0.95, 0.99, 0.999} {
+			try(detect.LabelSettings{Sensitivity: &sensitivity, Threshold: threshold})
+		}
+		for _, seconds := range []float64{1, 1.5, 2, 3, 5, 10, 30, 120} {
+			if !try(detect.LabelSettings{Sensitivity: &sensitivity, MinSeconds: seconds}) {
+				break
+			}
+		}
 	}
 	return trials
 }
