@@ -22,6 +22,10 @@ import "math"
 type Tuning struct {
 	Tracker TrackerTuning `cbor:"tracker"`
 	Camera  CameraTuning  `cbor:"camera"`
+	Light   LightTuning   `cbor:"light,omitzero"`
+	Shake   ShakeTuning   `cbor:"shake,omitzero"`
+	Clock   ClockTuning   `cbor:"clock,omitzero"`
+	Rain    RainTuning    `cbor:"rain,omitzero"`
 	Actor   ActorTuning   `cbor:"actor"`
 	Zoom    ZoomTuning    `cbor:"zoom"`
 	Slice   SliceTuning   `cbor:"slice"`
@@ -29,7 +33,17 @@ type Tuning struct {
 
 // DefaultTuning returns the thresholds with which bundles are trained. To change
 // one, set it here and leave [Format1Tuning] alone.
-func DefaultTuning() Tuning { return Format1Tuning(160 * 120) }
+func DefaultTuning() Tuning {
+	t := Format1Tuning(160 * 120)
+	t.Light = LightTuning{
+		BrightLevels: 70, ContrastLevels: 50, NoiseLevels: 1, MinFactor: 0.06, MaxFactor: 3, AdaptSeconds: 1,
+		FlickerLevels: 1, FlickerShare: 0.35, UnexplainedShare: 0.6, CutLevels: 6,
+	}
+	t.Rain = RainTuning{SpeckLevels: 10, RadiusPixels: 2, BlotRadiusPixels: 6, ReachPixels: 4, RiseLevels: 4, SpeckShare: 0.002, DarkFactor: 3, MinTiles: 10, AdaptSeconds: 1}
+	t.Shake = ShakeTuning{SteadyLevels: 0.4, TextureSquaredLevels: 1, Rounds: 3, MatchShare: 0.85, MinTiles: 6, KeepTiles: 3}
+	t.Clock = ClockTuning{StrokeLevels: 40, EdgeShare: 0.3, TickingSeconds: 2, PauseSeconds: 1.5, MinEdges: 8, WordShare: 0.3, LineShare: 0.15}
+	return t
+}
 
 // Format1Tuning returns the thresholds of every bundle of format 1 that analyses
 // this many pixels. That format does not store them, so they must never change.

@@ -62,6 +62,12 @@ func halveAVX2(dst []float32, src []float32, stride int)
 func doubleAVX2(dst []float32, src []float32)
 
 //go:noescape
+func darkestAVX2(dst []uint8, a []uint8, b []uint8, c []uint8)
+
+//go:noescape
+func brightestAVX2(dst []uint8, a []uint8, b []uint8, c []uint8)
+
+//go:noescape
 func countChangedAVX2(a []uint8, b []uint8, limit int) int
 
 //go:noescape

@@ -1136,6 +1136,56 @@ loopDone:
 	VZEROUPPER
 	RET
 
+// func darkestAVX2(dst []uint8, a []uint8, b []uint8, c []uint8)
+// Requires: AVX, AVX2
+TEXT ·darkestAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ DI, DI
+
+loop:
+	LEAQ    32(DI), R8
+	CMPQ    R8, SI
+	JG      loopDone
+	VMOVUPS (CX)(DI*1), Y0
+	VPMINUB (DX)(DI*1), Y0, Y0
+	VPMINUB (BX)(DI*1), Y0, Y0
+	VMOVUPS Y0, (AX)(DI*1)
+	ADDQ    $0x00000020, DI
+	JMP     loop
+
+loopDone:
+	VZEROUPPER
+	RET
+
+// func brightestAVX2(dst []uint8, a []uint8, b []uint8, c []uint8)
+// Requires: AVX, AVX2
+TEXT ·brightestAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ c_base+72(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ DI, DI
+
+loop:
+	LEAQ    32(DI), R8
+	CMPQ    R8, SI
+	JG      loopDone
+	VMOVUPS (CX)(DI*1), Y0
+	VPMAXUB (DX)(DI*1), Y0, Y0
+	VPMAXUB (BX)(DI*1), Y0, Y0
+	VMOVUPS Y0, (AX)(DI*1)
+	ADDQ    $0x00000020, DI
+	JMP     loop
+
+loopDone:
+	VZEROUPPER
+	RET
+
 // func countChangedAVX2(a []uint8, b []uint8, limit int) int
 // Requires: AVX, AVX2, POPCNT
 TEXT ·countChangedAVX2(SB), NOSPLIT, $0-64

@@ -82,6 +82,14 @@ func doubleAVX2(dst, src []float32) {
 	panic("no AVX2")
 }
 
+func darkestAVX2(dst, a, b, c []uint8) {
+	panic("no AVX2")
+}
+
+func brightestAVX2(dst, a, b, c []uint8) {
+	panic("no AVX2")
+}
+
 func countChangedAVX2(a, b []uint8, limit int) int {
 	panic("no AVX2")
 }

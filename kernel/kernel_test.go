@@ -130,6 +130,8 @@ var calls = map[string]func(s source, n int) []float32{
 		Double(dst, s.floats(n, 1))
 		return dst
 	},
+	"Darkest":   ofThree(Darkest),
+	"Brightest": ofThree(Brightest),
 	"CountChanged": func(s source, n int) []float32 {
 		return []float32{float32(CountChanged(s.bytes(n), s.bytes(n), uint8(s.Uint32())))}
 	},
@@ -192,6 +194,14 @@ func mapped(kernel func(dst []float32, a float32, x []float32)) func(source, int
 		dst := s.floats(n, 1)
 		kernel(dst, 1.5, s.floats(n, 4))
 		return dst
+	}
+}
+
+func ofThree(kernel func(dst, a, b, c []uint8)) func(source, int) []float32 {
+	return func(s source, n int) []float32 {
+		dst := make([]uint8, n)
+		kernel(dst, s.bytes(n), s.bytes(n), s.bytes(n))
+		return widened(dst)
 	}
 }
 

@@ -74,6 +74,30 @@ func Double(dst, src []float32) {
 	}
 }
 
+// Darkest sets dst to the least of a, b and c.
+func Darkest(dst, a, b, c []uint8) {
+	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
+	n := vectored(len(dst), 4*lanes)
+	if n > 0 {
+		darkestAVX2(dst[:n], a, b, c)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = min(a[i], b[i], c[i])
+	}
+}
+
+// Brightest sets dst to the greatest of a, b and c.
+func Brightest(dst, a, b, c []uint8) {
+	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
+	n := vectored(len(dst), 4*lanes)
+	if n > 0 {
+		brightestAVX2(dst[:n], a, b, c)
+	}
+	for i := n; i < len(dst); i++ {
+		dst[i] = max(a[i], b[i], c[i])
+	}
+}
+
 // CountChanged counts the places at which a and b differ by more than limit.
 func CountChanged(a, b []uint8, limit uint8) int {
 	b = b[:len(a)]

@@ -60,7 +60,7 @@ func (c *probes) layOut(g grid) {
 // estimate returns the camera's motion. It returns none if many probes are still,
 // overall or at one edge. It also returns none if the probes that move together cover
 // only a part of the picture, because that is probably a person close to the camera.
-func (c *probes) estimate(l *level) cameraMotion {
+func (c *probes) estimate(l *level, factor float32) cameraMotion {
 	t := &c.tuning
 	stillSquared := float32(t.StillFlowPixels * t.StillFlowPixels)
 	c.probes = c.probes[:0]
@@ -69,7 +69,7 @@ func (c *probes) estimate(l *level) cameraMotion {
 		y := (2*row + 1) * l.height / (2 * probesAcross)
 		for column := range probesAcross {
 			x := (2*column + 1) * l.width / (2 * probesAcross)
-			if i := l.at(x, y); l.trackable(i, t.ProbeTextureSquaredLevels) {
+			if i := l.at(x, y); l.trackable(i, t.ProbeTextureSquaredLevels*factor*factor) {
 				p := probe{float32(x - l.width/2), float32(y - l.height/2), l.u[i], l.v[i], uint8(row/4*4 + column/4)}
 				c.probes = append(c.probes, p)
 				if p.u*p.u+p.v*p.v < stillSquared {

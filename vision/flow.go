@@ -16,6 +16,7 @@ const smallestLevelPixels = 6
 // that is wider than two pixels.
 type flow struct {
 	tuning            feature.TrackerTuning
+	flicker           flicker
 	full              grid
 	previous, current []float32 // the two frames, smoothed
 	levels            []level   // from half the frame's size down
@@ -70,13 +71,39 @@ func (f *flow) push(pix []uint8) {
 	for i := range f.levels {
 		l := &f.levels[i]
 		l.previous, l.current = l.current, l.previous
-		for y := range l.height {
-			kernel.Halve(l.row(l.current, y), smoothed[finer.at(0, 2*y):], finer.stride)
-		}
-		finer, smoothed = l.grid, l.warped
-		l.smooth(smoothed, l.current)
-		l.extend(smoothed)
+		l.halve(l.current, smoothed, finer)
+		finer, smoothed = l.grid, l.smoothed(l.current)
 	}
+}
+
+// halve fills one of the level's frames from the finer level's, which has been smoothed.
+func (l *level) halve(frame, smoothed []float32, finer grid) {
+	for y := range l.height {
+		kernel.Halve(l.row(frame, y), smoothed[finer.at(0, 2*y):], finer.stride)
+	}
+}
+
+// smoothed extends one of the level's frames, and returns a smoothed copy that is valid until
+// the flow is computed.
+func (l *level) smoothed(frame []float32) []float32 {
+	l.smooth(l.warped, frame)
+	l.extend(l.warped)
+	return l.warped
+}
+
+// matchLight brings the previous frame to the current one's light, and reports whether the
+// light had changed.
+func (f *flow) matchLight(black, factor float32) bool {
+	if !f.flicker.match(&f.levels[0], black, factor) {
+		return false
+	}
+	smoothed := f.levels[0].smoothed(f.levels[0].previous)
+	for i := 1; i < len(f.levels); i++ {
+		l := &f.levels[i]
+		l.halve(l.previous, smoothed, f.levels[i-1].grid)
+		smoothed = l.smoothed(l.previous)
+	}
+	return true
 }
 
 // matchExposure brings the previous frame to the current one's brightness, if
@@ -99,9 +126,10 @@ func (f *flow) matchExposure() {
 
 // compute finds the flow between the two frames, and returns the finest level, which
 // holds it. The arguments are the expected shift of the background, in fractions of the
-// frame.
-func (f *flow) compute(across, down float32) *level {
-	if across == 0 && down == 0 {
+// frame, and [light.factor].
+func (f *flow) compute(across, down, factor float32, exposure bool) *level {
+	tie, texture := f.tuning.BackgroundTieSquaredLevels*factor*factor, f.tuning.FlowTextureSquaredLevels*factor*factor
+	if exposure && across == 0 && down == 0 {
 		f.matchExposure()
 	}
 	coarsest := len(f.levels) - 1
@@ -116,12 +144,12 @@ func (f *flow) compute(across, down float32) *level {
 		}
 		l.warp(l.warped, l.u, l.v)
 		if i < coarsest {
-			l.preferBackground(across*float32(l.width), down*float32(l.height), f.tuning.BackgroundTieSquaredLevels, f.scratch)
+			l.preferBackground(across*float32(l.width), down*float32(l.height), tie, f.scratch)
 		}
-		l.refine(f.tuning.FlowTextureSquaredLevels)
+		l.refine(texture)
 		if i > 0 { // a second step costs little here, and catches fast motion
 			l.warp(l.warped, l.u, l.v)
-			l.refine(f.tuning.FlowTextureSquaredLevels)
+			l.refine(texture)
 		}
 	}
 	finest := &f.levels[0]

@@ -92,6 +92,8 @@ func (r Region) Stored(turns int) Region {
 type Frame struct {
 	Width, Height int
 	Pix           []uint8
+	// Black is the level of black.
+	Black uint8
 	// Time counts from the source's first picture.
 	Time float64
 }

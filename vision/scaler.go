@@ -26,6 +26,9 @@ type Scaler struct {
 	turned  Frame
 }
 
+// videoBlack is the level of black in the video range.
+const videoBlack = 16
+
 // enoughRows is how many rows of the picture are averaged for one row of the frame. That
 // removes the noise; reading more would only cost time.
 const enoughRows = 4
@@ -67,7 +70,9 @@ func (s *Scaler) Scale(p *Picture, time float64) *Frame {
 		spare.turn(frame, p.Turns)
 		frame = spare
 	}
-	frame.Time = time
+	if frame.Time, frame.Black = time, 0; p.VideoRange {
+		frame.Black = videoBlack
+	}
 	return frame
 }
 

@@ -20,12 +20,15 @@ type Tracker struct {
 	pushed   bool  // whether flow has been given that frame
 	step     int
 
+	light      light
+	cleaner    cleaner
 	flow       flow
 	histograms histograms
 	motion     motion // of the last step
 	tracks     tracks
 
 	probes       probes
+	shake        shake
 	camera       cameraMotion // in the last step
 	across, down float32      // the camera's shift per second, which is the first guess for the next step
 	u, v         []float32    // storage for the flow without the camera's motion
@@ -38,11 +41,15 @@ type motion struct {
 	*level
 	ownU, ownV []float32 // without the camera's motion
 	seconds    float32   // 0 if nothing changed
+	factor     float32   // see [light.factor]
 }
 
 // NewTracker returns a tracker that has seen no frame.
 func NewTracker(s feature.Settings) *Tracker {
-	return &Tracker{settings: s, tracks: newTracks(s), flow: flow{tuning: s.Tuning.Tracker}, probes: probes{tuning: s.Tuning.Camera}}
+	return &Tracker{
+		settings: s, tracks: newTracks(s), light: light{tuning: s.Tuning.Light}, shake: shake{tuning: s.Tuning.Shake}, cleaner: newCleaner(&s.Tuning),
+		flow: flow{tuning: s.Tuning.Tracker, flicker: flicker{tuning: s.Tuning.Light}}, probes: probes{tuning: s.Tuning.Camera},
+	}
 }
 
 // Within tells the tracker that its frames are a region of wide's, and that wide gets
@@ -54,19 +61,47 @@ func (t *Tracker) Within(wide *Tracker, region Region) { t.wide, t.region = wide
 // trajectories that end in it. After a gap or a change of size it starts afresh.
 func (t *Tracker) Push(f *Frame) []feature.Trajectory {
 	t.tracks.ended, t.camera, t.motion = t.tracks.ended[:0], cameraMotion{}, motion{}
-	tuning := &t.settings.Tuning.Tracker
 	seconds, step := f.Time-t.last.Time, t.settings.StepAt(f.Time)
-	switch {
-	case t.resize(f), seconds <= 0, seconds > tuning.MaxGapSeconds, step <= t.step:
+	if t.resize(f) || seconds <= 0 || seconds > t.settings.Tuning.Tracker.MaxGapSeconds || step <= t.step {
 		t.Reset()
-	case t.tracks.count() == 0 && kernel.CountChanged(f.Pix, t.last.Pix, uint8(tuning.ChangedLevels)) < tuning.MinChangedPixels:
+		t.cleaner.clock.reset(f)
+	} else if f = t.adapt(f, float32(seconds)); t.tracks.count() == 0 && t.isStill(f) {
 		t.pushed = false
-	default:
+	} else {
 		t.measure(f, float32(seconds))
 		t.follow(step - t.step)
 	}
 	t.keep(f)
 	return t.tracks.ended
+}
+
+// adapt measures the light, the clock and the weather in a frame, or takes them from the wider
+// view. It returns the frame without the clock.
+func (t *Tracker) adapt(f *Frame, seconds float32) *Frame {
+	c := &t.cleaner
+	digits, specks := len(c.digits), c.specks
+	if t.wide != nil {
+		t.light.contrast = t.wide.light.contrast
+		c.follow(&t.wide.cleaner, t.region, float32(f.Width)/float32(t.region.W)/float32(max(t.wide.last.Width, 1)))
+	} else {
+		t.light.measureContrast(f, seconds)
+		c.clock.find(f)
+		c.digits, c.specks = c.clock.digits, 0
+		if c.rain.falls(f, &t.last, seconds, t.light.factor()) {
+			c.specks = 1
+		}
+	}
+	// The flow must have both frames cleaned alike.
+	t.pushed = t.pushed && len(c.digits) == digits && c.specks == specks
+	return c.withoutClock(f, &t.last)
+}
+
+// isStill reports whether hardly a pixel has changed since the last frame.
+func (t *Tracker) isStill(f *Frame) bool {
+	tuning := &t.settings.Tuning.Tracker
+	// A change of one level may be mere rounding.
+	limit := max(min(tuning.ChangedLevels, 1), min(int(float32(tuning.ChangedLevels)*t.light.factor()), math.MaxUint8))
+	return kernel.CountChanged(f.Pix, t.last.Pix, uint8(limit)) < tuning.MinChangedPixels
 }
 
 // Reset forgets all tracks, and the last frame.
@@ -85,6 +120,7 @@ func (t *Tracker) Refocus(f *Frame, old Region) {
 	half := t.flow.levels[0].grid
 	t.tracks.move(half, float32(old.X)*float32(half.width), float32(old.Y)*float32(half.height), across, down)
 	t.pushed, t.motion = false, motion{}
+	t.cleaner.clock.reset(f)
 	t.keep(f)
 }
 
@@ -109,22 +145,38 @@ func (t *Tracker) resize(f *Frame) bool {
 
 // measure computes the motion from the last frame to this one.
 func (t *Tracker) measure(f *Frame, seconds float32) {
+	factor := t.light.factor()
 	if !t.pushed {
-		t.flow.push(t.last.Pix)
+		t.flow.push(t.cleaner.withoutRain(&t.last, factor, false))
 	}
-	t.flow.push(f.Pix)
+	t.flow.push(t.cleaner.withoutRain(f, factor, true))
 	t.pushed = true
 	across, down := t.across*seconds, t.down*seconds
 	if t.wide != nil {
 		t.camera = t.wide.camera.within(t.region)
 		across, down = t.camera.u[0], t.camera.v[0]
 	}
-	l := t.flow.compute(across, down)
+	relit := t.flow.matchLight(float32(f.Black), factor)
+	var shift cameraMotion
 	if t.wide == nil && t.settings.CameraMotion {
-		t.camera = t.probes.estimate(l)
+		if shift = t.shake.find(t.flow.levels, factor); shift != (cameraMotion{}) {
+			across, down = shift.u[0], shift.v[0]
+		}
+	}
+	l := t.flow.compute(across, down, factor, !relit)
+	if t.light.measureNoise(l, seconds) {
+		clear(l.u)
+		clear(l.v)
+		t.camera = cameraMotion{}
+	}
+	factor = t.light.factor()
+	defer func() {
+	}()
+	if t.wide == nil && t.settings.CameraMotion {
+		t.camera = t.shake.choose(l, shift, t.probes.estimate(l, factor))
 		t.across, t.down = t.camera.u[0]/seconds, t.camera.v[0]/seconds
 	}
-	t.motion = motion{l, l.u, l.v, seconds}
+	t.motion = motion{l, l.u, l.v, seconds, factor}
 	if t.camera != (cameraMotion{}) {
 		copy(t.u, l.u)
 		copy(t.v, l.v)
@@ -182,7 +234,7 @@ type motionThreshold struct{ flow, change float32 }
 // threshold returns the tuning's limits for a step of this length, times a factor.
 func (m *motion) threshold(t *feature.TrackerTuning, factor float32) motionThreshold {
 	scale := factor * factor * m.seconds * m.seconds
-	return motionThreshold{t.MinFlowPixelsPerSecond * t.MinFlowPixelsPerSecond * scale, t.MinLevelsPerSecond * t.MinLevelsPerSecond * scale}
+	return motionThreshold{t.MinFlowPixelsPerSecond * t.MinFlowPixelsPerSecond * scale, t.MinLevelsPerSecond * t.MinLevelsPerSecond * scale * m.factor * m.factor}
 }
 
 // moves reports whether the place at an index moved by more than a threshold.

@@ -14,6 +14,8 @@ func planeKernels() {
 	subtract()
 	halve()
 	double()
+	extreme("darkest", VPMINUB)
+	extreme("brightest", VPMAXUB)
 	countChanged()
 }
 
@@ -105,6 +107,19 @@ func double() {
 		VUNPCKHPS(y, y, y)
 		VMOVUPS(low, Mem{Base: dst, Index: i, Scale: 8})
 		VMOVUPS(y, Mem{Base: dst, Index: i, Scale: 8, Disp: vectorBytes})
+	})
+	done()
+}
+
+// extreme combines three slices of bytes with op.
+func extreme(name string, op func(...Op)) {
+	function(name, "func(dst, a, b, c []uint8)")
+	dst, a, b, c, n := base("dst"), base("a"), base("b"), base("c"), length("dst")
+	each("loop", n, vectorBytes, func(i reg.Register) {
+		y := load(Mem{Base: a, Index: i, Scale: 1})
+		op(Mem{Base: b, Index: i, Scale: 1}, y, y)
+		op(Mem{Base: c, Index: i, Scale: 1}, y, y)
+		VMOVUPS(y, Mem{Base: dst, Index: i, Scale: 1})
 	})
 	done()
 }

@@ -1,0 +1,131 @@
+package vision
+
+import "github.com/kinetrace/kinetrace/feature"
+
+// shakeSide is the number of rows and of columns of the pixels that are compared.
+const shakeSide = 20
+
+// shake finds the camera's motion by comparing the two frames themselves. Unlike the flow, that
+// works on texture that is too faint to follow, such as a lawn's, and needs no guess from the step
+// before. See [feature.ShakeTuning].
+type shake struct {
+	tuning  feature.ShakeTuning
+	samples [shakeSide * shakeSide]struct{ miss, dx, dy float32 }
+}
+
+// place returns the pixel of a sample.
+func place(l *level, sample int) (x, y int) {
+	return (2*(sample%shakeSide) + 1) * l.width / (2 * shakeSide), (2*(sample/shakeSide) + 1) * l.height / (2 * shakeSide)
+}
+
+// find returns the shift of the whole picture, or none if the picture has not shifted. factor is
+// [light.factor].
+func (s *shake) find(levels []level, factor float32) cameraMotion {
+	if s.tuning.MinTiles == 0 || s.isSteady(&levels[0], factor) {
+		return cameraMotion{}
+	}
+	var m cameraMotion
+	for i := min(2, len(levels)-1); i >= 0; i-- {
+		for range s.tuning.Rounds {
+			s.refine(&levels[i], &m, factor)
+		}
+	}
+	if !s.confirms(&levels[0], m, s.tuning.MinTiles) {
+		return cameraMotion{}
+	}
+	return m
+}
+
+// isSteady reports whether most of the picture is unchanged.
+func (s *shake) isSteady(l *level, factor float32) bool {
+	changed, least := 0, s.tuning.SteadyLevels*factor
+	for k := 0; k < len(s.samples); k += 3 {
+		if i := l.at(place(l, k)); abs(l.current[i]-l.previous[i]) > least {
+			changed++
+		}
+	}
+	return 3*changed < len(s.samples)*2/5
+}
+
+// refine improves a shift by one Gauss-Newton step. Each pixel that fits has about the same say,
+// however strong its texture, so a person does not outweigh the ground.
+func (s *shake) refine(l *level, m *cameraMotion, factor float32) {
+	u, v := m.u[0]*float32(l.width), m.v[0]*float32(l.height)
+	var roots float32
+	samples := s.samples[:0]
+	for k := range s.samples {
+		if x, y := place(l, k); l.holds(float32(x)+u, float32(y)+v) {
+			i := l.at(x, y)
+			level, _ := l.sample(l.current, l.current, float32(x)+u, float32(y)+v)
+			samples = append(samples, struct{ miss, dx, dy float32 }{l.previous[i] - level, (l.previous[i+1] - l.previous[i-1]) / 2, (l.previous[i+l.stride] - l.previous[i-l.stride]) / 2})
+			roots += root(abs(l.previous[i] - level))
+		}
+	}
+	typical := roots / float32(len(samples)+1)
+	typical *= typical
+	scale, plain := 4*typical*typical+1e-6, s.tuning.TextureSquaredLevels*factor*factor+1e-6
+	xx, xy, yy, xr, yr := float32(1), float32(0), float32(1), float32(0), float32(0)
+	for _, p := range samples {
+		w := scale / (scale + p.miss*p.miss) / (plain + p.dx*p.dx + p.dy*p.dy)
+		xx, xy, yy, xr, yr = xx+w*p.dx*p.dx, xy+w*p.dx*p.dy, yy+w*p.dy*p.dy, xr+w*p.dx*p.miss, yr+w*p.dy*p.miss
+	}
+	inverse := 1 / (xx*yy - xy*xy)
+	m.u[0] += inverse * (yy*xr - xy*yr) / float32(l.width)
+	m.v[0] += inverse * (xx*yr - xy*xr) / float32(l.height)
+}
+
+// misses returns, for each of 4x4 tiles, how badly the frames match under a motion. Summing roots
+// makes the large differences on people count for little.
+func (s *shake) misses(l *level, m cameraMotion) (tiles [16]float32) {
+	w, h := float32(l.width), float32(l.height)
+	for k := range s.samples {
+		x, y := place(l, k)
+		across, down := float32(x-l.width/2)/w, float32(y-l.height/2)/h
+		toX, toY := float32(x)+w*(m.u[0]+m.u[1]*across+m.u[2]*down), float32(y)+h*(m.v[0]+m.v[1]*across+m.v[2]*down)
+		level := l.current[l.at(x, y)]
+		if l.holds(toX, toY) {
+			level, _ = l.sample(l.current, l.current, toX, toY)
+		}
+		tiles[k/shakeSide*4/shakeSide*4+k%shakeSide*4/shakeSide] += root(abs(l.previous[l.at(x, y)] - level))
+	}
+	return tiles
+}
+
+// confirms reports whether a motion matches the frames clearly better than none does, in enough
+// tiles and at both sides of the picture.
+func (s *shake) confirms(l *level, m cameraMotion, least int) bool {
+	moved, still := s.misses(l, m), s.misses(l, cameraMotion{})
+	var votes [4]int // by column
+	for i := range moved {
+		if moved[i] < s.tuning.MatchShare*still[i] {
+			votes[i%4]++
+		} else if still[i] < s.tuning.MatchShare*moved[i] {
+			votes[i%4]--
+		}
+	}
+	return votes[0]+votes[1]+votes[2]+votes[3] >= least && (least < s.tuning.MinTiles || votes[0] > 0 && votes[3] > 0)
+}
+
+// choose returns the better of the shift that find returned and the motion that was fitted to the flow.
+func (s *shake) choose(l *level, shift, fitted cameraMotion) cameraMotion {
+	none := cameraMotion{}
+	switch {
+	case s.tuning.MinTiles == 0:
+		return fitted
+	case fitted == none:
+		return shift
+	case shift == none && s.confirms(l, fitted, s.tuning.KeepTiles):
+		return fitted
+	case shift == none:
+		return none
+	}
+	var lead float32
+	a, b := s.misses(l, shift), s.misses(l, fitted)
+	for i := range a {
+		lead += b[i] - a[i]
+	}
+	if lead > 0 {
+		return shift
+	}
+	return fitted
+}
