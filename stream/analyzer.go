@@ -17,7 +17,7 @@ type Analyzer struct {
 // NewAnalyzer returns an analyzer for these zones. There must be at least one. The
 // finder may be nil only if the bundle uses no posture.
 func NewAnalyzer(b *bundle.Bundle, zones []observe.Zone, finder vision.PoseFinder) *Analyzer {
-	a := &Analyzer{observer: observe.NewObserver(b.Features, zones, b.Actors, finder), meter: blindnessMeter{zones: zones, moving: make([]bool, len(zones))}}
+	a := &Analyzer{observer: observe.NewObserver(b.Features, zones, b.Actors, finder), meter: newBlindnessMeter(zones, b.Features.Tuning.Light)}
 	for range zones {
 		a.scorers = append(a.scorers, detect.NewWindowScorer(b))
 	}

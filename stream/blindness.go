@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -20,8 +21,11 @@ const (
 	// followed.
 	leastPixels = 32 * 24
 	// leastLevels is how many grey levels above black, or below white, some part of a
-	// picture must be. By default the tracker takes a change of under 10 levels for noise.
-	leastLevels = 16
+	// picture must be. Below that, rounding to whole levels leaves too little of a person.
+	leastLevels = 4
+	// leastFixedLevels takes its place for a bundle whose thresholds do not follow the light.
+	// Its tracker takes a change of under 10 levels for noise.
+	leastFixedLevels = 16
 	// leastShare is the share of the wanted frames that must be analysed, and the share of
 	// the expected windows that must come out.
 	leastShare = 0.5
@@ -44,6 +48,7 @@ type Blindness struct {
 // arrive, at their size and brightness, and at whether windows come out.
 type blindnessMeter struct {
 	zones   []observe.Zone
+	levels  float64 // leastLevels or leastFixedLevels
 	verdict Blindness
 	// known is true once there has been a verdict.
 	known bool
@@ -53,6 +58,14 @@ type blindnessMeter struct {
 	began, last                      float64
 	pictures, due, analysed, windows int
 	moving                           []bool // whether each zone had a window with motion
+}
+
+func newBlindnessMeter(zones []observe.Zone, light feature.LightTuning) blindnessMeter {
+	m := blindnessMeter{zones: zones, levels: leastLevels, moving: make([]bool, len(zones))}
+	if light == (feature.LightTuning{}) {
+		m.levels = leastFixedLevels
+	}
+	return m
 }
 
 // count records the time of every picture, and whether it is due for analysis. If no
@@ -122,9 +135,9 @@ func (m *blindnessMeter) look(p *vision.Picture, margin float64) Blindness {
 		// If motion is being followed, such as that of a torch, there is enough light.
 		switch darkest, brightest := greyRange(&crop); {
 		case m.moving[i]:
-		case brightest < leastLevels*margin:
+		case brightest < m.levels*margin:
 			return Blindness{message.TooDark, describe(&m.zones[i]) + " is nearly black; it needs light, or the camera's night mode"}
-		case darkest > whiteLevels-leastLevels*margin:
+		case darkest > whiteLevels-m.levels*margin:
 			return Blindness{message.TooDark, describe(&m.zones[i]) + " is nearly white; the camera is dazzled or covered"}
 		}
 	}
@@ -142,27 +155,15 @@ func describe(z *observe.Zone) string {
 const whiteLevels = 219
 
 // greyRange returns the darkest and the brightest grey level of a picture, counted from
-// black. It ignores 3% of the picture at each end, which may be a clock or a lamp.
+// black.
 func greyRange(p *vision.Picture) (darkest, brightest float64) {
-	const across, down = 32, 24
-	const spared = across * down * 3 / 100
-	var counts [256]int
-	for y := range down {
-		row := p.Pix[(2*y+1)*p.Height/(2*down)*p.Stride:]
-		for x := range across {
-			// Of blue, green and red, green is nearest to grey.
-			counts[row[(2*x+1)*p.Width/(2*across)*p.Channels+p.Channels/2]]++
-		}
-	}
-	level := func(rank int) float64 {
-		value := 0
-		for seen := counts[0]; seen <= rank; seen += counts[value] {
-			value++
-		}
+	const averagedSide = 4 // so that noise does not pass for light
+	level := func(value int) float64 {
 		if p.VideoRange {
 			return float64(value - 16)
 		}
 		return float64(value) * whiteLevels / math.MaxUint8
 	}
-	return level(spared), level(across*down - 1 - spared)
+	low, _, high := p.GreyLevels(averagedSide)
+	return level(low), level(high)
 }

@@ -1,10 +1,13 @@
 package stream_test
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/feature"
+	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -32,15 +35,17 @@ func TestASourceThatCannotBeAnalysedSaysWhyUntilItCan(t *testing.T) {
 		want    message.Blindness
 		says    string
 	}{
-		"5 fps":   {5, sound.at, "", ""},
-		"dusk":    {25, lit(0, 0.2), "", ""},
-		"a wall":  {25, lit(128, 0), "", ""},
-		"1 fps":   {1, sound.at, message.TooSlow, "fewer than 5"},
-		"3 fps":   {3, sound.at, message.TooSlow, "fewer than 5"},
-		"16x12":   {25, small.at, message.TooSmall, "16x12"},
-		"night":   {25, lit(0, 0.015), message.TooDark, "black"},
-		"dazzled": {25, lit(250, 0.015), message.TooDark, "white"},
-		"dropped": {25, func(float64) *vision.Picture { return nil }, message.Overloaded, "drops"},
+		"5 fps":       {5, sound.at, "", ""},
+		"dusk":        {25, lit(0, 0.2), "", ""},
+		"a wall":      {25, lit(128, 0), "", ""},
+		"1 fps":       {1, sound.at, message.TooSlow, "fewer than 5"},
+		"3 fps":       {3, sound.at, message.TooSlow, "fewer than 5"},
+		"16x12":       {25, small.at, message.TooSmall, "16x12"},
+		"night":       {25, lit(0, 0.05), "", ""},
+		"a dark wall": {25, lit(8, 0), "", ""},
+		"no light":    {25, lit(0, 0.005), message.TooDark, "black"},
+		"dazzled":     {25, lit(253, 0.005), message.TooDark, "white"},
+		"dropped":     {25, func(float64) *vision.Picture { return nil }, message.Overloaded, "drops"},
 		"two sizes": {25, func(time float64) *vision.Picture {
 			return []*belt{sound, other}[int(time*12.5+0.1)%2].at(time)
 		}, message.NoWindows, "changes of size"},
@@ -63,6 +68,29 @@ func TestASourceThatCannotBeAnalysedSaysWhyUntilItCan(t *testing.T) {
 		}
 		if got := play(25, sound.at); got.Cause != "" {
 			t.Errorf("after %s, a sound picture gives %+v", name, got)
+		}
+	}
+}
+
+func TestNoiseIsNoLightAndFixedThresholdsNeedMore(t *testing.T) {
+	adaptive, fixed := untrained(t, true), untrained(t, true)
+	fixed.Features.Tuning = feature.Format1Tuning(fixed.Features.Pixels)
+	for name, c := range map[string]struct {
+		bundle       *bundle.Bundle
+		level, noise float64
+	}{"noise": {adaptive, 0, 3}, "fixed thresholds": {fixed, 10, 0}} {
+		a, p, random := stream.NewAnalyzer(c.bundle, []observe.Zone{{}}, nil), *newBelt(160, 120).at(0), rand.New(rand.NewPCG(1, 1))
+		p.VideoRange = true
+		for time := 0.0; time < 4; time += 0.08 {
+			for i := range p.Pix {
+				p.Pix[i] = uint8(16.5 + c.level + c.noise*max(-4, random.NormFloat64()))
+			}
+			if a.Wants(time) {
+				a.Push(&p, time, func(*observe.Observation, *detect.Windows) {})
+			}
+		}
+		if got, _ := a.Blindness(); got.Cause != message.TooDark {
+			t.Errorf("%s gives %+v", name, got)
 		}
 	}
 }

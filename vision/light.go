@@ -10,8 +10,9 @@ import (
 // grey levels. See [feature.LightTuning].
 type light struct {
 	tuning feature.LightTuning
-	// contrast is 1 for a well-lit picture, and less for a dim or hazy one. Noise is in grey levels.
-	contrast, noise average
+	// contrast is 1 for a well-lit picture, and less for a dim or hazy one. The others are in grey
+	// levels, and brightness is the median above black.
+	contrast, brightness, noise average
 }
 
 // average is the running mean of a measurement.
@@ -34,27 +35,57 @@ func (l *light) factor() float32 {
 	return max(l.contrast.value, min(l.noise.value/t.NoiseLevels, t.MaxFactor), t.MinFactor, least)
 }
 
-// measureContrast takes the next frame.
-func (l *light) measureContrast(f *Frame, seconds float32) {
-	if t := &l.tuning; t.NoiseLevels > 0 {
-		p := Picture{Geometry: Geometry{Width: f.Width, Height: f.Height, Channels: 1}, Pix: f.Pix, Stride: f.Width}
-		darkest, median, brightest := p.greyLevels()
-		const tiny = 1e-3
-		l.contrast.add(min(1, float32(max(median-int(f.Black), 0)+1)/(t.BrightLevels+tiny), float32(brightest-darkest+1)/(t.ContrastLevels+tiny)), seconds, t.AdaptSeconds)
-	}
+// sensitivity is the factor on the thresholds in grey levels, for one step.
+type sensitivity struct {
+	factor float32
+	// A lit part of a dark picture needs no more sensitivity than by day: its factor is perLevel
+	// times its level above black, up to 1.
+	black, perLevel float32
 }
 
-// greyLevels returns the darkest, the median and the brightest byte of a picture. It ignores 3% of
-// the picture at each end, which may be a clock or a lamp.
-func (p *Picture) greyLevels() (darkest, median, brightest int) {
-	const across, down = 32, 24
+func (l *light) sensitivity(black uint8) sensitivity {
+	return sensitivity{l.factor(), float32(black), l.tuning.LitFactor * l.contrast.value / max(l.brightness.value, 1)}
+}
+
+// at returns the factor for a place of this grey level.
+func (s sensitivity) at(level float32) float32 {
+	if lit := (level - s.black) * s.perLevel; lit > s.factor && s.factor < 1 {
+		return min(lit, 1)
+	}
+	return s.factor
+}
+
+// measureContrast takes the next frame.
+func (l *light) measureContrast(f *Frame, seconds float32) {
+	t := &l.tuning
+	if t.NoiseLevels == 0 {
+		return
+	}
+	p := Picture{Geometry: Geometry{Width: f.Width, Height: f.Height, Channels: 1}, Pix: f.Pix, Stride: f.Width}
+	darkest, median, brightest := p.GreyLevels(1)
+	brightness := float32(max(median-int(f.Black), 0) + 1)
+	l.contrast.add(min(1, brightness/max(t.BrightLevels, 1), float32(brightest-darkest+1)/max(t.ContrastLevels, 1)), seconds, t.AdaptSeconds)
+	l.brightness.add(brightness, seconds, t.AdaptSeconds)
+}
+
+// GreyLevels returns the darkest, the median and the brightest byte of a picture, after averaging
+// over squares of this side. It ignores 3% of the picture at each end, which may be a clock or a lamp.
+func (p *Picture) GreyLevels(side int) (darkest, median, brightest int) {
+	const across, down = 24, 18
 	const spared = across * down * 3 / 100
+	side = min(side, p.Width, p.Height)
 	var counts [256]int
 	for y := range down {
-		row := p.Pix[(2*y+1)*p.Height/(2*down)*p.Stride:]
+		// Of blue, green and red, green is nearest to grey.
+		rows := p.Pix[(2*y+1)*(p.Height-side+1)/(2*down)*p.Stride+p.Channels/2:]
 		for x := range across {
-			// Of blue, green and red, green is nearest to grey.
-			counts[row[(2*x+1)*p.Width/(2*across)*p.Channels+p.Channels/2]]++
+			square, sum := rows[(2*x+1)*(p.Width-side+1)/(2*across)*p.Channels:], 0
+			for row := range side {
+				for column := range side {
+					sum += int(square[row*p.Stride+column*p.Channels])
+				}
+			}
+			counts[(sum+side*side/2)/(side*side)]++
 		}
 	}
 	value, seen := 0, counts[0]

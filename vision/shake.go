@@ -30,7 +30,8 @@ func (s *shake) find(levels []level, factor float32) cameraMotion {
 			s.refine(&levels[i], &m, factor)
 		}
 	}
-	if !s.confirms(&levels[0], m, s.tuning.MinTiles) {
+	// A person close to the camera may fill most tiles, but seldom both sides.
+	if majority, bothSides := s.vote(&levels[0], m); majority < s.tuning.MinTiles || !bothSides {
 		return cameraMotion{}
 	}
 	return m
@@ -91,19 +92,19 @@ func (s *shake) misses(l *level, m cameraMotion) (tiles [16]float32) {
 	return tiles
 }
 
-// confirms reports whether a motion matches the frames clearly better than none does, in enough
-// tiles and at both sides of the picture.
-func (s *shake) confirms(l *level, m cameraMotion, least int) bool {
-	moved, still := s.misses(l, m), s.misses(l, cameraMotion{})
-	var votes [4]int // by column
+// vote compares how well the frames match under a motion and under none. It returns the majority of
+// tiles for the motion, and whether both the left and the right side of the picture are for it.
+func (s *shake) vote(l *level, m cameraMotion) (majority int, bothSides bool) {
+	moved, still, share := s.misses(l, m), s.misses(l, cameraMotion{}), s.tuning.MatchShare
+	var leads [4]float32 // by column
 	for i := range moved {
-		if moved[i] < s.tuning.MatchShare*still[i] {
-			votes[i%4]++
-		} else if still[i] < s.tuning.MatchShare*moved[i] {
-			votes[i%4]--
+		if leads[i%4] += share*still[i] - moved[i]; moved[i] < share*still[i] {
+			majority++
+		} else if still[i] < share*moved[i] {
+			majority--
 		}
 	}
-	return votes[0]+votes[1]+votes[2]+votes[3] >= least && (least < s.tuning.MinTiles || votes[0] > 0 && votes[3] > 0)
+	return majority, leads[0] > 0 && leads[3] > 0
 }
 
 // choose returns the better of the shift that find returned and the motion that was fitted to the flow.
@@ -114,10 +115,11 @@ func (s *shake) choose(l *level, shift, fitted cameraMotion) cameraMotion {
 		return fitted
 	case fitted == none:
 		return shift
-	case shift == none && s.confirms(l, fitted, s.tuning.KeepTiles):
-		return fitted
 	case shift == none:
-		return none
+		if majority, _ := s.vote(l, fitted); majority < s.tuning.KeepTiles {
+			return none
+		}
+		return fitted
 	}
 	var lead float32
 	a, b := s.misses(l, shift), s.misses(l, fitted)

@@ -41,7 +41,7 @@ type motion struct {
 	*level
 	ownU, ownV []float32 // without the camera's motion
 	seconds    float32   // 0 if nothing changed
-	factor     float32   // see [light.factor]
+	light      sensitivity
 }
 
 // NewTracker returns a tracker that has seen no frame.
@@ -81,7 +81,7 @@ func (t *Tracker) adapt(f *Frame, seconds float32) *Frame {
 	c := &t.cleaner
 	digits, specks := len(c.digits), c.specks
 	if t.wide != nil {
-		t.light.contrast = t.wide.light.contrast
+		t.light.contrast, t.light.brightness = t.wide.light.contrast, t.wide.light.brightness
 		c.follow(&t.wide.cleaner, t.region, float32(f.Width)/float32(t.region.W)/float32(max(t.wide.last.Width, 1)))
 	} else {
 		t.light.measureContrast(f, seconds)
@@ -164,19 +164,18 @@ func (t *Tracker) measure(f *Frame, seconds float32) {
 		}
 	}
 	l := t.flow.compute(across, down, factor, !relit)
-	if t.light.measureNoise(l, seconds) {
+	if cut := t.light.measureNoise(l, seconds); cut {
 		clear(l.u)
 		clear(l.v)
-		t.camera = cameraMotion{}
+		t.camera, shift = cameraMotion{}, cameraMotion{}
 	}
-	factor = t.light.factor()
 	defer func() {
 	}()
 	if t.wide == nil && t.settings.CameraMotion {
 		t.camera = t.shake.choose(l, shift, t.probes.estimate(l, factor))
 		t.across, t.down = t.camera.u[0]/seconds, t.camera.v[0]/seconds
 	}
-	t.motion = motion{l, l.u, l.v, seconds, factor}
+	t.motion = motion{l, l.u, l.v, seconds, t.light.sensitivity(f.Black)}
 	if t.camera != (cameraMotion{}) {
 		copy(t.u, l.u)
 		copy(t.v, l.v)
@@ -234,11 +233,15 @@ type motionThreshold struct{ flow, change float32 }
 // threshold returns the tuning's limits for a step of this length, times a factor.
 func (m *motion) threshold(t *feature.TrackerTuning, factor float32) motionThreshold {
 	scale := factor * factor * m.seconds * m.seconds
-	return motionThreshold{t.MinFlowPixelsPerSecond * t.MinFlowPixelsPerSecond * scale, t.MinLevelsPerSecond * t.MinLevelsPerSecond * scale * m.factor * m.factor}
+	return motionThreshold{t.MinFlowPixelsPerSecond * t.MinFlowPixelsPerSecond * scale, t.MinLevelsPerSecond * t.MinLevelsPerSecond * scale}
 }
 
 // moves reports whether the place at an index moved by more than a threshold.
 func (m *motion) moves(i int, least motionThreshold) bool {
 	u, v := m.ownU[i], m.ownV[i]
-	return u*u+v*v > least.flow && m.change(i, u, v) > least.change
+	if u*u+v*v <= least.flow {
+		return false
+	}
+	factor := m.light.at(m.previous[i])
+	return m.change(i, u, v) > least.change*factor*factor
 }

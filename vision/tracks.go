@@ -70,7 +70,7 @@ func (ts *tracks) seed(m *motion, step int) {
 	turn := step * 4 % (spacing * spacing)
 	for y := turn / spacing; y < m.height; y += spacing {
 		for i, end := m.at(turn%spacing, y), m.at(m.width, y); i < end; i += spacing {
-			if m.moves(i, least) && m.trackable(i, tuning.SeedTextureSquaredLevels*m.factor*m.factor) {
+			if m.moves(i, least) && m.trackable(i, tuning.SeedTextureSquaredLevels*m.light.factor*m.light.factor) {
 				ts.candidates = append(ts.candidates, i-m.at(0, 0))
 			}
 		}

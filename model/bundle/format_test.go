@@ -2,6 +2,7 @@ package bundle_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"math"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/fxamacker/cbor/v2"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model/bundle"
 )
 
@@ -63,7 +65,9 @@ func thresholdsOf(b *bundle.Bundle) (all []threshold) {
 }
 
 func TestFormat1IsWrittenOnlyWhereItsThresholdsAreTheBundles(t *testing.T) {
-	usual := encode(t, small(t, "pullback"))
+	old := small(t, "pullback")
+	old.Features.Tuning = feature.Format1Tuning(old.Features.Pixels)
+	usual := encode(t, old)
 	if b := decode(t, usual); b.Format != 1 || bytes.Contains(usual, []byte("tuning")) || bytes.Contains(usual, []byte("detection")) {
 		t.Fatalf("a bundle with the thresholds of format 1 has format %d, or stores them", b.Format)
 	}
@@ -73,7 +77,7 @@ func TestFormat1IsWrittenOnlyWhereItsThresholdsAreTheBundles(t *testing.T) {
 		if changed.value.CanInt() {
 			changed.value.SetInt(changed.value.Int() + 1)
 		} else {
-			changed.value.SetFloat(changed.value.Float() * 1.01)
+			changed.value.SetFloat(cmp.Or(changed.value.Float()*1.01, 0.5))
 		}
 		again := decode(t, encode(t, b))
 		if got := thresholdsOf(again)[i].value; again.Format != 2 || !got.Equal(changed.value) {
