@@ -22,10 +22,10 @@ import "math"
 type Tuning struct {
 	Tracker TrackerTuning `cbor:"tracker"`
 	Camera  CameraTuning  `cbor:"camera"`
-	Light   LightTuning   `cbor:"light,omitzero"`
-	Shake   ShakeTuning   `cbor:"shake,omitzero"`
-	Clock   ClockTuning   `cbor:"clock,omitzero"`
-	Rain    RainTuning    `cbor:"rain,omitzero"`
+	Light   LightTuning   `cbor:"light"`
+	Shake   ShakeTuning   `cbor:"shake"`
+	Clock   ClockTuning   `cbor:"clock"`
+	Rain    RainTuning    `cbor:"rain"`
 	Actor   ActorTuning   `cbor:"actor"`
 	Zoom    ZoomTuning    `cbor:"zoom"`
 	Slice   SliceTuning   `cbor:"slice"`
