@@ -29,6 +29,7 @@ type Tuning struct {
 	Actor   ActorTuning   `cbor:"actor"`
 	Zoom    ZoomTuning    `cbor:"zoom"`
 	Slice   SliceTuning   `cbor:"slice"`
+	Person  PersonTuning  `cbor:"person,omitzero"`
 }
 
 // DefaultTuning returns the thresholds with which bundles are trained. To change

@@ -182,7 +182,7 @@ func (q *Quantizer) add(counts, residuals []float32, v *Vocabulary, index kmeans
 // Drift is the running error divided by the error in training, or 0 before any
 // trajectory. A value well above 1 means that the scene is unlike the training clips.
 func (q *Quantizer) Drift() float64 {
-	if q.weight == 0 {
+	if q.weight == 0 || len(q.indexes) == 0 {
 		return 0
 	}
 	return q.error / q.weight / q.vocabularies.Error

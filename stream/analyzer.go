@@ -43,6 +43,9 @@ func (a *Analyzer) Push(p *vision.Picture, time float64, emit func(*observe.Obse
 	a.meter.push(p, time)
 }
 
+// Err reports that the pose network has failed.
+func (a *Analyzer) Err() error { return a.observer.Err() }
+
 // Blindness says why the latest pictures could not be analysed, or is zero if they
 // could. Known is false until [BlindnessSeconds] of video have arrived.
 func (a *Analyzer) Blindness() (b Blindness, known bool) { return a.meter.verdict, a.meter.known }

@@ -7,6 +7,9 @@ type Picture struct {
 	// three bytes of blue, green and red.
 	Pix    []uint8
 	Stride int
+	// Colour, if set, converts a grey picture that has a coloured original. Its result is nil
+	// if that fails.
+	Colour func() *Picture
 }
 
 // Geometry says how to interpret the bytes of a picture.
@@ -38,7 +41,7 @@ func (p *Picture) Crop(r Region) Picture {
 		n = max(1, min(int(length*float64(pixels)+0.5), pixels))
 		return max(0, min(int(start*float64(pixels)+0.5), pixels-n)), n
 	}
-	crop := *p
+	crop := Picture{Geometry: p.Geometry, Stride: p.Stride}
 	var left, top int
 	left, crop.Width = span(r.X, r.W, p.Width)
 	top, crop.Height = span(r.Y, r.H, p.Height)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -77,6 +78,15 @@ volume objectives, and the second paper's logarithm and logistic maps.`,
 }
 
 func runComparison(ctx context.Context, set *dataset.Set, cache featurecache.Cache, methods []evaluate.Method, folds int) (*evaluate.Comparison, error) {
+	var notes []string
+	for i, m := range methods {
+		s, more, err := m.Settings.Prepare(ctx, cli.Download)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", m.Name, err)
+		}
+		methods[i].Settings, notes = s, append(notes, more...)
+	}
+	cli.Notes(slices.Compact(notes))
 	decoded := evaluate.Sets{}
 	for _, m := range methods {
 		if features := m.Settings.Features; decoded[features] == nil {

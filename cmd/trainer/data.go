@@ -49,6 +49,13 @@ func (d *dataFlags) settings() (train.Settings, error) {
 	return s, err
 }
 
+// prepare gets what training with these settings needs. See [train.Settings.Prepare].
+func prepare(ctx context.Context, s train.Settings) (train.Settings, error) {
+	s, notes, err := s.Prepare(ctx, cli.Download)
+	cli.Notes(notes)
+	return s, err
+}
+
 // load reads DATA. If there are bad rows, the error also lists the videos that cannot be decoded,
 // so that one run shows everything that needs fixing.
 func (d *dataFlags) load(ctx context.Context, path string) (*dataset.Set, error) {

@@ -99,6 +99,9 @@ func (o *evalFlags) crossValidate(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	if settings, err = prepare(ctx, settings); err != nil {
+		return err
+	}
 	if err := o.sensitivities.Check(set.Labels); err != nil {
 		return err
 	}

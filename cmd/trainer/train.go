@@ -37,6 +37,9 @@ func trainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if settings, err = prepare(command.Context(), settings); err != nil {
+			return err
+		}
 		return data.withFeatures(command.Context(), set, settings.Features, settings.Variants(set), func(f *featurecache.Set) error {
 			cli.Notes(f.Notes)
 			progress, done := cli.Progress("Learning")

@@ -35,6 +35,8 @@ type Bundle struct {
 	Features     feature.Settings   `cbor:"features"`
 	Vocabularies model.Vocabularies `cbor:"vocabularies"`
 	Method       Method             `cbor:"method"`
+	// Posture is nil if the bundle goes by motion alone.
+	Posture *Posture `cbor:"posture,omitempty"`
 	// Actors is true if each actor is classified separately, and false if the picture is
 	// classified as a whole.
 	Actors bool `cbor:"actors"`
@@ -82,6 +84,8 @@ type Method struct {
 	Pullback   *pullback.Classifier   `cbor:"pullback,omitempty"`
 	Paper      *manifold.Classifier   `cbor:"paper,omitempty"`
 	Generative *generative.Classifier `cbor:"generative,omitempty"`
+	// Mute is true for [model.Mute]. The bundle then has no vocabularies.
+	Mute bool `cbor:"mute,omitempty"`
 }
 
 // MethodOf wraps a classifier that one of the methods learned.
@@ -90,6 +94,7 @@ func MethodOf(c model.Classifier) Method {
 	m.Pullback, _ = c.(*pullback.Classifier)
 	m.Paper, _ = c.(*manifold.Classifier)
 	m.Generative, _ = c.(*generative.Classifier)
+	_, m.Mute = c.(model.Mute)
 	return m
 }
 
@@ -102,6 +107,8 @@ func (m Method) Classifier() (model.Classifier, string) {
 		return m.Paper, "paper"
 	case m.Generative != nil:
 		return m.Generative, "generative"
+	case m.Mute:
+		return model.Mute{}, "posture alone"
 	}
 	return nil, ""
 }
@@ -129,6 +136,17 @@ func (b *Bundle) Check() error {
 	for i, label := range b.Labels {
 		if label == "" || !utf8.ValidString(label) || slices.Index(b.Labels, label) != i {
 			return fmt.Errorf("label %q is empty, repeated or not UTF-8", label)
+		}
+	}
+	if b.Posture != nil {
+		if err := b.Posture.check(len(b.Labels)); err != nil {
+			return err
+		}
+		if b.Features.Network == "" {
+			return errors.New("it has a classifier of postures, and names no pose network")
+		}
+		if _, mute := classifier.(model.Mute); mute && len(b.Vocabularies.Each) == 0 {
+			return nil
 		}
 	}
 	if err := b.Vocabularies.Check(b.Features.DescriptorLength()); err != nil {

@@ -34,6 +34,9 @@ func Label(b *bundle.Bundle, w *Window, dst []float64) (string, float64) {
 	if w.Novelty > b.Novelty {
 		return message.Unknown, min(1, 0.5+b.Detection.UnknownConfidenceSlope*(1-b.Novelty/w.Novelty))
 	}
+	if floats.Scale(1-w.Other, dst); w.Other > slices.Max(dst) {
+		return message.Unknown, w.Other
+	}
 	best := floats.MaxIdx(dst)
 	return b.Labels[best], dst[best]
 }
@@ -53,6 +56,7 @@ type Detector struct {
 // actorState is the evidence gathered about one actor, and its open event if it has one.
 type actorState struct {
 	actor   int
+	group   int // as in [Window]
 	box     vision.Region
 	speed   float64 // of the box to the right, in picture widths per slice, smoothed
 	moving  bool
@@ -119,6 +123,7 @@ func (a *actorState) end(tell func(message.Type, *Event)) {
 func (d *Detector) count(a *actorState, w *Window, offset float64, tell func(message.Type, *Event)) {
 	rule, tuning := d.bundle.Events, &d.bundle.Detection
 	enoughAgainst := tuning.EndPauseFactor * float64(rule.Pause)
+	a.group = w.Group
 	if a.grace = max(0, a.grace-1); a.grace > 0 && (w.Still > 0 || !w.Moving()) {
 		return
 	}
@@ -153,7 +158,7 @@ func (d *Detector) count(a *actorState, w *Window, offset float64, tell func(mes
 			a.end(tell)
 		}
 	}
-	if class := d.tally(a, d.weight(w), offset); class >= 0 && !d.isDuplicate(a, class) && !d.isShadow(a) {
+	if class := d.tally(a, w, offset); class >= 0 && !d.isDuplicate(a, class) && !d.isShadow(a) {
 		a.end(tell)
 		t := a.classes[class]
 		clear(a.classes)
@@ -181,8 +186,8 @@ func (d *Detector) weight(w *Window) float64 {
 
 // tally adds the latest window to each class's evidence. It returns the class whose
 // event should start, or -1.
-func (d *Detector) tally(a *actorState, weight, offset float64) int {
-	f := &d.bundle.Features
+func (d *Detector) tally(a *actorState, w *Window, offset float64) int {
+	f, weight := &d.bundle.Features, d.weight(w)
 	lag := float64(f.Steps*f.StepFrames)/feature.FrameRate + model.SliceSeconds/2
 	starts := -1
 	for class, p := range d.probabilities {
@@ -206,7 +211,8 @@ func (d *Detector) tally(a *actorState, weight, offset float64) int {
 			gain *= weight
 		}
 		t.sum, t.probability, t.windows = max(0, min(t.sum+gain, enough+d.bundle.Detection.HeadroomWindows)), t.probability+p, t.windows+1
-		if t.sum >= enough && gain > 0 && offset-t.since >= rule.minSeconds && (starts < 0 || p > d.probabilities[starts]) {
+		person := d.bundle.Posture == nil || w.Person >= d.bundle.Posture.Labels[class].Person
+		if t.sum >= enough && gain > 0 && person && offset-t.since >= rule.minSeconds && (starts < 0 || p > d.probabilities[starts]) {
 			starts = class
 		}
 	}

@@ -27,9 +27,10 @@ func (d *Detector) isShadow(a *actorState) bool {
 	})
 }
 
-// samePlace reports whether the boxes of two different actors largely overlap.
+// samePlace reports whether the boxes of two different actors largely overlap, or the
+// actors share their trajectories.
 func (d *Detector) samePlace(a, o *actorState) bool {
-	return a != o && a.box.Overlap(o.box) > d.bundle.Detection.SamePlaceShare*min(a.box.W*a.box.H, o.box.W*o.box.H)
+	return a != o && (a.group != 0 && a.group == o.group || a.box.Overlap(o.box) > d.bundle.Detection.SamePlaceShare*min(a.box.W*a.box.H, o.box.W*o.box.H))
 }
 
 // isDuplicate reports whether another actor in the same place already has an open event

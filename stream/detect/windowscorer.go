@@ -35,6 +35,10 @@ type Window struct {
 	// the window is idle.
 	Evidence []float64
 	Novelty  float64
+	// The rest is zero without posture. Other is the probability that the posture is that of an action
+	// which was not taught. Person is [observe.Body.Evidence], and Group is [observe.Body.Group].
+	Other, Person float64
+	Group         int
 }
 
 // Moving reports whether the window had enough motion to be classified.
@@ -53,6 +57,8 @@ func (ws *Windows) Clone() Windows {
 // WindowScorer keeps a sliding window for each actor of one zone, and scores it with the
 // bundle's classifier after every slice.
 type WindowScorer struct {
+	bundle          *bundle.Bundle
+	postures        *PostureScorer // or nil
 	classifier      model.Classifier
 	classes         int
 	actors          bool
@@ -79,7 +85,12 @@ func NewWindowScorer(b *bundle.Bundle) *WindowScorer {
 
 // NewWindowScorerWith returns a window scorer that uses another classifier than the bundle's.
 func NewWindowScorerWith(b *bundle.Bundle, classifier model.Classifier) *WindowScorer {
+	var postures *PostureScorer
+	if b.Posture != nil {
+		postures = NewPostureScorer(b.Posture.Classifier, len(b.Labels)+1)
+	}
 	return &WindowScorer{
+		bundle: b, postures: postures,
 		classifier: classifier, classes: len(b.Labels), actors: b.Actors, minTrajectories: b.Detection.MinWindowTrajectories,
 		quantizer: model.NewQuantizer(&b.Vocabularies), slice: b.Vocabularies.Shape().NewSlice(),
 	}
@@ -114,6 +125,9 @@ func (s *WindowScorer) Push(o *observe.Observation) *Windows {
 			f.Novelty = f.scorer.Score(f.Evidence)
 		}
 		s.windows.Each = append(s.windows.Each, f.Window)
+	}
+	if s.postures != nil {
+		s.postures.Push(o, motions, func(i int, score *PostureScore) { Fuse(s.bundle, &s.windows.Each[i], &motions[i], score) })
 	}
 	return &s.windows
 }

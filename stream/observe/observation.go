@@ -32,6 +32,26 @@ type Motion struct {
 	// Box surrounds the actor. For the whole zone, it surrounds the ends of the
 	// trajectories, if there are any.
 	Box vision.Region
+	// Body is zero unless postures are observed. For the whole zone, it is that of the person
+	// who moves most.
+	Body Body `cbor:",omitzero"`
+}
+
+// Body is what the pose network has seen of an actor.
+type Body struct {
+	// Pose is the latest pose, moved along with the actor, or nil. It is never modified.
+	Pose *feature.Pose
+	// Fresh is true if the network found the pose in this slice.
+	Fresh bool
+	// Moving is true if much of the body moves. That shows at once, whereas trajectories end half a second later.
+	Moving bool
+	// Of is the id of the actor whose pose it is.
+	Of int
+	// Evidence is about the highest mean confidence that the actor's keypoints have had.
+	Evidence float64
+	// Group is the same for people who move so close together that they share their trajectories.
+	// Nearest is the number of those that are nearest to this one.
+	Group, Nearest int
 }
 
 // Count is the number of the motion's trajectories.

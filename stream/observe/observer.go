@@ -15,6 +15,7 @@ type Observer struct {
 	// only a part of it. It is nil if none needs it.
 	wide   *view
 	zones  []*zoneObserver
+	poses  poseSource
 	slices int // the number of complete slices
 	last   float64
 	shape  vision.Geometry
@@ -36,11 +37,15 @@ func (v *view) push(p *vision.Picture, time float64) []feature.Trajectory {
 }
 
 // NewObserver returns an observer for these zones. There must be at least one. If actors
-// is false, it observes each zone only as a whole.
-func NewObserver(s feature.Settings, zones []Zone, actors bool, _ vision.PoseFinder) *Observer {
-	o := &Observer{settings: s, sampler: vision.NewSampler(s)}
+// is false, it observes each zone only as a whole. The finder may be nil only if the settings
+// name no network.
+func NewObserver(s feature.Settings, zones []Zone, actors bool, finder vision.PoseFinder) *Observer {
+	o := &Observer{settings: s, sampler: vision.NewSampler(s), poses: poseSource{finder: finder}}
 	for i, zone := range zones {
 		z := &zoneObserver{Zone: zone, view: newView(s, zone.Bounds()), settings: s, actors: actors, actorTracker: actor.NewTracker(s), observation: Observation{Zone: i}}
+		if s.Network != "" {
+			z.people, z.poses = actor.NewPeople(s, z.actorTracker), &o.poses
+		}
 		if z.region != vision.Whole && s.CameraMotion {
 			if o.wide == nil {
 				unseeded := s
@@ -66,6 +71,9 @@ func (o *Observer) KeepWhole() {
 // for each picture, before converting the picture, so that unwanted ones cost nothing.
 func (o *Observer) Wants(time float64) bool { return o.sampler.Take(time) }
 
+// Err reports that the pose network has failed.
+func (o *Observer) Err() error { return o.poses.err }
+
 // Push analyses a picture, and calls emit with each observation that it completes.
 func (o *Observer) Push(p *vision.Picture, time float64, emit func(*Observation)) {
 	maxGap := o.settings.Tuning.Tracker.MaxGapSeconds
@@ -74,6 +82,7 @@ func (o *Observer) Push(p *vision.Picture, time float64, emit func(*Observation)
 	if gap {
 		o.slices = max(o.slices, complete-1)
 	}
+	o.poses.picture = p
 	if o.wide != nil {
 		o.wide.push(p, time)
 	}

@@ -26,6 +26,13 @@ type zoneObserver struct {
 	// needed the zone's own, unzoomed trajectories that began in that step.
 	unused []bool
 
+	// people is nil unless postures are observed.
+	people       *actor.People
+	poses        *poseSource
+	peopleTime   float64 // of their last update
+	leader       int     // the person whose posture is the whole zone's
+	actorMotions []Motion
+
 	// The trajectories of the current slice are found[:count]. The entries after them are
 	// kept for their storage.
 	found       []found
@@ -45,6 +52,9 @@ func (z *zoneObserver) restart(p *vision.Picture) {
 	z.width, z.height = float64(width), float64(height)
 	z.tracker.Reset()
 	z.actorTracker.Reset(width, height)
+	if z.people != nil {
+		z.people.Reset(width, height)
+	}
 	z.unused, z.tracker.SkipSeeding = make([]bool, z.settings.Steps), false
 	for _, c := range z.zoomCrops {
 		c.actor = 0
@@ -55,7 +65,7 @@ func (z *zoneObserver) restart(p *vision.Picture) {
 // step analyses a picture that comes so many seconds after the previous one.
 func (z *zoneObserver) step(p *vision.Picture, time, seconds float64) {
 	trajectories := z.push(p, time)
-	if !z.actors {
+	if !z.actors && z.people == nil {
 		z.collect(trajectories, z.region, 0, false)
 		return
 	}
@@ -66,6 +76,10 @@ func (z *zoneObserver) step(p *vision.Picture, time, seconds float64) {
 		}
 	}
 	z.actorTracker.Step(z.points, float32(seconds))
+	if !z.actors {
+		z.collect(trajectories, z.region, 0, false)
+		return
+	}
 	// The trajectories that end now began Steps steps ago.
 	step := z.settings.StepAt(time)
 	unused := &z.unused[step%len(z.unused)]
@@ -137,6 +151,11 @@ func (z *zoneObserver) complete(time float64, emit func(*Observation)) {
 			*m = run(a.ID, func(f *found) bool { return f.actor == a.ID && f.zoomed })
 		}
 		m.Box = z.placed(a.Box)
+	}
+	if z.people != nil {
+		z.people.Update(z.points, float32(min(time-z.peopleTime, z.settings.Tuning.Tracker.MaxGapSeconds)), z.look)
+		z.peopleTime = time
+		z.groupByPerson(time)
 	}
 	emit(o)
 	o.Gap, z.count = false, 0

@@ -85,7 +85,7 @@ func (z *zoneObserver) updateZoomCrops(p *vision.Picture, time, seconds float64)
 	for i := range z.actorTracker.Actors {
 		a := &z.actorTracker.Actors[i]
 		wanted, c := z.framingFor(a, p), z.zoomCropOf(a.ID)
-		if a.Shadow() && a.Box.Height() < float32(z.height*t.ShadowHeightShare) {
+		if a.Shadow() && a.Box.Height() < float32(z.height*t.ShadowHeightShare) && (z.people == nil || !z.people.IsPerson(a.ID)) {
 			if z.unclassified = append(z.unclassified, a.ID); c != nil {
 				c.actor = 0
 			}

@@ -118,7 +118,15 @@ func (v *Video) grab() (s step, err error) {
 
 // Picture returns the picture that Next decoded, in its cheapest form, which is
 // usually grey. It is valid until the next call.
-func (v *Video) Picture() (*vision.Picture, error) { return v.convert(&v.picture, false) }
+func (v *Video) Picture() (*vision.Picture, error) {
+	if v.hooked && v.picture.Colour == nil {
+		v.picture.Colour = func() *vision.Picture {
+			p, _ := v.Colour()
+			return p
+		}
+	}
+	return v.convert(&v.picture, false)
+}
 
 // Colour converts the picture that Next decoded to blue, green and red. It is
 // valid until the next call.

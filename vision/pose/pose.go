@@ -39,6 +39,12 @@ func Load(file []byte) (*Network, error) {
 func (n *Network) Find(p *vision.Picture, r vision.Region) (feature.Pose, error) {
 	square := squareAround(r, p.Aspect())
 	crop(n.runtime.input, p, square)
+	stretchContrast(n.runtime.input)
+	return n.run(square)
+}
+
+// run returns the pose in the input, which shows this square of the picture.
+func (n *Network) run(square vision.Region) (feature.Pose, error) {
 	if err := n.runtime.run(); err != nil {
 		return feature.Pose{}, fmt.Errorf("cannot run the pose network: %w", err)
 	}

@@ -81,7 +81,8 @@ func TestKeypointsAreTensorFlows(t *testing.T) {
 		t.Fatal("there are no references: ", err)
 	}
 	for _, want := range references {
-		got := must(n.Find(readPicture(t, want.Picture), vision.Whole))(t)
+		crop(n.runtime.input, readPicture(t, want.Picture), vision.Whole)
+		got := must(n.run(vision.Whole))(t)
 		if apart := distances(got, want.Float); slices.Max(apart) > 0.05 || math.Abs(got.Confidence()-want.Float.Confidence()) > 0.001 {
 			t.Errorf("%s: %.2f pixels from float32, with confidence %g and not %g", want.Picture, apart, got.Confidence(), want.Float.Confidence())
 		}
@@ -129,6 +130,18 @@ func TestConfidenceTellsRealPeopleFromTrees(t *testing.T) {
 		if (mean > 0.3) != person {
 			t.Errorf("%s: the mean confidence is %.2f", path, mean)
 		}
+	}
+}
+
+func TestAPersonIsFoundInADimPicture(t *testing.T) {
+	n, p := network(t), readPicture(t, "walking.png")
+	bright := must(n.Find(p, vision.Whole))(t)
+	for i := range p.Pix {
+		p.Pix[i] = 2 + p.Pix[i]/12
+	}
+	dim := must(n.Find(p, vision.Whole))(t)
+	if apart := distances(dim, bright); apart[feature.Joints/2] > 4 || dim.Confidence() < 0.8*bright.Confidence() {
+		t.Errorf("the joints are %.1f pixels from their places, with confidence %.2f and not %.2f", apart, dim.Confidence(), bright.Confidence())
 	}
 }
 

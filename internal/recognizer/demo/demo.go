@@ -73,7 +73,8 @@ func Run(ctx context.Context, w io.Writer, o Options) error {
 	return play(ctx, w, c, filepath.Join(dir, "state"), o)
 }
 
-// Teach trains a bundle on so many rendered clips each of walking, running and waving.
+// Teach trains a bundle on so many rendered clips each of walking, running and waving. It goes by motion
+// alone, so that the demo downloads nothing.
 func Teach(ctx context.Context, clipsEach int, progress featurecache.Progress) (*bundle.Bundle, error) {
 	dir, err := os.MkdirTemp("", "kinetrace-clips-")
 	if err != nil {

@@ -101,7 +101,12 @@ func learn(ctx context.Context, o order, progress job.Progress) (out Outcome, er
 	if err != nil {
 		return out, err
 	}
-	settings := train.Default()
+	settings, notes, err := train.Default().Prepare(ctx, func(string) (func(float64), func()) {
+		return stage("Downloading the pose network", 0, 0), func() {}
+	})
+	if err != nil {
+		return out, err
+	}
 	f, err := featurecache.LoadVariants(ctx, set, settings.Features, settings.Variants(set), o.Cache, stage("Reading the examples", 0, 0.2))
 	if err != nil {
 		return out, err
@@ -129,7 +134,7 @@ func learn(ctx context.Context, o order, progress job.Progress) (out Outcome, er
 	if err := report.Write(ctx, &html, "Examples of bundle "+trained.Bundle.ID, heldOut); err != nil {
 		return out, err
 	}
-	out = Outcome{Report: html.Bytes(), Notes: trained.Notes, Comparison: compare(heldOut.Replays, tested.Replays, o.Seen)}
+	out = Outcome{Report: html.Bytes(), Notes: append(notes, trained.Notes...), Comparison: compare(heldOut.Replays, tested.Replays, o.Seen)}
 	out.Comparison.Current = current.ID
 	out.Comparison.Untaught = slices.DeleteFunc(set.Labels, func(l string) bool {
 		l, _ = dataset.Label(l, current.Labels) // a set's labels are valid

@@ -71,17 +71,30 @@ func OfRow(segment *featurecache.Segment, index int, actors bool) Track {
 	return follow(segment, row.Label, index, from, to, actors, totals)
 }
 
-// countByActor counts each actor's trajectories in the motions that wanted selects.
+// countByActor adds up each actor's [presence] in the motions that wanted selects.
 func countByActor(segment *featurecache.Segment, from, to int, actors bool, wanted func(observe.Motion) bool) map[int]int {
 	totals := map[int]int{}
 	for _, s := range segment.Entry.Slices[from:to] {
 		for _, m := range s.Subjects(actors) {
-			if m.Count() > 0 && wanted(m) {
-				totals[m.Actor] += m.Count()
+			if n := presence(&m); n > 0 && wanted(m) {
+				totals[m.Actor] += n
 			}
 		}
 	}
 	return totals
+}
+
+// presence is the number of a motion's trajectories. Of those that people share, the ones that are nearer to
+// someone else count half. A person counts for a few more, so that one who keeps still is found too.
+func presence(m *observe.Motion) int {
+	const personTrajectories = 4
+	if m.Body.Pose == nil {
+		return m.Count()
+	}
+	if m.Actor == 0 {
+		return m.Count() + personTrajectories
+	}
+	return (m.Count()+m.Body.Nearest)/2 + personTrajectories
 }
 
 // nobody stands for a slice in which the track's actor is absent.

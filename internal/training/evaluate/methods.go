@@ -71,8 +71,8 @@ func generativeMethods(s train.Settings, variants bool) []Method {
 	if variants {
 		maps = append(maps, generative.Logarithm, generative.Logistic)
 	}
-	// The paper classifies the whole picture, not each actor.
-	s.Method, s.Actors = "generative", "off"
+	// The paper classifies the whole picture, not each actor, and by motion alone.
+	s.Method, s.Actors, s.Posture = "generative", "off", "off"
 	var methods []Method
 	for _, embedding := range []generative.Embedding{generative.Fisher, generative.State, generative.Marginalized, generative.Transition} {
 		for _, normalization := range maps {

@@ -2,6 +2,7 @@ package featurecache
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -58,6 +59,7 @@ func record(ctx context.Context, v dataset.Video, recorders []*recorder, progres
 // recorder observes a video under one transform, and writes the observations as an entry.
 type recorder struct {
 	stage frame.Stage
+	err   func() error // of the pose network
 	entry *Entry
 	scene *footage.Sampler
 	count int // of the trajectories so far
@@ -81,6 +83,7 @@ func newRecorder(path string, f feature.Settings, t augment.Transform) (*recorde
 	r.out = bufio.NewWriterSize(io.MultiWriter(r.file, r.sum), 1<<18)
 	observer := observe.NewObserver(f, []observe.Zone{{}}, true, finder)
 	observer.KeepWhole()
+	r.err = observer.Err
 	r.stage = frame.Stage{Wants: observer.Wants, Push: func(p *vision.Picture, time float64) {
 		r.scene.Push(p, time)
 		observer.Push(p, time, r.store)
@@ -110,7 +113,7 @@ func (r *recorder) store(o *observe.Observation) {
 func (r *recorder) finish() error {
 	r.entry.Video.Scene = r.scene.Scene()
 	index, err := cbor.Marshal(r.entry)
-	if err != nil {
+	if err = cmp.Or(r.err(), err); err != nil {
 		return err
 	}
 	_, _ = r.out.Write(index)

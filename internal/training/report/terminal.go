@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -101,6 +102,23 @@ func share(part, whole int) string {
 	return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(whole))
 }
 
+func postureOf(b *bundle.Bundle) string {
+	if b.Posture == nil {
+		return "not used"
+	}
+	var people, held []string
+	for class, l := range b.Posture.Labels {
+		if l.Person > 0 {
+			people = append(people, b.Labels[class])
+		}
+		if l.Held {
+			held = append(held, b.Labels[class])
+		}
+	}
+	list := func(labels []string) string { return cmp.Or(strings.Join(labels, ", "), "none") }
+	return fmt.Sprintf("network %.12s; labels that need a person: %s; held poses: %s", b.Features.Network, list(people), list(held))
+}
+
 // PrintBundle writes what a bundle holds.
 func PrintBundle(w io.Writer, b *bundle.Bundle) error {
 	t, f := newTable(w), b.Features
@@ -115,6 +133,7 @@ func PrintBundle(w io.Writer, b *bundle.Bundle) error {
 	}
 	fmt.Fprintf(t, "bundle\t%s, format %d\nmethod\t%s, seed %d\n", b.ID, b.Format, method, b.Training.Seed)
 	fmt.Fprintf(t, "chosen\t%s\nclassifies\t%s\n", strings.Join(choices, ", "), subject)
+	fmt.Fprintf(t, "posture\t%s\n", postureOf(b))
 	fmt.Fprintf(t, "frames\t%d pixels, %.4g a second, camera motion removed: %t\n", f.Pixels, float64(feature.FrameRate)/float64(f.StepFrames), f.CameraMotion)
 	fmt.Fprintf(t, "trajectories\t%d steps, at most %d new in each\n", f.Steps, f.Seeds)
 	fmt.Fprintf(t, "words\t%v, residuals kept: %t\n", b.Vocabularies.Shape().Words, b.Vocabularies.Residuals)

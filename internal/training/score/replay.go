@@ -24,6 +24,8 @@ type Replay struct {
 	Settings map[string]detect.LabelSettings
 	// Windows has one element for each of the segment's slices.
 	Windows []detect.Windows
+	// Postures has a score for each of the windows, from [Replay.ScorePosture] until [Replay.Fuse].
+	Postures [][]detect.PostureScore
 	// RowScores has one element for each of the segment's rows.
 	RowScores []RowScore
 }
@@ -43,12 +45,18 @@ func NewReplay(segment *featurecache.Segment, b *bundle.Bundle, classifier model
 	err := segment.Entry.Read(segment.From, segment.To, func(_ int, o *observe.Observation) {
 		r.Windows = append(r.Windows, scorer.Push(o).Clone())
 	})
-	for row := 0; err == nil && row < len(segment.Rows); row++ {
-		var result RowScore
-		result, err = r.scoreRow(actortrack.OfRow(segment, row, b.Actors), classifier)
-		r.RowScores = append(r.RowScores, result)
+	if err != nil {
+		return nil, err
 	}
-	return r, err
+	return r, r.scoreRows(classifier)
+}
+
+func (r *Replay) scoreRows(classifier model.Classifier) (err error) {
+	r.RowScores = make([]RowScore, len(r.Segment.Rows))
+	for row := 0; err == nil && row < len(r.RowScores); row++ {
+		r.RowScores[row], err = r.scoreRow(actortrack.OfRow(r.Segment, row, r.Bundle.Actors), classifier)
+	}
+	return err
 }
 
 func (r *Replay) scoreRow(track actortrack.Track, classifier model.Classifier) (RowScore, error) {

@@ -19,38 +19,70 @@ import (
 // Only correctly classified windows count, because the others often do not show the action.
 const knownShare = 0.92
 
-// calibrate sets the bundle's softmax temperature and novelty limit from held-out replays.
+// calibration collects held-out windows of one channel.
+type calibration struct {
+	all, taught []model.Scored
+	novelties   []float64 // of the taught
+	farthest    float64
+}
+
+func (c *calibration) add(b *bundle.Bundle, clip int, label string, evidence []float64, novelty float64) {
+	s := model.Scored{Clip: clip, Class: slices.Index(b.Labels, label), Evidence: evidence}
+	if s.Class < 0 {
+		return
+	}
+	c.all, c.farthest = append(c.all, s), max(c.farthest, novelty)
+	if label != dataset.Background && floats.MaxIdx(evidence) == s.Class {
+		c.taught, c.novelties = append(c.taught, s), append(c.novelties, novelty)
+	}
+}
+
+// result returns the softmax temperature and the novelty limit.
+func (c *calibration) result() (temperature, novelty float64) {
+	if len(c.taught) == 0 {
+		return model.FitTemperature(c.all), c.farthest
+	}
+	weights := model.Balance(c.taught)
+	stat.SortWeighted(c.novelties, weights)
+	return model.FitTemperature(c.all), stat.Quantile(knownShare, stat.Empirical, c.novelties, weights)
+}
+
+// calibrate sets the temperature and the novelty limit of the trajectories from held-out replays.
 func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
-	var all, taught []model.Scored
-	var novelties []float64
-	clips, farthest := 0, 0.0
+	var c calibration
+	clips := 0
 	for _, r := range replays {
 		for i, clip := range r.RowScores {
-			label := r.Segment.Rows[i].Label
 			clips++
 			for _, w := range clip.Windows {
-				s := model.Scored{Clip: clips, Class: slices.Index(b.Labels, label), Evidence: w.Evidence}
-				if s.Class < 0 || w.Still > 0 {
-					continue
-				}
-				all, farthest = append(all, s), max(farthest, w.Novelty)
-				if label != dataset.Background && floats.MaxIdx(w.Evidence) == s.Class {
-					taught, novelties = append(taught, s), append(novelties, w.Novelty)
+				if w.Still == 0 {
+					c.add(b, clips, r.Segment.Rows[i].Label, w.Evidence, w.Novelty)
 				}
 			}
 		}
 	}
-	if len(all) == 0 {
+	if len(c.all) == 0 {
 		return fmt.Errorf("%w for long enough to learn from; film closer, or for longer", errNoMotion)
 	}
-	b.Temperature = model.FitTemperature(all)
-	if b.Novelty = farthest; len(taught) == 0 {
-		return nil
-	}
-	weights := model.Balance(taught)
-	stat.SortWeighted(novelties, weights)
-	b.Novelty = stat.Quantile(knownShare, stat.Empirical, novelties, weights)
+	b.Temperature, b.Novelty = c.result()
 	return nil
+}
+
+// calibratePosture does the same for the posture. Others are held-out windows of the built-in examples.
+func calibratePosture(b *bundle.Bundle, replays []*score.Replay, others []model.Scored) {
+	c := calibration{all: others}
+	clips := 0
+	for _, r := range replays {
+		for i, row := range r.Segment.Rows {
+			clips++
+			class := slices.Index(b.Labels, row.Label)
+			for _, s := range r.PosturesOf(i, class >= 0 && b.Posture.Labels[class].Held) {
+				c.add(b, clips, row.Label, s.Evidence, s.Novelty)
+			}
+		}
+	}
+	b.Posture.Temperature, b.Posture.Novelty = c.result()
+	b.Posture.Novelty = max(b.Posture.Novelty, 0.1)
 }
 
 // chooseEventRule sets the rule that gives the best events on held-out replays.

@@ -9,6 +9,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
@@ -25,10 +26,13 @@ type trainingSet struct {
 	originalOf []int
 	// fewestClips is the number of rows with motion of the rarest label, not counting background.
 	fewestClips int
-	notes       []string
+	// mute is true if all the labels are held poses, so that there is no motion to learn.
+	mute  bool
+	notes []string
 }
 
-func (run training) collectClips(actors bool) (*trainingSet, error) {
+// collectClips gathers the clips. Nothing need move in those of a label that is a held pose.
+func (run training) collectClips(actors bool, shown map[string]bundle.PostureLabel) (*trainingSet, error) {
 	set := &trainingSet{}
 	add := func(segment int, clip actortrack.Track) {
 		for _, piece := range clip.Pieces() {
@@ -36,12 +40,15 @@ func (run training) collectClips(actors bool) (*trainingSet, error) {
 		}
 	}
 	var still []string
+	held := false
 	moving := map[string]int{}
 	for i := range run.segments {
 		segment, first := &run.segments[i], len(set.clips)
 		for row := range segment.Rows {
 			clip := actortrack.OfRow(segment, row, actors)
 			switch add(i, clip); {
+			case shown[clip.Label].Held:
+				set.labels, held = append(set.labels, clip.Label), true
 			case clip.Label == dataset.Background:
 			case clip.Moving() == 0:
 				still = append(still, segment.Rows[row].Place)
@@ -57,6 +64,9 @@ func (run training) collectClips(actors bool) (*trainingSet, error) {
 			set.addVariant(new(segment.Under(variant)), first, actors)
 		}
 	}
+	if held && slices.Contains(featurecache.Labels(run.segments), dataset.Background) {
+		set.labels = append(set.labels, dataset.Background)
+	}
 	slices.Sort(set.labels)
 	set.labels, set.folds = slices.Compact(set.labels), slices.Compact(slices.Sorted(slices.Values(set.foldOf)))
 	for _, label := range featurecache.Labels(run.segments) {
@@ -65,7 +75,7 @@ func (run training) collectClips(actors bool) (*trainingSet, error) {
 				label, errNoMotion, dataset.Few(still))
 		}
 	}
-	if len(set.folds) < 2 {
+	if set.mute = held && len(moving) == 0; len(set.folds) < 2 && !set.mute {
 		return nil, fmt.Errorf("%w in all but one clip, so nothing can be validated; add clips", errNoMotion)
 	}
 	set.fewestClips = len(set.clips)

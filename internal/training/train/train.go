@@ -32,7 +32,8 @@ type Trained struct {
 	Notes []string
 }
 
-// Train learns a bundle from segments, which must have been decoded with s.Features. The same
+// Train learns a bundle from segments, which must have been decoded with the features of
+// [Settings.Prepare]. The same
 // segments and settings give the same bundle.
 func Train(ctx context.Context, segments []featurecache.Segment, s Settings, progress featurecache.Progress) (*Trained, error) {
 	segments, notes := splitSingleGroups(segments)
@@ -102,34 +103,29 @@ type training struct {
 
 // learn trains a bundle that classifies each actor or, if actors is false, the whole picture.
 func (run training) learn(ctx context.Context, actors bool, progress featurecache.Progress) (*Trained, error) {
-	method, err := run.settings.method()
+	b := &bundle.Bundle{Detection: bundle.DefaultDetection(), Features: run.settings.Features, Actors: actors}
+	shown := describeLabels(run.segments, actors, b.Features)
+	if m, _ := run.settings.postureMode(); len(shown) == 0 && m != on {
+		b.Features = b.Features.WithoutPosture()
+	}
+	set, err := run.collectClips(actors, shown)
 	if err != nil {
 		return nil, err
 	}
-	set, err := run.collectClips(actors)
-	if err != nil {
-		return nil, err
-	}
-	b := &bundle.Bundle{Labels: set.labels, Detection: bundle.DefaultDetection(), Features: run.settings.Features, Actors: actors}
-	vocabularies, err := set.vocabularies(ctx, run.settings)
-	if err != nil {
-		return nil, err
-	}
-	b.Vocabularies = *vocabularies
-	progress(0.1)
-	learned, err := method.Learn(ctx, set.modelSet(vocabularies, run.settings.Seed))
+	b.Labels = set.labels
+	learned, err := run.learnMotion(ctx, b, set, progress)
 	if err != nil {
 		return nil, err
 	}
 	b.Method = bundle.MethodOf(learned.Classifier)
-	progress(0.8)
+	progress(0.7)
 
 	replays := make([]*score.Replay, len(run.segments))
 	err = model.Parallel(ctx, len(replays), func(i int) (err error) {
 		// A fold without motion has no held-out classifier, but the final classifier has not
 		// learned from it either.
 		classifier := learned.Classifier
-		if fold := slices.Index(set.folds, run.folds[i]); fold >= 0 {
+		if fold := slices.Index(set.folds, run.folds[i]); fold >= 0 && !set.mute {
 			classifier = learned.HeldOut[fold]
 		}
 		replays[i], err = score.NewReplay(&run.segments[i], b, classifier)
@@ -138,10 +134,18 @@ func (run training) learn(ctx context.Context, actors bool, progress featurecach
 	if err != nil {
 		return nil, err
 	}
-	if err := calibrate(b, replays); err != nil {
-		return nil, err
+	if b.Temperature, b.Novelty = 1, 1; !set.mute {
+		if err := calibrate(b, replays); err != nil {
+			return nil, err
+		}
+		b.Novelty *= run.settings.NoveltyMargin
 	}
-	b.Novelty *= run.settings.NoveltyMargin
+	progress(0.8)
+	if b.Features.Network != "" {
+		if err := run.learnPosture(ctx, b, shown, replays); err != nil {
+			return nil, err
+		}
+	}
 	if err := chooseEventRule(ctx, b, replays); err != nil {
 		return nil, err
 	}
@@ -151,6 +155,21 @@ func (run training) learn(ctx context.Context, actors bool, progress featurecach
 	b.Training.Trials = score.Trials(b, replays)
 	b.Training.Footage = footage.Encode(featurecache.Videos(run.segments))
 	return &Trained{b, result, append(set.notes, uncoveredNotes(replays)...)}, nil
+}
+
+// learnMotion sets the bundle's vocabularies, and learns the classifier of trajectories.
+func (run training) learnMotion(ctx context.Context, b *bundle.Bundle, set *trainingSet, progress featurecache.Progress) (*model.Learned, error) {
+	method, err := run.settings.method()
+	if err != nil || set.mute {
+		return &model.Learned{Classifier: model.Mute{}}, err
+	}
+	vocabularies, err := set.vocabularies(ctx, run.settings)
+	if err != nil {
+		return nil, err
+	}
+	b.Vocabularies = *vocabularies
+	progress(0.1)
+	return method.Learn(ctx, set.modelSet(vocabularies, run.settings.Seed))
 }
 
 // trainingRecord returns what a bundle stores about its training.

@@ -69,7 +69,7 @@ func (a *Analysis) Take(video *capture.Video, f Frame, request preview.Request) 
 	}
 	r.Windows, r.Image, r.Drift = a.windows, a.previews.Make(video, f.Offset, f.Captured), a.analyzer.Drift()
 	r.Blindness, r.Assessed = a.analyzer.Blindness()
-	return r, nil
+	return r, a.analyzer.Err()
 }
 
 func (a *Analysis) push(p *vision.Picture, offset float64) {

@@ -20,6 +20,24 @@ func (b Box) moved(dx, dy float32) Box {
 	return Box{b.Left + dx, b.Top + dy, b.Right + dx, b.Bottom + dy}
 }
 
+// size is the longer side.
+func (b Box) size() float32 { return max(b.Width(), b.Height()) }
+
+func (b Box) padded(by float32) Box { return Box{b.Left - by, b.Top - by, b.Right + by, b.Bottom + by} }
+
+// square returns the square with the same centre and this side.
+func (b Box) square(side float32) Box {
+	x, y := b.Centre()
+	return Box{x, y, x, y}.padded(side / 2)
+}
+
+// shared is the share of the smaller of two boxes that lies in the other.
+func (b Box) shared(o Box) float32 {
+	side := func(gap, first, second float32) float32 { return max(0, min(-gap, first, second)) }
+	across, down := b.gap(o)
+	return side(across, b.Width(), o.Width()) * side(down, b.Height(), o.Height()) / min(b.Width()*b.Height(), o.Width()*o.Height())
+}
+
 func (b Box) union(o Box) Box {
 	return Box{min(b.Left, o.Left), min(b.Top, o.Top), max(b.Right, o.Right), max(b.Bottom, o.Bottom)}
 }

@@ -1,0 +1,88 @@
+package train
+
+import (
+	"context"
+	"image"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/kinetrace/kinetrace/internal/scene"
+	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/internal/training/featurecache"
+	"github.com/kinetrace/kinetrace/model"
+	"github.com/kinetrace/kinetrace/model/posture"
+	"github.com/kinetrace/kinetrace/stream/observe"
+	"gonum.org/v1/gonum/floats"
+)
+
+// everyday lists the actions of the built-in examples. Falls are not among them: a bundle that was not
+// taught falls has no use for ignoring them.
+var everyday = []scene.Action{
+	scene.Walking, scene.Running, scene.Waving, scene.Jumping, scene.SittingDown, scene.StandingUp, scene.Standing, scene.Gesturing,
+	scene.LyingDown, scene.GettingUp, scene.Lying, scene.Sitting, scene.Kneeling, scene.Squatting, scene.Bending, scene.PickingUp,
+	scene.HandsUp, scene.Turning, scene.Exercising,
+}
+
+// negatives returns clips of a class that stands for everyday actions, by kind. They are the keypoints of
+// rendered figures, which look to the posture channel as real people do. No picture is drawn.
+func negatives(class, folds int, seed uint64) (kinds [][]postureClip) {
+	const clipsEach = 15
+	size, random := image.Pt(320, 240), rand.New(rand.NewPCG(seed, 1))
+	for _, action := range everyday {
+		var clips []postureClip
+		for n := range clipsEach {
+			stage := scene.Home
+			if n%3 == 0 {
+				stage = scene.Clip
+			}
+			s := stage(action, random.Uint64(), size)
+			c := postureClip{
+				TrainingClip: model.TrainingClip{Class: class, Fold: n % folds}, aspect: float64(size.X) / float64(size.Y),
+				alter: posture.RandomAlteration(random), every: sparseness(random),
+			}
+			c.alter.NoiseSizes += 0.005
+			poses, seen := s.Poses(0, 1/model.SliceSeconds), false
+			start, end := s.Performances[0].Span()
+			for i := range poses {
+				body, weight := observe.Body{Fresh: true}, 0
+				if time := float64(i) * model.SliceSeconds; poses[i].Confidence() > 0.5 {
+					if body.Pose = &poses[i]; time > start && time < end+featurecache.LagSeconds {
+						weight, seen = 1, true
+					}
+				}
+				c.bodies, c.weights = append(c.bodies, body), append(c.weights, weight)
+			}
+			if c.Length = len(poses); seen {
+				clips = append(clips, c)
+			}
+		}
+		if clips != nil {
+			kinds = append(kinds, clips)
+		}
+	}
+	return kinds
+}
+
+// unlike returns the kinds of built-in examples that are none of the user's labels. If the user teaches
+// walking, the built-in walkers must not count against it. A stiff classifier, which cannot fit the small
+// differences between real and rendered bodies, takes most windows of such a kind for that label.
+func unlike(ctx context.Context, own []postureClip, kinds [][]postureClip, labels []string, folds int, seed uint64) ([][]postureClip, error) {
+	const stiffRidge, sameShare = 5, 0.5
+	method := postureMethod()
+	method.Ridges = []float64{stiffRidge}
+	learned, err := method.Learn(ctx, postureSet(slices.Concat(own, slices.Concat(kinds...)), len(own), len(labels)+1, folds, seed))
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(kinds, func(kind []postureClip) bool {
+		taken := make([]float64, len(labels)+1)
+		for _, c := range kind {
+			c.score(learned.Classifier, len(taken), func(evidence []float64) { taken[floats.MaxIdx(evidence)]++ })
+		}
+		all := floats.Sum(taken)
+		if background := slices.Index(labels, dataset.Background); background >= 0 {
+			taken[background] = 0
+		}
+		return slices.Max(taken[:len(labels)]) > sameShare*all
+	}), nil
+}

@@ -1,0 +1,82 @@
+package bundle
+
+import (
+	"cmp"
+	"errors"
+	"math"
+
+	"github.com/kinetrace/kinetrace/model/internal/bounds"
+	"github.com/kinetrace/kinetrace/model/posture"
+	"github.com/kinetrace/kinetrace/model/pullback"
+)
+
+// Posture is the second channel of a bundle. Its evidence is added to that of the trajectories.
+type Posture struct {
+	// Classifier has one class more than the bundle has labels. That last one stands for all
+	// else that people do, and was learned from built-in examples.
+	Classifier *pullback.Classifier `cbor:"classifier"`
+	// Temperature and Novelty are as in [Bundle], for this channel alone.
+	Temperature float64 `cbor:"temperature"`
+	Novelty     float64 `cbor:"novelty"`
+	// Labels has an entry for each of the bundle's labels.
+	Labels []PostureLabel `cbor:"labels"`
+	Fusion Fusion         `cbor:"fusion"`
+}
+
+// PostureLabel is what the training clips showed about a label.
+type PostureLabel struct {
+	// Held is true for a pose in which people keep still. It is recognised without motion.
+	Held bool `cbor:"held"`
+	// Person is the evidence of a person that an actor needs for an event. It is 0 if the label's
+	// clips do not show people.
+	Person float64 `cbor:"person"`
+}
+
+// Fusion holds the tuned thresholds by which the two channels are joined. Names and tags follow
+// the conventions of [feature.Tuning].
+type Fusion struct {
+	// MotionWeight and PostureWeight multiply each channel's log-odds.
+	MotionWeight  float64 `cbor:"motion_weight" range:"0,10"`
+	PostureWeight float64 `cbor:"posture_weight" range:"0,10"`
+	// StrangeMotionWeight takes the place of MotionWeight for motion that is novel, as all motion
+	// is in a room that is unlike the training's. The weight falls to it over NoveltyRampShare of the
+	// novelty limit, on each side of the limit.
+	StrangeMotionWeight float64 `cbor:"strange_motion_weight" range:"0,10"`
+	NoveltyRampShare    float64 `cbor:"novelty_ramp_share" range:"0.001,1"`
+	// FamiliarPersonShare is taken off the evidence of a person that a label needs, if the motion is familiar.
+	FamiliarPersonShare float64 `cbor:"familiar_person_share" range:"0,0.9"`
+	// A person who has begun to move has no trajectories yet. Their posture alone counts for OnsetTrajectories,
+	// once it is trusted above OnsetTrust, which takes two good poses.
+	OnsetTrajectories int     `cbor:"onset_trajectories" range:"0,10000"`
+	OnsetTrust        float64 `cbor:"onset_trust" range:"0,1"`
+	// SupportShare is taken off the motion's novelty if the posture is certain of the label. Only then does
+	// an action in another room stay within the limit.
+	SupportShare float64 `cbor:"support_share" range:"0,1"`
+	// PostureNoveltyFactor multiplies the posture's novelty limit, which was found in the training's own scene.
+	PostureNoveltyFactor float64 `cbor:"posture_novelty_factor" range:"0.1,100"`
+}
+
+// DefaultFusion returns the thresholds with which bundles are trained.
+func DefaultFusion() Fusion {
+	return Fusion{
+		MotionWeight: 1, PostureWeight: 1, StrangeMotionWeight: 0.25, NoveltyRampShare: 0.1,
+		FamiliarPersonShare: 0.3, OnsetTrajectories: 15, OnsetTrust: 0.6, SupportShare: 0.25, PostureNoveltyFactor: 1.6,
+	}
+}
+
+func (p *Posture) check(labels int) error {
+	if p.Classifier == nil {
+		return errors.New("its posture has no classifier")
+	}
+	err := cmp.Or(
+		bounds.Range("the posture's temperature", p.Temperature, 1e-12, math.MaxFloat32),
+		bounds.Range("the posture's novelty limit", p.Novelty, 1e-12, math.MaxFloat32),
+		bounds.Range("the number of the posture's labels", len(p.Labels), labels, labels),
+		bounds.Tagged("fusion", p.Fusion),
+		p.Classifier.Check(posture.Shape(), labels+1),
+	)
+	for _, l := range p.Labels {
+		err = cmp.Or(err, bounds.Range("a label's evidence of a person", l.Person, 0, 1))
+	}
+	return err
+}

@@ -1,0 +1,86 @@
+package detect
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/stream/observe"
+)
+
+// Fuse adds the posture's score to a window that holds the result of the trajectories alone.
+func Fuse(b *bundle.Bundle, w *Window, m *observe.Motion, score *PostureScore) {
+	p, labels := b.Posture, len(b.Labels)
+	w.Group, w.Person = m.Body.Group, m.Body.Evidence
+	if m.Body.Evidence >= b.Features.Tuning.Person.PersonConfidence {
+		w.Pose = m.Body.Pose
+	}
+	// Someone who holds a pose, or has only just begun to move, is judged by posture alone.
+	if w.Pose != nil && (w.Still > 0 || !w.Moving()) {
+		best, trajectories := floats.MaxIdx(score.Evidence), 0
+		if best < labels && p.Labels[best].Held {
+			trajectories = b.Detection.FullWeightTrajectories
+		} else if !w.Moving() && m.Body.Moving && m.Body.Fresh && score.Trust > p.Fusion.OnsetTrust {
+			trajectories = p.Fusion.OnsetTrajectories
+		}
+		if trajectories > 0 {
+			w.Evidence = append(w.Evidence[:0], make([]float64, labels)...)
+			w.Still, w.Box, w.Novelty, w.Trajectories = 0, m.Box, 0, max(w.Trajectories, trajectories)
+		}
+	}
+	// Motion like the training's needs less evidence of a person, since the network misses some.
+	if w.Moving() && w.Novelty > 0 {
+		w.Person /= 1 - p.Fusion.FamiliarPersonShare*(1-strangeness(b, w))
+	}
+	if !w.Moving() {
+		return
+	}
+	// The trajectories know no other actions than the background, if there is one, and no held poses.
+	other := slices.Max(w.Evidence)
+	if background := slices.Index(b.Labels, message.Background); background >= 0 {
+		other = w.Evidence[background]
+	}
+	for k, l := range p.Labels {
+		if l.Held && w.Pose == nil {
+			w.Evidence[k] = slices.Min(w.Evidence) - 1
+		} else if l.Held {
+			w.Evidence[k] = max(w.Evidence[k], other)
+		}
+	}
+	if !score.Stale {
+		addEvidence(b, w, score, other)
+	} else if len(score.Evidence) > 0 {
+		// An action that was not taught does not become a taught one when the pose is lost.
+		w.Other = score.Trust / oddsAgainst(score.Evidence[labels], score.Evidence, p.Temperature)
+	}
+}
+
+// strangeness is 0 for motion that is well within the novelty limit, and 1 for motion well beyond it.
+func strangeness(b *bundle.Bundle, w *Window) float64 {
+	return max(0, min(0.5+(w.Novelty/b.Novelty-1)/(2*b.Posture.Fusion.NoveltyRampShare), 1))
+}
+
+// addEvidence adds up the two channels' log-odds, and joins their novelties. Other is the trajectories'
+// evidence for an action that was not taught.
+func addEvidence(b *bundle.Bundle, w *Window, score *PostureScore, other float64) {
+	p, f := b.Posture, &b.Posture.Fusion
+	motionWeight := 1 + score.Trust*(f.MotionWeight+strangeness(b, w)*(f.StrangeMotionWeight-f.MotionWeight)-1)
+	postureWeight := score.Trust * f.PostureWeight * b.Temperature / p.Temperature
+	floats.Scale(motionWeight, w.Evidence)
+	floats.AddScaled(w.Evidence, postureWeight, score.Evidence[:len(w.Evidence)])
+	w.Other = 1 / (1 + oddsAgainst(motionWeight*other+postureWeight*score.Evidence[len(w.Evidence)], w.Evidence, b.Temperature))
+
+	support := score.Trust / oddsAgainst(score.Evidence[floats.MaxIdx(w.Evidence)], score.Evidence, p.Temperature)
+	w.Novelty = max(w.Novelty*(1-f.SupportShare*support), b.Novelty*score.Trust*score.Novelty/(p.Novelty*f.PostureNoveltyFactor))
+}
+
+// oddsAgainst is how many times likelier all these classes together are than one with this evidence.
+func oddsAgainst(one float64, evidence []float64, temperature float64) (odds float64) {
+	for _, e := range evidence {
+		odds += math.Exp((e - one) / temperature)
+	}
+	return odds
+}
