@@ -73,13 +73,13 @@ method: pullback
 # clearly better. A list of one value fixes the setting.
 pullback:
   # The HMM's states. With 1, the slices are simply pooled.
-  states: 3
+  states: 5
   # The number of slices to which the HMM is fitted, up to 100.
   horizons: [12, 6, 24, 48]
   # The exponent of the power map, from 0 to 1. A lower one makes frequent words
   # count for less, and 1 changes nothing.
   rhos: [0.25, 0.6]
-  # The weight of which motion came first and last, relative to which occurred.
+  # The weight of how one motion followed another, relative to which occurred.
   orders: [0.3, 0, 1]
   # The strength of regularisation, in units of one clip's weight.
   ridges: [0.2, 0.04, 1]

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/model/bundle"
+	"github.com/kinetrace/kinetrace/model/pullback"
 )
 
 func decode(t *testing.T, data []byte) *bundle.Bundle {
@@ -67,6 +68,12 @@ func thresholdsOf(b *bundle.Bundle) (all []threshold) {
 func TestFormat1IsWrittenOnlyWhereItsThresholdsAreTheBundles(t *testing.T) {
 	old := small(t, "pullback")
 	old.Features.Tuning = feature.Format1Tuning(old.Features.Pixels)
+	c := old.Method.Pullback
+	c.Embedding.Tuning = pullback.Format1Tuning()
+	if encode(t, old); old.Format != 2 {
+		t.Errorf("an embedding with axes is written in format %d", old.Format)
+	}
+	c.Embedding.Axes, c.Map = nil, make([]float32, len(old.Labels)*2*words)
 	usual := encode(t, old)
 	if b := decode(t, usual); b.Format != 1 || bytes.Contains(usual, []byte("tuning")) || bytes.Contains(usual, []byte("detection")) {
 		t.Fatalf("a bundle with the thresholds of format 1 has format %d, or stores them", b.Format)

@@ -34,6 +34,9 @@ type Options struct {
 	// Pseudocount is added to the expected count of each start and transition:
 	// a Dirichlet prior, or maximum likelihood at 0.
 	Pseudocount float64 `cbor:"pseudocount"`
+	// Stickiness times the number of observations is added to the count of each state's
+	// transitions to itself, so that a state holds a run of observations and not stray ones.
+	Stickiness float64 `cbor:"stickiness,omitempty"`
 }
 
 // Check reports options that [Fit] and [NewRolling] must not be given.
@@ -44,6 +47,7 @@ func (o Options) Check() error {
 		bounds.Range("steps", o.Steps, 0, maxSteps),
 		bounds.Range("tolerance", o.Tolerance, 0, 1),
 		bounds.Range("pseudocount", o.Pseudocount, 0, 1000),
+		bounds.Range("stickiness", o.Stickiness, 0, 1000),
 	)
 }
 
@@ -80,6 +84,7 @@ func (c *emRun) run(o *Options, e emissions, lengths []int) {
 		before = p.LogLikelihood
 		estimate(c.chain.Initial, p.Starts, o.Pseudocount)
 		for i := range n {
+			p.Transitions[i*n+i] += o.Stickiness * float64(observations) // the next E-step counts anew
 			estimate(c.chain.Row(i), p.Transitions[i*n:(i+1)*n], o.Pseudocount)
 			if p.Occupancy[i] >= minOccupancy {
 				e.moveMean(i, p)

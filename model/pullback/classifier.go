@@ -24,7 +24,7 @@ type Classifier struct {
 	// Offsets.
 	Map     []float32 `cbor:"map"`
 	Offsets []float32 `cbor:"offsets"`
-	// Prototypes are typical examples of the classes. Each row is the content half of a
+	// Prototypes are typical examples of the classes. Each row is the content part of a
 	// vector, and Classes gives the class of each row.
 	Prototypes []float32 `cbor:"prototypes"`
 	Classes    []int     `cbor:"classes"`
@@ -42,15 +42,26 @@ func (c *Classifier) Check(shape model.Shape, classes int) error {
 		}
 	}
 	const largest = 1e6 // keeps every sum finite
+	if len(e.Axes) > 0 {
+		if err := bounds.Each("the axes", e.Axes, max(2, min(e.axes(), maxAxes))*e.dim(), -largest, largest); err != nil {
+			return err
+		}
+	}
 	return cmp.Or(
 		bounds.Range("states", e.States, 1, hmm.MaxStates),
 		bounds.Range("horizon", e.Horizon, 1, maxHorizon),
 		bounds.Range("rho", e.Rho, 0, 1),
 		bounds.Tagged("pullback.tuning", e.Tuning),
-		bounds.Each("the map", c.Map, classes*2*e.dim(), -largest, largest),
+		bounds.Each("the map", c.Map, classes*e.vectorDim(), -largest, largest),
 		bounds.Each("the offsets", c.Offsets, classes, -largest, largest),
 		bounds.Each("the prototypes", c.Prototypes, max(1, len(c.Classes))*e.dim(), -largest, largest),
 	)
+}
+
+// row returns a class's row of the map.
+func (c *Classifier) row(class int) []float32 {
+	dim := c.Embedding.vectorDim()
+	return c.Map[class*dim:][:dim]
 }
 
 // Base implements [model.Pullback]: the nearest prototype decides.
@@ -79,7 +90,7 @@ func (c *Classifier) NewScorer() model.Scorer { return c.newScorer() }
 func (c *Classifier) newScorer() *scorer {
 	dim := c.Embedding.dim()
 	s := &scorer{
-		embedder: newEmbedder(c.Embedding), classifier: c, vector: make([]float32, 2*dim),
+		embedder: newEmbedder(c.Embedding), classifier: c, vector: make([]float32, c.Embedding.vectorDim()),
 		image: make([]float32, len(c.Offsets)), nearness: make([]float32, len(c.Prototypes)/dim),
 	}
 	for p := range s.nearness {
@@ -100,7 +111,7 @@ type scorer struct {
 func (s *scorer) Score(evidence []float64) float64 {
 	c := s.classifier
 	s.rolling.Refit()
-	content := s.vector[:len(s.vector)/2]
+	content := s.vector[:len(s.values)]
 	s.embed(content, s.vector[len(content):])
 	// Minus half the squared distance to class k's unit point equals coordinate k of the
 	// mapped vector, plus a term that is the same for all classes and is left out.

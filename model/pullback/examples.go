@@ -22,7 +22,13 @@ type example struct {
 type examples struct {
 	embedding      Embedding
 	windows        []example
-	content, order []float32 // the two halves of each vector
+	content, order []float32 // the two parts of each vector
+}
+
+// vector returns the two parts of a window's vector.
+func (x *examples) vector(i int) (content, order []float32) {
+	dim, orderDim := x.embedding.dim(), x.embedding.orderDim()
+	return x.content[i*dim:][:dim], x.order[i*orderDim:][:orderDim]
 }
 
 // quotas divides a budget of windows among the clips. Each class gets the same number,
@@ -110,19 +116,20 @@ func pickWindows(set *model.Set, budget int, mirror bool) (picks []pick, windows
 // the first window.
 func (p pick) start(horizon int) int { return max(0, p.ends[0]-2*horizon) }
 
-// maxVectorBytes bounds the memory of the examples. With the default vocabulary they take at most 0.25 GiB.
+// maxVectorBytes bounds the memory of the examples. With the default vocabulary they take at most 0.13 GiB.
 const maxVectorBytes = 4 << 30
 
-// embedAll returns the windows of [pickWindows] under each embedding.
+// embedAll returns the windows of [pickWindows] under each embedding. Their vectors must be
+// equally long.
 func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embeddings []Embedding) ([]*examples, error) {
 	picks, windows := pickWindows(set, budget, mirror)
-	dim, all, longest := embeddings[0].dim(), make([]*examples, len(embeddings)), 0
-	if size := int64(len(embeddings)*len(windows)) * int64(dim) * 2 * 4; size > maxVectorBytes {
+	dim, orderDim, all, longest := embeddings[0].dim(), embeddings[0].orderDim(), make([]*examples, len(embeddings)), 0
+	if size := int64(len(embeddings)*len(windows)) * int64(dim+orderDim) * 4; size > maxVectorBytes {
 		return nil, fmt.Errorf("learning would take %.1f GiB of vectors, over the limit of %d: use fewer words or components",
 			float64(size)/(1<<30), maxVectorBytes>>30)
 	}
 	for k, e := range embeddings {
-		all[k] = &examples{e, windows, make([]float32, len(windows)*dim), make([]float32, len(windows)*dim)}
+		all[k] = &examples{e, windows, make([]float32, len(windows)*dim), make([]float32, len(windows)*orderDim)}
 		longest = max(longest, e.Horizon)
 	}
 	// Each job takes several clips, so that few embedders have to be allocated.
@@ -145,8 +152,8 @@ func embedAll(ctx context.Context, set *model.Set, budget int, mirror bool, embe
 						e.rolling.Refit()
 					}
 					for i, end := range p.ends {
-						if at := (p.first + i) * dim; end == t {
-							e.embed(all[k].content[at:][:dim], all[k].order[at:][:dim])
+						if end == t {
+							e.embed(all[k].vector(p.first + i))
 						}
 					}
 				}

@@ -8,7 +8,7 @@ import (
 	"github.com/kinetrace/kinetrace/model/kmeans"
 )
 
-// prototypes clusters the content halves of one class's examples, and returns the
+// prototypes clusters the content parts of one class's examples, and returns the
 // centres as unit vectors.
 func (r *regression) prototypes(rows []int, random *rand.Rand) [][]float32 {
 	if len(rows) == 0 {

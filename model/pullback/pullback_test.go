@@ -90,31 +90,21 @@ func orderAccuracy(t *testing.T, adapt func(*model.Set) *model.Set, states int, 
 }
 
 // The two classes of each pair have the same themes in the same amounts. The second pair
-// also ends alike, and the third starts alike, so neither end alone solves all three.
+// also ends alike, the third starts alike, and the last two do both.
 func TestOrderIsLearnedWhereOneStateIsAtChance(t *testing.T) {
 	bothWays(t, func(t *testing.T, adapt func(*model.Set) *model.Set) {
-		for _, pair := range [][]string{{"ABC", "CBA"}, {"ABC", "BAC"}, {"ABC", "ACB"}} {
-			if pooled, three := orderAccuracy(t, adapt, 1, pair...), orderAccuracy(t, adapt, 3, pair...); pooled > 0.62 || three < 0.95 {
-				t.Errorf("%v: accuracy %g with one state, and %g with three", pair, pooled, three)
+		for _, pair := range [][]string{{"ABC", "CBA"}, {"ABC", "BAC"}, {"ABC", "ACB"}, {"ABCA", "ACBA"}, {"ABCD", "ACBD"}} {
+			pooled, usual := orderAccuracy(t, adapt, 1, pair...), orderAccuracy(t, adapt, pullback.Default().States, pair...)
+			if pooled > 0.62 || usual < 0.95 {
+				t.Errorf("%v: accuracy %g with one state, and %g by default", pair, pooled, usual)
 			}
-		}
-	})
-}
-
-// This test pins a known limit, which docs/method.md describes: the vector records only
-// which state came first and which last. If the method learns these classes, move them
-// to the test above and correct that page.
-func TestOrderBetweenTheSameFirstAndLastPartIsNotLearned(t *testing.T) {
-	bothWays(t, func(t *testing.T, adapt func(*model.Set) *model.Set) {
-		if accuracy := orderAccuracy(t, adapt, 3, "ABCA", "ACBA"); accuracy < 0.38 || accuracy > 0.62 {
-			t.Errorf("accuracy %g, and chance is 0.5", accuracy)
 		}
 	})
 }
 
 func TestEvidenceDoesNotDependOnTheNumberingOfStates(t *testing.T) {
 	s := pullback.Default()
-	s.States, s.Horizons, s.Orders = 3, []int{12}, []float64{1}
+	s.Horizons, s.Orders = []int{12}, []float64{1}
 	c := modeltest.Learn(t, s, ordered(1, "ABC", "CBA")).Classifier
 	// A refit starts from the previous model, so the earlier themes decide which state
 	// gets which theme.

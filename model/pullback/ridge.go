@@ -46,13 +46,13 @@ func newRegressions(ctx context.Context, set *model.Set, budget int, mirror bool
 // newRegression takes the dot products of the examples.
 func newRegression(ctx context.Context, x *examples, classes int) (*regression, error) {
 	const bandRows = 96
-	n, dim := len(x.windows), x.embedding.dim()
+	n := len(x.windows)
 	r, bands := &regression{x, classes, make([]float32, triangle(n)), make([]float32, triangle(n))}, (n+bandRows-1)/bandRows
 	// The longest bands come first, so that all cores finish at about the same time.
 	return r, model.Parallel(ctx, 2*bands, func(job int) error {
-		vectors, dots := x.content, r.contentDots
+		vectors, dim, dots := x.content, x.embedding.dim(), r.contentDots
 		if job%2 == 1 {
-			vectors, dots = x.order, r.orderDots
+			vectors, dim, dots = x.order, x.embedding.orderDim(), r.orderDots
 		}
 		first := (bands - 1 - job/2) * bandRows
 		last := min(first+bandRows, n)
@@ -133,15 +133,15 @@ func (r *regression) classifier(o options, heldOut int, seed uint64) (model.Clas
 	if err != nil {
 		return nil, err
 	}
-	dim := r.embedding.dim()
-	c := &Classifier{Embedding: r.embedding, Map: make([]float32, r.classes*2*dim), Offsets: make([]float32, r.classes)}
+	c := &Classifier{Embedding: r.embedding, Map: make([]float32, r.classes*r.embedding.vectorDim()), Offsets: make([]float32, r.classes)}
 	members := make([][]int, r.classes)
 	for a, i := range s.rows {
 		members[r.windows[i].class] = append(members[r.windows[i].class], i)
+		content, order := r.vector(i)
 		for k, weight := range s.weights.RawRowView(a) {
-			row := c.Map[k*2*dim:][:2*dim]
-			kernel.Axpy(row[:dim], float32(weight), r.content[i*dim:])
-			kernel.Axpy(row[dim:], float32(weight*o.order*o.order), r.order[i*dim:])
+			row := c.row(k)
+			kernel.Axpy(row[:len(content)], float32(weight), content)
+			kernel.Axpy(row[len(content):], float32(weight*o.order*o.order), order)
 			c.Offsets[k] += float32(weight * intercept)
 		}
 	}

@@ -56,9 +56,15 @@ func (s Settings) search(ctx context.Context, set *model.Set) (choice, error) {
 // searchEmbeddings chooses the horizon or rho, together with the weight of order. Order
 // is visible only over a long enough horizon, so they cannot be chosen separately.
 func (s Settings) searchEmbeddings(ctx context.Context, set *model.Set) (choice, error) {
+	first := observed(set.Shape)
+	first.States, first.Horizon, first.Rho, first.Tuning = s.States, s.Horizons[0], s.Rhos[0], DefaultTuning()
+	axes, err := learnAxes(ctx, set, first, slices.Contains(s.Mirrors, true))
+	if err != nil {
+		return choice{}, err
+	}
 	embedding := func(horizon int, rho float64) Embedding {
-		e := observed(set.Shape)
-		e.States, e.Horizon, e.Rho, e.Tuning = s.States, horizon, rho, DefaultTuning()
+		e := first
+		e.Horizon, e.Rho, e.Axes = horizon, rho, axes
 		return e
 	}
 	var embeddings []Embedding

@@ -20,7 +20,7 @@ type Settings struct {
 	// Rhos lists the exponents of the power map. 1 is no map, and 0 gives every
 	// word that occurs the same weight.
 	Rhos []float64 `yaml:"rhos"`
-	// Orders lists the weights of a vector's order half, relative to its content half.
+	// Orders lists the weights of a vector's order part, relative to its content part.
 	Orders []float64 `yaml:"orders"`
 	// Ridges lists the strengths of regularisation, in units of one clip's weight.
 	Ridges []float64 `yaml:"ridges"`
@@ -31,7 +31,7 @@ type Settings struct {
 // Default returns the settings of the default method.
 func Default() Settings {
 	return Settings{
-		States: 3, Horizons: []int{12, 6, 24, 48}, Rhos: []float64{0.25, 0.6}, Orders: []float64{0.3, 0, 1},
+		States: 5, Horizons: []int{12, 6, 24, 48}, Rhos: []float64{0.25, 0.6}, Orders: []float64{0.3, 0, 1},
 		Ridges: []float64{0.2, 0.04, 1}, Mirrors: []bool{true, false},
 	}
 }

@@ -29,6 +29,9 @@ type Tuning struct {
 	// TransitionPseudocount is added to the count of each transition, so that none is
 	// impossible.
 	TransitionPseudocount float64 `cbor:"transition_pseudocount" range:"0.001,100"`
+	// Stickiness is [hmm.Options.Stickiness]. It keeps a noisy slice in the state of its
+	// neighbours.
+	Stickiness float64 `cbor:"stickiness,omitempty" range:"0,100"`
 
 	// NoisyVectorTrajectories is the number of trajectories at which a vector is as much
 	// noise as signal. Novelty is corrected for that noise.
@@ -40,7 +43,11 @@ type Tuning struct {
 
 // DefaultTuning returns the constants with which classifiers are trained. To change
 // one, set it here and leave [Format1Tuning] alone.
-func DefaultTuning() Tuning { return Format1Tuning() }
+func DefaultTuning() Tuning {
+	t := Format1Tuning()
+	t.Stickiness = 1
+	return t
+}
 
 // Format1Tuning returns the constants of every bundle of format 1. That format does
 // not store them, so they must never change.

@@ -21,11 +21,10 @@ func TestOrderOfTwoActions(t *testing.T) {
 	atLeast(t, "clip accuracy with one state", oneState, 0.90)
 }
 
-// This test pins a known limit, which docs/method.md describes. If the method learns these
-// labels, make the first bound a target and correct that page.
-func TestOrderBetweenTheSameFirstAndLastActionIsNotLearned(t *testing.T) {
+// These labels begin and end alike, and only the transitions between states tell them apart.
+func TestOrderBetweenTheSameFirstAndLastAction(t *testing.T) {
 	slow(t)
 	usual, oneState := orderAccuracies(t, []string{"hug", "kick", "point", "hug"}, []string{"hug", "point", "kick", "hug"})
-	atMost(t, "clip accuracy", usual, 0.70)
+	atLeast(t, "clip accuracy", usual, 0.85)
 	atMost(t, "clip accuracy with one state", oneState, 0.70)
 }
