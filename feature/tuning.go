@@ -36,12 +36,13 @@ type Tuning struct {
 // one, set it here and leave [Format1Tuning] alone.
 func DefaultTuning() Tuning {
 	t := Format1Tuning(160 * 120)
+	t.Tracker.SlowRounds = 3
 	t.Light = LightTuning{
 		BrightLevels: 70, ContrastLevels: 50, LitFactor: 1, NoiseLevels: 1, MinFactor: 0.06, MaxFactor: 3, AdaptSeconds: 1,
 		FlickerLevels: 1, FlickerShare: 0.35, UnexplainedShare: 0.6, CutLevels: 6,
 	}
 	t.Rain = RainTuning{SpeckLevels: 10, RadiusPixels: 2, BlotRadiusPixels: 6, ReachPixels: 4, RiseLevels: 4, SpeckShare: 0.002, DarkFactor: 3, MinTiles: 10, AdaptSeconds: 1}
-	t.Shake = ShakeTuning{SteadyLevels: 0.4, TextureSquaredLevels: 1, Rounds: 3, MatchShare: 0.85, MinTiles: 6, KeepTiles: 3}
+	t.Shake = ShakeTuning{SteadyLevels: 0.4, SteadyNoiseFactor: 1.4, TextureSquaredLevels: 1, Rounds: 3, MatchShare: 0.85, MinTiles: 6, KeepTiles: 3}
 	t.Clock = ClockTuning{StrokeLevels: 40, EdgeShare: 0.3, TickingSeconds: 2, PauseSeconds: 1.5, MinEdges: 8, WordShare: 0.3, LineShare: 0.15}
 	return t
 }

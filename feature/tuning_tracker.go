@@ -20,6 +20,10 @@ type TrackerTuning struct {
 	// BackgroundTieSquaredLevels is how much better its own flow must fit a pixel than the
 	// background's flow does. On a plain surface both fit about equally.
 	BackgroundTieSquaredLevels float32 `cbor:"background_tie_squared_levels" range:"0,1000"`
+	// SlowRounds is how many more times the flow is refined at each coarse scale, for each further step
+	// that a slow source's frame spans. Things move further in it, and there is time to spare. Unless this is
+	// 0, a point also keeps the flow that it had at the frame's start through all those steps.
+	SlowRounds int `cbor:"slow_rounds" range:"0,10"`
 
 	// MinFlowPixelsPerSecond is the lowest speed that counts as motion. Slower flow is
 	// noise, or what is left of the camera's motion.

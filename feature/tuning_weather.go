@@ -65,6 +65,8 @@ type ShakeTuning struct {
 	// SteadyLevels is the change of a pixel of the flow that most of a picture stays below while the
 	// camera is steady. No shift is then looked for.
 	SteadyLevels float32 `cbor:"steady_levels" range:"0,255"`
+	// SteadyNoiseFactor times the noise takes its place, if that is more.
+	SteadyNoiseFactor float32 `cbor:"steady_noise_factor" range:"0,100"`
 	// TextureSquaredLevels is the texture from which a pixel has its full say.
 	TextureSquaredLevels float32 `cbor:"texture_squared_levels" range:"0,1000"`
 	// Rounds is the number of steps towards the shift, at each of three scales.

@@ -24,21 +24,15 @@ type flicker struct {
 
 // match changes the level's previous frame, and reports whether it did. factor is [light.factor].
 func (f *flicker) match(l *level, black, factor float32) (changed bool) {
-	if f.tuning.FlickerLevels == 0 {
-		return false
-	}
-	f.previous, f.current = f.previous[:0], f.current[:0]
-	for y := range l.height {
-		for k := range flickerColumns {
-			i := l.at((2*k+1)*l.width/(2*flickerColumns), y)
-			f.previous, f.current = append(f.previous, l.previous[i]-black), append(f.current, l.current[i]-black)
-		}
-	}
-	f.fitted = zeroed(f.fitted, len(f.previous))
 	least := f.tuning.FlickerLevels * factor
-	if !f.widespread(least) {
+	if least == 0 {
 		return false
 	}
+	const quickRowsApart = 6 // most steps end here
+	if f.sample(l, black, quickRowsApart); !f.widespread(least) {
+		return false
+	}
+	f.sample(l, black, 1)
 	if gain, offset := f.fitWhole(least); f.explains() {
 		changed = true
 		kernel.Scale(l.body(l.previous), gain, l.body(l.previous))
@@ -55,6 +49,22 @@ func (f *flicker) match(l *level, black, factor float32) (changed bool) {
 		kernel.Axpy(l.row(l.previous, y), black*(1-gain), l.row(l.inside, y))
 	}
 	return true
+}
+
+// sample takes the samples of rows that are so far apart.
+func (f *flicker) sample(l *level, black float32, apart int) {
+	var columns [flickerColumns]int
+	for k := range columns {
+		columns[k] = (2*k + 1) * l.width / (2 * flickerColumns)
+	}
+	f.previous, f.current = f.previous[:0], f.current[:0]
+	for y := apart / 2; y < l.height; y += apart {
+		previous, current := l.row(l.previous, y), l.row(l.current, y)
+		for _, x := range columns {
+			f.previous, f.current = append(f.previous, previous[x]-black), append(f.current, current[x]-black)
+		}
+	}
+	f.fitted = zeroed(f.fitted, len(f.previous))
 }
 
 // widespread reports whether too much of the picture has changed for people to be the cause.

@@ -127,7 +127,7 @@ func (f *flow) matchExposure() {
 // compute finds the flow between the two frames, and returns the finest level, which
 // holds it. The arguments are the expected shift of the background, in fractions of the
 // frame, and [light.factor].
-func (f *flow) compute(across, down, factor float32, exposure bool) *level {
+func (f *flow) compute(across, down, factor float32, exposure bool, slow int) *level {
 	tie, texture := f.tuning.BackgroundTieSquaredLevels*factor*factor, f.tuning.FlowTextureSquaredLevels*factor*factor
 	if exposure && across == 0 && down == 0 {
 		f.matchExposure()
@@ -147,7 +147,7 @@ func (f *flow) compute(across, down, factor float32, exposure bool) *level {
 			l.preferBackground(across*float32(l.width), down*float32(l.height), tie, f.scratch)
 		}
 		l.refine(texture)
-		if i > 0 { // a second step costs little here, and catches fast motion
+		for round := 0; i > 0 && round <= slow; round++ { // more steps cost little here, and catch fast motion
 			l.warp(l.warped, l.u, l.v)
 			l.refine(texture)
 		}

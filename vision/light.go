@@ -1,6 +1,7 @@
 package vision
 
 import (
+	"math"
 	"slices"
 
 	"github.com/kinetrace/kinetrace/feature"
@@ -122,9 +123,5 @@ func (l *light) measureNoise(flow *level, seconds float32) (cut bool) {
 	return cut
 }
 
-func abs(x float32) float32 {
-	if x < 0 {
-		return -x
-	}
-	return x
-}
+// abs has no branch, which noise would make unpredictable.
+func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }

@@ -77,13 +77,10 @@ func (g grid) holds(x, y float32) bool {
 	return x > -0.5 && y > -0.5 && x < float32(g.width)-0.5 && y < float32(g.height)-0.5
 }
 
-// sample interpolates two extended planes at a position inside them.
-func (g grid) sample(p, q []float32, x, y float32) (float32, float32) {
+// sample interpolates an extended plane at a position inside it.
+func (g grid) sample(p []float32, x, y float32) float32 {
 	column, row := int(x+1)-1, int(y+1)-1
 	fx, fy, i := x-float32(column), y-float32(row), g.at(column, row)
-	mix := func(p []float32) float32 {
-		top := p[i] + fx*(p[i+1]-p[i])
-		return top + fy*(p[i+g.stride]+fx*(p[i+g.stride+1]-p[i+g.stride])-top)
-	}
-	return mix(p), mix(q)
+	top := p[i] + fx*(p[i+1]-p[i])
+	return top + fy*(p[i+g.stride]+fx*(p[i+g.stride+1]-p[i+g.stride])-top)
 }

@@ -22,6 +22,8 @@ type Tracker struct {
 
 	light      light
 	cleaner    cleaner
+	relit      bool // whether the light changed in the last step
+	refocused  bool // whether [Tracker.Refocus] was ever called
 	flow       flow
 	histograms histograms
 	motion     motion // of the last step
@@ -60,7 +62,7 @@ func (t *Tracker) Within(wide *Tracker, region Region) { t.wide, t.region = wide
 // Push takes the next frame that a [Sampler] picked, and returns the
 // trajectories that end in it. After a gap or a change of size it starts afresh.
 func (t *Tracker) Push(f *Frame) []feature.Trajectory {
-	t.tracks.ended, t.camera, t.motion = t.tracks.ended[:0], cameraMotion{}, motion{}
+	t.tracks.ended, t.camera, t.motion, t.relit = t.tracks.ended[:0], cameraMotion{}, motion{}, false
 	seconds, step := f.Time-t.last.Time, t.settings.StepAt(f.Time)
 	if t.resize(f) || seconds <= 0 || seconds > t.settings.Tuning.Tracker.MaxGapSeconds || step <= t.step {
 		t.Reset()
@@ -119,7 +121,7 @@ func (t *Tracker) Refocus(f *Frame, old Region) {
 	t.resize(f)
 	half := t.flow.levels[0].grid
 	t.tracks.move(half, float32(old.X)*float32(half.width), float32(old.Y)*float32(half.height), across, down)
-	t.pushed, t.motion = false, motion{}
+	t.pushed, t.motion, t.refocused = false, motion{}, true
 	t.cleaner.clock.reset(f)
 	t.keep(f)
 }
@@ -156,14 +158,16 @@ func (t *Tracker) measure(f *Frame, seconds float32) {
 		t.camera = t.wide.camera.within(t.region)
 		across, down = t.camera.u[0], t.camera.v[0]
 	}
-	relit := t.flow.matchLight(float32(f.Black), factor)
+	// An actor fills a crop that follows it, and would pass for a change of light.
+	t.relit = (!t.refocused || t.wide != nil && t.wide.relit) && t.flow.matchLight(float32(f.Black), factor)
 	var shift cameraMotion
 	if t.wide == nil && t.settings.CameraMotion {
-		if shift = t.shake.find(t.flow.levels, factor); shift != (cameraMotion{}) {
+		if shift = t.shake.find(t.flow.levels, &t.light); shift != (cameraMotion{}) {
 			across, down = shift.u[0], shift.v[0]
 		}
 	}
-	l := t.flow.compute(across, down, factor, !relit)
+	further := max(0, int(float64(seconds)/t.settings.StepSeconds()+0.6)-1)
+	l := t.flow.compute(across, down, factor, !t.relit, further*t.settings.Tuning.Tracker.SlowRounds)
 	if cut := t.light.measureNoise(l, seconds); cut {
 		clear(l.u)
 		clear(l.v)
@@ -198,7 +202,7 @@ func (t *Tracker) follow(steps int) {
 			t.histograms.compute(t.flow.full, t.flow.previous, &t.motion)
 			summed = true
 		}
-		t.tracks.advance(&t.motion, &t.histograms, 1/float32(steps))
+		t.tracks.advance(&t.motion, &t.histograms, step-t.step, steps)
 		t.tracks.finish(step+1, t.motion.grid)
 	}
 }

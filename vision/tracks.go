@@ -80,26 +80,35 @@ func (ts *tracks) seed(m *motion, step int) {
 	for k := range cohort {
 		i, t := ts.candidates[(2*k+1)*len(ts.candidates)/(2*n)], &cohort[k]
 		t.x, t.y, t.moves = float32(i%m.stride), float32(i/m.stride), t.moves[:0]
+		t.fromX, t.fromY = t.x, t.y
 		clear(t.histograms)
 	}
 	ts.cohorts[step%len(ts.cohorts)] = cohort
 }
 
-// advance moves the tracks by a share of the flow, and adds to their histograms. Each
-// recorded move is scaled to the duration of one step, whatever the source's frame rate.
-func (ts *tracks) advance(m *motion, h *histograms, share float32) {
+// advance moves the tracks through one of the steps that the flow spans, and adds to
+// their histograms. Each recorded move is scaled to the duration of one step, whatever
+// the source's frame rate.
+func (ts *tracks) advance(m *motion, h *histograms, step, steps int) {
+	anchored, share := ts.settings.Tuning.Tracker.SlowRounds > 0, 1/float32(steps)
+	if anchored {
+		share *= float32(step + 1)
+	}
 	scale, compensated := float32(ts.settings.StepSeconds())/m.seconds, &m.ownU[0] != &m.u[0]
 	ts.filter(func(t *track) bool {
-		u, v := m.sample(m.u, m.v, t.x, t.y)
-		x, y := t.x+share*u, t.y+share*v
+		if step == 0 || !anchored {
+			t.fromX, t.fromY = t.x, t.y
+		}
+		u, v := m.sample(m.u, t.fromX, t.fromY), m.sample(m.v, t.fromX, t.fromY)
+		x, y := t.fromX+share*u, t.fromY+share*v
 		if !m.holds(x, y) {
 			return false
 		}
 		if compensated {
-			u, v = m.sample(m.ownU, m.ownV, t.x, t.y)
+			u, v = m.sample(m.ownU, t.fromX, t.fromY), m.sample(m.ownV, t.fromX, t.fromY)
 		}
 		cell := len(t.moves) / 2 * timeCells / ts.settings.Steps
-		h.addPatch(t.histograms[cell*4*kernel.Bins:], histogramLength, t.x, t.y)
+		h.addPatch(t.histograms[cell*4*kernel.Bins:], histogramLength, t.fromX, t.fromY)
 		t.x, t.y, t.moves = x, y, append(t.moves, scale*u, scale*v)
 		return true
 	})

@@ -17,9 +17,10 @@ const (
 // track is a trajectory that is still growing. Its coordinates are in pixels of the
 // flow.
 type track struct {
-	x, y       float32
-	moves      []float32 // x and y at each step, without the camera's motion
-	histograms []float32
+	x, y         float32
+	fromX, fromY float32   // where it was in the previous frame
+	moves        []float32 // x and y at each step, without the camera's motion
+	histograms   []float32
 }
 
 const (
