@@ -59,7 +59,7 @@ posture: auto
 augment: true
 
 # Motion is labelled unknown when it is further from the training clips than nearly
-# all held-out clips are. This factor, from 0.5 to 2, multiplies that limit. Try 1.1
+# all held-out clips are. This factor, from 0.5 to 2, multiplies that limit. Try 1.03
 # if the cameras will look unlike the clips, and add more background clips, because
 # fewer unfamiliar motions will then be rejected.
 novelty_margin: 1

@@ -4,4 +4,4 @@
 actors: on
 
 # Real people differ more from rendered figures than those differ from each other.
-novelty_margin: 1.1
+novelty_margin: 1.03

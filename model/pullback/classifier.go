@@ -74,7 +74,8 @@ func (b base) NewScorer() model.Scorer { return baseScorer{b.newScorer()} }
 type baseScorer struct{ *scorer }
 
 func (s baseScorer) Score(evidence []float64) float64 {
-	novelty := s.scorer.Score(evidence)
+	novelty, dim := s.scorer.Score(evidence), s.classifier.Embedding.dim()
+	kernel.Dots(s.nearness, s.vector[:dim], s.classifier.Prototypes, dim)
 	for k := range evidence {
 		evidence[k] = -farthest
 	}
@@ -119,12 +120,12 @@ func (s *scorer) Score(evidence []float64) float64 {
 	for k, coordinate := range s.image {
 		evidence[k] = float64(coordinate + c.Offsets[k])
 	}
-	kernel.Dots(s.nearness, content, c.Prototypes, len(content))
 	// Measure novelty against the likeliest class only. A window that resembles some other
 	// class is not thereby a known example of this one.
 	nearest, best := farthest, floats.MaxIdx(evidence)
 	for p, class := range c.Classes {
 		if class == best {
+			kernel.Dots(s.nearness[p:p+1], content, c.Prototypes[p*len(content):][:len(content)], len(content))
 			nearest = min(nearest, s.distance(p))
 		}
 	}

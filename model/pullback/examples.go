@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/kinetrace/kinetrace/model"
@@ -106,8 +107,11 @@ func pickWindows(set *model.Set, budget int, mirror bool) (picks []pick, windows
 	for _, v := range set.Variants {
 		variants = append(variants, v.TrainingClip)
 	}
+	// Half the variants are mirrored. Taking every second one could give them all one
+	// direction, since people often go to and fro.
+	random := rand.New(rand.NewPCG(set.Seed, 0))
 	for i, count := range quotas(set, variants, len(windows)) {
-		add(len(set.Clips)+i, set.Variants[i].Of, variants[i], count, mirror && i%2 == 1)
+		add(len(set.Clips)+i, set.Variants[i].Of, variants[i], count, mirror && random.IntN(2) == 1)
 	}
 	return picks, windows
 }

@@ -16,7 +16,7 @@ func (r *regression) prototypes(rows []int, random *rand.Rand) [][]float32 {
 	}
 	// Scoring reads every prototype, so the more classes there are, the fewer each gets. A
 	// prototype also needs several windows, or it would be mostly their noise.
-	const inAll, leastEach, leastWindows = 32, 2, 8
+	const inAll, leastEach, leastWindows = 64, 2, 8
 	dim, k := r.embedding.dim(), min(max(inAll/r.classes, leastEach), 1+len(rows)/leastWindows)
 	points := make([]float32, 0, len(rows)*dim)
 	for _, i := range rows {

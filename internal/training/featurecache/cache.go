@@ -61,8 +61,9 @@ func (c Cache) entries(ctx context.Context, video dataset.Video, content [sha256
 	entries := make([]*Entry, 1+len(transforms))
 	var recorders []*recorder
 	for i, t := range append([]augment.Transform{{}}, transforms...) {
+		f := f
 		if i > 0 && !t.Posture {
-			f.Network = ""
+			f = f.WithoutPosture()
 		}
 		key := sha256.Sum256(fmt.Appendf(nil, "%x %g %+v %+v %d %s %s %t", content, video.FPS, f, t, entryVersion, capture.Version(), kernel.Name(), capture.HooksOn()))
 		path := filepath.Join(string(c), fmt.Sprintf("%x%s", key[:16], suffix))

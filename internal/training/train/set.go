@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/kinetrace/kinetrace/internal/training/actortrack"
@@ -61,7 +62,9 @@ func (run training) collectClips(actors bool, shown map[string]bundle.PostureLab
 			add(i, clip)
 		}
 		for _, variant := range segment.Variants {
-			set.addVariant(new(segment.Under(variant)), first, actors)
+			if run.settings.augments() {
+				set.addVariant(new(segment.Under(variant)), first, actors)
+			}
 		}
 	}
 	if held && slices.Contains(featurecache.Labels(run.segments), dataset.Background) {
@@ -112,23 +115,37 @@ func (set *trainingSet) addVariant(segment *featurecache.Segment, first int, act
 	}
 }
 
+// widened returns the novelty limit for other cameras, given that for held-out clips, which are as
+// well filmed as the rest. Words that are learned from variants too bring the clips nearer to their
+// prototypes, and leave unrelated motion as far away as ever. Without variants there is no such room.
+func (set *trainingSet) widened(limit float64) float64 {
+	// Unrelated unit vectors are the root of 2 apart, and unrelated motion is about 0.6 of the way there.
+	const share = 0.3
+	if len(set.variants) == 0 {
+		return limit
+	}
+	return limit + share*max(0, math.Sqrt2-limit)
+}
+
 // vocabularies learns the vocabularies from a sample of trajectories that is spread evenly over the
-// clips.
+// clips and their variants. Motion that the words do not cover gives much the same vector whatever
+// it is, so without the variants here, any strange motion would resemble them.
 func (set *trainingSet) vocabularies(ctx context.Context, s Settings) (*model.Vocabularies, error) {
 	// A few slices of each clip are enough to show its variety, and are quick to read.
 	const slicesInAll = 2000
-	apart := 1 + len(set.clips)/slicesInAll
-	each := max(1, slicesInAll*apart/len(set.clips))
-	samples := make([]model.Sample, (len(set.clips)+apart-1)/apart)
+	clips := slices.Concat(set.clips, set.variants)
+	apart := 1 + len(clips)/slicesInAll
+	each := max(1, slicesInAll*apart/len(clips))
+	samples := make([]model.Sample, (len(clips)+apart-1)/apart)
 	err := model.Parallel(ctx, len(samples), func(i int) (err error) {
-		clip := &set.clips[i*apart]
+		clip := &clips[i*apart]
 		own := len(clip.Motions) - clip.Lead
 		picks := min(each, own)
 		for k := 0; err == nil && k < picks; k++ {
 			at := clip.Lead + (2*k+1)*own/(2*picks)
 			err = clip.Segment.Entry.Read(clip.From+at, clip.From+at+1, func(_ int, o *observe.Observation) {
 				m := clip.Motions[at]
-				samples[i].Add(o.Trajectories[m.From:m.To], o.Aspect, 1+model.SampleTrajectories*apart/(len(set.clips)*picks))
+				samples[i].Add(o.Trajectories[m.From:m.To], o.Aspect, 1+model.SampleTrajectories*apart/(len(clips)*picks))
 			})
 		}
 		return err

@@ -45,10 +45,12 @@ func Default() Settings {
 	}
 }
 
-// Variants returns the plan with which to decode a set for training. It is nil for the papers'
-// methods, which learn from the clips as they are.
+// augments reports whether to learn from variants. The papers' methods learn from the clips as they are.
+func (s Settings) augments() bool { return s.Augment && s.Method == "pullback" }
+
+// Variants returns the plan with which to decode a set for training, which may be nil.
 func (s Settings) Variants(set *dataset.Set) augment.Plan {
-	if !s.Augment || s.Method != "pullback" {
+	if !s.augments() {
 		return nil
 	}
 	clips := 0

@@ -138,7 +138,7 @@ func (run training) learn(ctx context.Context, actors bool, progress featurecach
 		if err := calibrate(b, replays); err != nil {
 			return nil, err
 		}
-		b.Novelty *= run.settings.NoveltyMargin
+		b.Novelty = set.widened(b.Novelty) * run.settings.NoveltyMargin
 	}
 	progress(0.8)
 	if b.Features.Network != "" {
