@@ -43,7 +43,7 @@ type PersonTuning struct {
 	RiseTravelShare float32 `cbor:"rise_travel_share" range:"0,10"`
 	UrgentSeconds   float32 `cbor:"urgent_seconds" range:"0,60"`
 	// A token bucket limits the network's runs in a zone: it holds BurstRuns, and gains
-	// RunsPerSecond. The last ReservedRuns are kept for the urgent.
+	// RunsPerSecond. The last ReservedRuns are kept for the near, the urgent and the new.
 	RunsPerSecond float32 `cbor:"runs_per_second" range:"0,1000"`
 	// NearRunShare is what a run on a near person counts for.
 	NearRunShare float32 `cbor:"near_run_share" range:"0,1"`

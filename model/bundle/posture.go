@@ -35,14 +35,13 @@ type PostureLabel struct {
 // Fusion holds the tuned thresholds by which the two channels are joined. Names and tags follow
 // the conventions of [feature.Tuning].
 type Fusion struct {
-	// MotionWeight and PostureWeight multiply each channel's log-odds.
-	MotionWeight  float64 `cbor:"motion_weight" range:"0,10"`
-	PostureWeight float64 `cbor:"posture_weight" range:"0,10"`
-	// StrangeMotionWeight takes the place of MotionWeight for motion that is novel, as all motion
-	// is in a room that is unlike the training's. The weight falls to it over NoveltyRampShare of the
-	// novelty limit, on each side of the limit.
+	// A channel's log-odds are multiplied by its weight. While the motion is familiar, its weight is 1 and the
+	// posture's is PostureWeight. In a room that is unlike the training's all motion is novel: its weight is then
+	// StrangeMotionWeight, and the posture's is 1.
+	PostureWeight       float64 `cbor:"posture_weight" range:"0,10"`
 	StrangeMotionWeight float64 `cbor:"strange_motion_weight" range:"0,10"`
-	NoveltyRampShare    float64 `cbor:"novelty_ramp_share" range:"0.001,1"`
+	// NoveltyRampShare is the share of the novelty limit, on each side of it, over which the weights change.
+	NoveltyRampShare float64 `cbor:"novelty_ramp_share" range:"0.001,1"`
 	// FamiliarPersonShare is taken off the evidence of a person that a label needs, if the motion is familiar.
 	FamiliarPersonShare float64 `cbor:"familiar_person_share" range:"0,0.9"`
 	// A person who has begun to move has no trajectories yet. Their posture alone counts for OnsetTrajectories,
@@ -59,7 +58,7 @@ type Fusion struct {
 // DefaultFusion returns the thresholds with which bundles are trained.
 func DefaultFusion() Fusion {
 	return Fusion{
-		MotionWeight: 1, PostureWeight: 1, StrangeMotionWeight: 0.25, NoveltyRampShare: 0.1,
+		PostureWeight: 0.6, StrangeMotionWeight: 0.25, NoveltyRampShare: 0.1,
 		FamiliarPersonShare: 0.3, OnsetTrajectories: 15, OnsetTrust: 0.6, SupportShare: 0.25, PostureNoveltyFactor: 1.6,
 	}
 }

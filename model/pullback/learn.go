@@ -27,6 +27,9 @@ func (s Settings) Learn(ctx context.Context, set *model.Set) (*model.Learned, er
 	if len(set.Variants) > 0 { // they get as many windows again
 		budget = min(budget, mostWindows/2)
 	}
+	if s.Windows > 0 {
+		budget = min(budget, s.Windows)
+	}
 	if best.mirror {
 		budget /= 2
 	}

@@ -30,8 +30,9 @@ type trial struct {
 // search tries the settings' alternatives one after the other.
 func (s Settings) search(ctx context.Context, set *model.Set) (choice, error) {
 	best, err := s.searchEmbeddings(ctx, set)
-	if err != nil {
-		return choice{}, err
+	if err != nil || len(s.Mirrors)*len(s.Ridges) == 1 {
+		best.mirror = s.Mirrors[0]
+		return best, err
 	}
 	regressions, err := newRegressions(ctx, set, searchWindows*2/3, slices.Contains(s.Mirrors, true), best.embedding)
 	if err != nil {
@@ -73,6 +74,9 @@ func (s Settings) searchEmbeddings(ctx context.Context, set *model.Set) (choice,
 	}
 	for _, rho := range s.Rhos[1:] {
 		embeddings = append(embeddings, embedding(s.Horizons[0], rho))
+	}
+	if len(embeddings)*len(s.Orders) == 1 {
+		return choice{embeddings[0], options{order: s.Orders[0], ridge: s.Ridges[0]}}, nil
 	}
 	regressions, err := newRegressions(ctx, set, searchWindows, false, embeddings...)
 	if err != nil {

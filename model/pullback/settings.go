@@ -26,6 +26,9 @@ type Settings struct {
 	Ridges []float64 `yaml:"ridges"`
 	// Mirrors lists whether to learn from mirror images as well.
 	Mirrors []bool `yaml:"mirrors"`
+	// Windows, unless it is 0, caps the windows of the final regression, not counting those of variants.
+	// Short vectors need fewer.
+	Windows int `yaml:"-"`
 }
 
 // Default returns the settings of the default method.

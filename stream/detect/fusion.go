@@ -67,8 +67,9 @@ func strangeness(b *bundle.Bundle, w *Window) float64 {
 // evidence for an action that was not taught.
 func addEvidence(b *bundle.Bundle, w *Window, score *PostureScore, other float64) {
 	p, f := b.Posture, &b.Posture.Fusion
-	motionWeight := 1 + score.Trust*(f.MotionWeight+strangeness(b, w)*(f.StrangeMotionWeight-f.MotionWeight)-1)
-	postureWeight := score.Trust * f.PostureWeight * b.Temperature / p.Temperature
+	strange := strangeness(b, w)
+	motionWeight := 1 + score.Trust*strange*(f.StrangeMotionWeight-1)
+	postureWeight := score.Trust * (f.PostureWeight + strange*(1-f.PostureWeight)) * b.Temperature / p.Temperature
 	floats.Scale(motionWeight, w.Evidence)
 	floats.AddScaled(w.Evidence, postureWeight, score.Evidence[:len(w.Evidence)])
 	w.Other = 1 / (1 + oddsAgainst(motionWeight*other+postureWeight*score.Evidence[len(w.Evidence)], w.Evidence, b.Temperature))

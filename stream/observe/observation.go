@@ -49,8 +49,8 @@ type Body struct {
 	Of int
 	// Evidence is about the highest mean confidence that the actor's keypoints have had.
 	Evidence float64
-	// Group is the same for people who move so close together that they share their trajectories.
-	// Nearest is the number of those that are nearest to this one.
+	// Group is 0, unless the person touches another and shares their trajectories: it is then the same for
+	// both. Nearest is the number of the actor's trajectories that are nearer to it than to another.
 	Group, Nearest int
 }
 

@@ -59,7 +59,6 @@ func (z *zoneObserver) look(square actor.Box, turns int) feature.Pose {
 func (z *zoneObserver) groupByPerson(time float64) {
 	o := &z.observation
 	z.actorMotions, o.Motions = append(z.actorMotions[:0], o.Motions[1:]...), o.Motions[:1]
-	most := 0.0
 	for _, s := range z.people.Subjects {
 		m := z.joined(s.Parts, time)
 		m.Actor, m.Body = s.ID, z.body(s)
@@ -68,9 +67,10 @@ func (z *zoneObserver) groupByPerson(time float64) {
 		}
 		o.Motions = append(o.Motions, m)
 	}
-	for i := range o.Motions[1:] {
+	most := 0.0
+	for i := range z.people.Subjects {
 		m := &o.Motions[1+i]
-		m.Body.Nearest = o.nearest(m)
+		z.divide(i)
 		// Prefer the person of the last slice, so that the zone's posture does not jump about.
 		weight := float64(1+m.Body.Nearest) * m.Body.Evidence * m.Body.Evidence
 		if m.Actor == z.leader {
@@ -104,9 +104,6 @@ func (z *zoneObserver) joined(parts []int, time float64) (m Motion) {
 
 func (z *zoneObserver) body(s *actor.Subject) Body {
 	b := Body{Fresh: s.Fresh, Moving: s.Moving, Of: s.ID, Evidence: s.Evidence}
-	if len(s.Parts) > 0 {
-		b.Group = s.Parts[0]
-	}
 	if pose, _ := s.Pose(); pose != nil {
 		b.Pose = new(*pose)
 		for j, k := range pose {
@@ -116,17 +113,39 @@ func (z *zoneObserver) body(s *actor.Subject) Body {
 	return b
 }
 
-// nearest counts the trajectories of a motion that end nearer to it than to the others of its group.
-func (o *Observation) nearest(m *Motion) (n int) {
-	distance := func(t *feature.Trajectory, box vision.Region) float64 {
-		return math.Hypot((float64(t.X)-box.X-box.W/2)*o.Aspect, float64(t.Y)-box.Y-box.H/2)
+// divide handles a subject whose largest part is also other people's. It keeps the trajectories that are
+// nearest to it, and those of the people whom it touches, since an interaction is the motion of both.
+func (z *zoneObserver) divide(index int) {
+	o, subjects := &z.observation, z.people.Subjects
+	s, m := subjects[index], &o.Motions[1+index]
+	shares := func(other *actor.Subject) bool {
+		return other != s && len(s.Parts) > 0 && slices.Contains(other.Parts, s.Parts[0])
 	}
-	for i := m.From; i < m.To; i++ {
-		if t := &o.Trajectories[i]; !slices.ContainsFunc(o.Motions[1:], func(other Motion) bool {
-			return other.Body.Group == m.Body.Group && other.Actor != m.Actor && distance(t, other.Box) < distance(t, m.Box)
-		}) {
-			n++
+	if m.Body.Nearest = m.Count(); !slices.ContainsFunc(subjects, shares) {
+		return
+	}
+	if slices.ContainsFunc(subjects, func(other *actor.Subject) bool { return shares(other) && z.people.Touch(s, other) }) {
+		m.Body.Group = s.Parts[0]
+	}
+	m.Body.Nearest = 0
+	from := len(o.Trajectories)
+	for _, t := range o.Trajectories[m.From:m.To] {
+		distance := func(box vision.Region) float64 {
+			return math.Hypot((float64(t.X)-box.X-box.W/2)*o.Aspect, float64(t.Y)-box.Y-box.H/2)
+		}
+		nearest := index
+		for k, other := range subjects {
+			if shares(other) && distance(o.Motions[1+k].Box) < distance(o.Motions[1+nearest].Box) {
+				nearest = k
+			}
+		}
+		if nearest == index {
+			m.Body.Nearest++
+		}
+		if nearest == index || z.people.Touch(s, subjects[nearest]) {
+			o.Trajectories = append(o.Trajectories, t)
 		}
 	}
-	return n
+	divided := o.motion(&z.settings.Tuning.Slice, m.Actor, from, len(o.Trajectories))
+	m.From, m.To = divided.From, divided.To
 }

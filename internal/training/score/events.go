@@ -60,13 +60,14 @@ func (r *Replay) Events() []Event {
 			events[i].motionStart = starts[after-1]
 		}
 	}
-	match(events, Actions(r.Segment.Rows))
+	match(events, Actions(r.Segment.Rows), r.Segment.Rows)
 	return events
 }
 
 // match pairs each event with the first action of its label that it overlaps and that has no event
-// yet. Failing that, it may be a repeat. Events and actions must be sorted by start.
-func match(events []Event, actions []Action) {
+// yet. Failing that, it is a repeat if the motion has rested, or another of the action's rows has begun,
+// since the last event started. Events and actions must be sorted by start.
+func match(events []Event, actions []Action, rows []dataset.Row) {
 	latest, first := make([]*Event, len(actions)), 0 // the latest event of each action
 	for i := range events {
 		e := &events[i]
@@ -83,7 +84,8 @@ func match(events []Event, actions []Action) {
 				chosen = k
 				break
 			}
-			if latest[k].Start < e.motionStart && e.motionStart <= a.End {
+			begun := func(row int) bool { return latest[k].Start < rows[row].Start && rows[row].Start <= e.Start }
+			if latest[k].Start < e.motionStart && e.motionStart <= a.End || slices.ContainsFunc(a.Rows[1:], begun) {
 				chosen = k
 			}
 		}

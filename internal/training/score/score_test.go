@@ -117,12 +117,20 @@ func TestMatch(t *testing.T) {
 		"the next takes a free row": {[]Event{at("a", 2, 3, 0), at("a", 3, 11, 0)}, []int{0, 1}},
 		"only within the row's box": {[]Event{at("b", 20, 21, 0.8), at("b", 21, 22, 0.2)}, []int{-1, 2}},
 	} {
-		match(c.events, Actions(rows))
+		match(c.events, Actions(rows), rows)
 		for i, e := range c.events {
 			if e.Row != c.want[i] {
 				t.Errorf("%s: event %d matches row %d, want %d", name, i, e.Row, c.want[i])
 			}
 		}
+	}
+}
+
+func TestAnEventInEachOfTwoBackToBackRowsIsNotFalse(t *testing.T) {
+	rows := []dataset.Row{{Label: "a", Start: 2, End: 4}, {Label: "a", Start: 4, End: 8}}
+	events := []Event{{Label: "a", Start: 2.5, End: 4, Row: -1}, {Label: "a", Start: 4.5, End: 5, Row: -1}, {Label: "a", Start: 6, End: 8, Row: -1}}
+	if match(events, Actions(rows), rows); events[0].Row != 0 || events[0].Repeat || !events[1].Repeat || events[2].Row >= 0 {
+		t.Errorf("got %+v", events)
 	}
 }
 
@@ -143,7 +151,7 @@ func TestMatchesAreOneToOneAndNoPairIsLeftOver(t *testing.T) {
 		for k, row := range rows {
 			actions = append(actions, Action{row, []int{k}})
 		}
-		match(events, actions)
+		match(events, actions, rows)
 		fits := func(e Event, row dataset.Row) bool {
 			return e.Label == row.Label && e.End >= row.Start && e.Start <= row.End+1
 		}

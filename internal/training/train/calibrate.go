@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -110,7 +111,15 @@ func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Rep
 		const promptSeconds, startPenalty, endPenalty, strictnessBonus = 0.85, 0.25, 0.02, 0.005
 		rule := rules[i]
 		scores[i] = events.F1 - startPenalty*max(0, events.MedianDelay-promptSeconds) -
-			endPenalty*float64(rule.Pause)*model.SliceSeconds + strictnessBonus*(rule.Threshold+min(rule.Windows, 2))
+			endPenalty*float64(rule.Pause)*model.SliceSeconds
+		if b.Posture == nil {
+			scores[i] += strictnessBonus * (rule.Threshold + min(rule.Windows, 2))
+			return nil
+		}
+		// In its own scene a bundle with posture is so sure that most rules tie. Elsewhere a strict rule
+		// misses actions and a lax one invents them, so any other than the middle one must earn its place.
+		const middleThreshold, middleWindows, thresholdPenalty, windowsPenalty = 0.5, 1.2, 0.2, 0.03
+		scores[i] -= thresholdPenalty*math.Abs(rule.Threshold-middleThreshold) + windowsPenalty*math.Abs(math.Log(rule.Windows/middleWindows))
 		return nil
 	})
 	b.Events = rules[floats.MaxIdx(scores)]

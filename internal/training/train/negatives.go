@@ -68,8 +68,8 @@ func negatives(class, folds int, seed uint64) (kinds [][]postureClip) {
 // differences between real and rendered bodies, takes most windows of such a kind for that label.
 func unlike(ctx context.Context, own []postureClip, kinds [][]postureClip, labels []string, folds int, seed uint64) ([][]postureClip, error) {
 	const stiffRidge, sameShare = 5, 0.5
-	method := postureMethod()
-	method.Ridges = []float64{stiffRidge}
+	method := postureMethod(len(labels) + 1)
+	method.Ridges, method.Windows = []float64{stiffRidge}, method.Windows/2
 	learned, err := method.Learn(ctx, postureSet(slices.Concat(own, slices.Concat(kinds...)), len(own), len(labels)+1, folds, seed))
 	if err != nil {
 		return nil, err

@@ -18,8 +18,9 @@ import (
 
 // postureMethod has one value for each setting. Validation inside one scene
 // would choose what fits that scene, and posture is there for all others.
-func postureMethod() pullback.Settings {
+func postureMethod(classes int) pullback.Settings {
 	s := pullback.Default()
+	s.States, s.Windows = 3, 700+100*classes
 	s.Horizons, s.Rhos, s.Orders, s.Ridges, s.Mirrors = []int{5}, []float64{1}, []float64{0.3}, []float64{0.15}, []bool{true}
 	return s
 }
@@ -96,7 +97,7 @@ func (run training) learnPosture(ctx context.Context, b *bundle.Bundle, shown ma
 		return err
 	}
 	clips = append(clips, slices.Concat(kinds...)...)
-	learned, err := postureMethod().Learn(ctx, postureSet(clips, own, len(b.Labels)+1, folds, run.settings.Seed))
+	learned, err := postureMethod(len(b.Labels)+1).Learn(ctx, postureSet(clips, own, len(b.Labels)+1, folds, run.settings.Seed))
 	if err != nil {
 		return err
 	}

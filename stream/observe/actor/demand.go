@@ -32,7 +32,7 @@ func (a *Actor) goesSomewhere() bool { return abs(a.vx)+abs(a.vy) > 0.6*a.speed 
 func (p *People) assess(s *Subject, seconds float32) (period float32) {
 	t, a := &p.tuning, p.main(s)
 	s.waited, s.urgent = s.waited+seconds, max(0, s.urgent-seconds)
-	moving := a != nil && a.Still == 0
+	moving := a != nil && a.Still == 0 && s.own.n > 0
 	if moving {
 		// What was a speck or a shadow may have become a person.
 		if !s.hasBody && a.Size > 1.5*s.triedSize {
@@ -42,12 +42,12 @@ func (p *People) assess(s *Subject, seconds float32) (period float32) {
 		if s.hasBody {
 			size = s.body.box.size()
 		}
-		rise := a.seen.vy / a.seen.n
+		rise := s.own.vy / s.own.n
 		if s.waited == seconds && s.runs == 0 && !s.person {
 			s.usualRise = rise
 		}
 		// The faster someone travels, the more a turn of their path changes their vertical speed.
-		if abs(rise-s.usualRise) > t.RiseSizesPerSecond*size+t.RiseTravelShare*(abs(a.vx)+abs(s.usualRise)) && a.Box.size() > size/3 {
+		if abs(rise-s.usualRise) > t.RiseSizesPerSecond*size+t.RiseTravelShare*(abs(s.own.vx/s.own.n)+abs(s.usualRise)) && s.own.bounds.size() > size/3 {
 			s.urgent = t.UrgentSeconds
 		}
 		s.usualRise += (rise - s.usualRise) * min(1, seconds/a.tuning.MemorySeconds)
@@ -59,12 +59,15 @@ func (p *People) assess(s *Subject, seconds float32) (period float32) {
 		return math.MaxFloat32 // most small actors are specks, and soon end
 	case !s.person && s.runs >= firstRuns, s.misses >= firstRuns:
 		return s.pause
-	case moving && a.steady() && s.urgent == 0 && s.person && s.hasBody && p.near(s):
+	}
+	if moving || s.urgent > 0 || s.stale > 0 {
+		s.pause = 0
+	}
+	switch {
+	case moving && a.steady() && s.urgent == 0 && s.person && s.hasBody && p.near(s) && !p.shares(s):
 		return t.TravelSeconds
 	case moving && a.goesSomewhere() && s.urgent == 0 && s.person && !p.near(s):
 		return math.MaxFloat32
-	case moving || s.urgent > 0:
-		s.pause = 0
 	}
 	return s.pause
 }
@@ -72,7 +75,7 @@ func (p *People) assess(s *Subject, seconds float32) (period float32) {
 // near reports whether a subject is large in the frame. Without a body, its motion must be twice as
 // large, because the flow blurs it, and it may be that of several people.
 func (p *People) near(s *Subject) bool {
-	size := s.body.box.size()
+	size := s.tallest
 	if a := p.main(s); !s.hasBody && !s.person && a != nil {
 		size = a.Size / 2
 	}
@@ -87,15 +90,22 @@ func (p *People) cost(s *Subject) float32 {
 	return 1
 }
 
-// reserved is what a run on a subject must leave in the bucket. Without a first run, an actor can raise no event.
+// reserved is what a run on a subject must leave in the bucket. Near subjects come before far ones. Among
+// each, the urgent come first, and then the new, since without a first run an actor can raise no event.
 func (p *People) reserved(s *Subject) float32 {
-	switch {
-	case s.urgent > 0 && s.person && p.near(s):
-		return 0
-	case s.urgent > 0 && s.person, !s.person && s.runs < firstRuns:
-		return p.tuning.ReservedRuns / 3
+	urgent, untried := s.urgent > 0 && s.person, !s.person && s.runs < firstRuns
+	share := float32(1)
+	switch near := p.near(s); {
+	case near && urgent:
+		share = 0
+	case near && untried:
+		share = 0.15
+	case near && s.person:
+		share = 0.3
+	case urgent, untried:
+		share = 0.4
 	}
-	return p.tuning.ReservedRuns
+	return share * p.tuning.ReservedRuns
 }
 
 // lookAround runs the network on the subjects that are due, the urgent ones first, and then
@@ -133,13 +143,16 @@ func (p *People) lookAround(points []Point, seconds float32, look Look) {
 	}
 	for _, s := range p.Subjects {
 		rest, worthwhile := p.unexplained(s, points)
-		if s.searchWaited += seconds; worthwhile && s.searchWaited > s.searchPause && afford(p.cost(s), t.ReservedRuns) {
-			p.discover(rest.square(t.FirstCropSizes*max(rest.size(), s.body.box.size())), t.UnmovedConfidence, look, s.Parts[0])
+		if !worthwhile && s.Fresh {
+			s.searchPause /= 2
+		}
+		if s.searchWaited += seconds; worthwhile && s.searchWaited > s.searchPause && afford(2*p.cost(s), t.ReservedRuns) {
+			p.discover(rest.square(t.FirstCropSizes*max(rest.size(), s.body.box.size())), look, s.Parts[0])
 			s.searchWaited, s.searchPause = 0, longer(s.searchPause)
 		}
 	}
 	if p.search -= seconds; p.search <= 0 && !slices.ContainsFunc(p.Subjects, (*Subject).Person) && afford(1, t.ReservedRuns) {
-		p.discover(p.frame.square(p.frame.size()), t.UnmovedConfidence, look)
+		p.discover(p.frame.square(p.frame.size()), look)
 		p.search = t.SearchSeconds
 	}
 }

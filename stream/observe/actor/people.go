@@ -25,6 +25,9 @@ type Subject struct {
 	hasBody    bool
 	person     bool
 	confidence float64 // of the latest run
+	own        cloud   // the points that moved on it in the last step
+	tallest    float32 // its body's size, which fades slowly: it is no further away for having gone down
+	alike      int     // the runs in a row that found another person's body
 	flips      int     // the runs on a picture that was turned another way
 	runs       int
 	misses     int     // the runs in a row that did not find it
@@ -84,12 +87,15 @@ func (p *People) IsPerson(actor int) bool {
 // update. The points are those of the tracker's last step.
 func (p *People) Update(points []Point, seconds float32, look Look) {
 	for _, s := range p.Subjects {
-		p.follow(s, seconds)
+		p.follow(s, points, seconds)
 	}
-	// Someone who has left the picture ends at once. Whatever still moves there may be the next to enter.
-	p.Subjects = slices.DeleteFunc(p.Subjects, func(s *Subject) bool {
-		return s.hasBody && s.misses > 0 && p.frame.shared(s.body.box) < leavesShare/2
-	})
+	// Someone who has left the picture ends at once: whatever still moves there may be the next to enter.
+	// So does someone who is lost in another's motion.
+	for _, s := range slices.Backward(p.Subjects) {
+		if s.hasBody && s.misses > 0 && p.frame.shared(s.body.box) < leavesShare/2 || !s.hasBody && p.shares(s) {
+			s.Parts, s.hasBody = s.Parts[:0], false
+		}
+	}
 	for i := range p.tracker.Actors {
 		p.link(&p.tracker.Actors[i])
 	}
@@ -109,8 +115,8 @@ func (p *People) main(s *Subject) *Actor {
 	return p.tracker.Find(s.Parts[0])
 }
 
-// follow drops the parts that have ended, and moves the subject's body along with its largest part.
-func (p *People) follow(s *Subject, seconds float32) {
+// follow drops the parts that have ended, and moves the subject's body along with its motion.
+func (p *People) follow(s *Subject, points []Point, seconds float32) {
 	s.Fresh = false
 	if s.misses > 0 {
 		s.unseen += seconds
@@ -123,10 +129,25 @@ func (p *People) follow(s *Subject, seconds float32) {
 		}
 	}
 	a := p.main(s)
-	moving := a != nil && a.Still == 0
-	if s.Moving = moving && a.Box.size() > s.body.box.size()/2; s.Moving && a.goesSomewhere() {
+	if s.own = (cloud{}); s.hasBody {
+		reach := p.reach(s)
+		for _, point := range points {
+			if reach.distance(point.X, point.Y) < 0 {
+				s.own.add(point)
+			}
+		}
+	}
+	alone := a != nil && a.Still == 0 && !p.shares(s)
+	if alone && s.own.n < float32(a.tuning.MinNewPoints) {
+		s.own = a.seen
+	}
+	s.Moving = s.own.n >= float32(p.tracker.tuning.MinNewPoints) && s.own.bounds.size() > s.body.box.size()/2
+	// Motion that is shared may be that of someone who passes.
+	if s.Moving && alone && a.goesSomewhere() {
 		s.body.move(a.vx*seconds, a.vy*seconds)
 	}
+	const fadeSeconds = 20
+	s.tallest -= (s.tallest - s.body.box.size()) * seconds / fadeSeconds
 	if s.stale > 0 || s.Moving {
 		s.stale += seconds
 	}
@@ -141,6 +162,14 @@ func (p *People) sharers(actor int) (n int) {
 		}
 	}
 	return n
+}
+
+// shares reports whether the subject's largest part is also another's.
+func (p *People) shares(s *Subject) bool { return len(s.Parts) > 0 && p.sharers(s.Parts[0]) > 1 }
+
+// Touch reports whether two people are within each other's reach, as when they interact.
+func (p *People) Touch(s, o *Subject) bool {
+	return s.hasBody && o.hasBody && p.reach(s).shared(p.reach(o)) > 0
 }
 
 // reach is the box within which a person's motion lies.
@@ -168,9 +197,12 @@ func (p *People) link(a *Actor) {
 			s.Parts = slices.Delete(s.Parts, i, i+1)
 		case i > 0 && main.opposes(a) && a.steady():
 			s.Parts = slices.Delete(s.Parts, i, i+1)
-		case i >= 0 || shared < joinsShare || a.Still > 0 || a.steady():
+		case i >= 0 || shared < joinsShare || a.Still > 0:
+		case main == nil && s.Moving && p.IsPerson(a.ID):
+			s.Parts = append(s.Parts, a.ID) // the tracker has merged two people's actors
+		case a.steady() && (main != nil || !s.Moving):
 		case main != nil && main.Still == 0 && main.opposes(a):
-		case !p.IsPerson(a.ID), main == nil && !a.travels():
+		case !p.IsPerson(a.ID):
 			s.Parts = append(s.Parts, a.ID)
 			p.Subjects = slices.DeleteFunc(p.Subjects, func(o *Subject) bool { return !o.person && slices.Contains(o.Parts, a.ID) })
 			p.link(a) // the list has changed
@@ -187,123 +219,4 @@ func (p *People) add(parts ...int) *Subject {
 	s := &Subject{ID: p.lastID, Parts: parts}
 	p.Subjects = append(p.Subjects, s)
 	return s
-}
-
-// other returns the person, apart from s, whose body this is.
-func (p *People) other(s *Subject, b *body) *Subject {
-	for _, o := range p.Subjects {
-		if o != s && o.person && o.hasBody && o.misses == 0 && o.body.apart(b) < p.tuning.SameSizes {
-			return o
-		}
-	}
-	return nil
-}
-
-// observe runs the network on a subject.
-func (p *People) observe(s *Subject, look Look) {
-	t, a := &p.tuning, p.main(s)
-	var square Box
-	turns := 0
-	switch {
-	case a != nil && (!s.hasBody || s.misses%2 == 0 && s.misses > 0):
-		// A small actor may be a hand or a foot, so try a larger crop every other time.
-		square = a.Box.square(min(t.FirstCropSizes*max(a.Size, a.Box.size())*float32(1+s.misses%2), p.frame.size()))
-	case !s.hasBody:
-		return
-	case s.misses > 0:
-		square = s.body.box.square(t.CropSizes * 1.3 * s.body.box.size())
-	default:
-		square, turns = s.body.box.square(t.CropSizes*s.body.box.size()), s.body.turns()
-	}
-	b := newBody(look(square, turns), t)
-	// A person who has just gone down and is hardly seen may be lying with the head to either side.
-	if s.person && s.hasBody && s.urgent > 0 && b.Confidence() < t.PersonConfidence && b.box.Width() > b.box.Height() {
-		s.flips++
-		other := [2]int{1, 3}[s.flips%2]
-		if other == turns {
-			other = 0
-		}
-		if p.tokens -= p.cost(s); p.tokens > 0 {
-			if again := newBody(look(square, other), t); again.Confidence() > b.Confidence() {
-				b = again
-			}
-		}
-	}
-	confidence := b.Confidence()
-	if a != nil && (!s.person || a.steady() && a.Still == 0) && b.box.padded(t.ReachSizes*b.box.size()).shared(a.Box) < 0.4 {
-		confidence = 0 // someone beside the motion, which may be their shadow
-	}
-	if o := p.other(s, &b); o != nil && confidence >= t.KeepConfidence {
-		if p.join(s, o) {
-			return
-		}
-		confidence = 0
-	}
-	known := s.person
-	if s.record(b, confidence, t); s.person && !known {
-		p.recognise(s)
-	}
-}
-
-// recognise takes a new person for one who was lost nearby a moment ago, if there is such a one.
-func (p *People) recognise(s *Subject) {
-	for _, o := range p.Subjects {
-		across, down := o.body.box.gap(s.body.box)
-		if size := s.body.box.size(); o != s && o.person && o.misses > 0 && o.unseen <= p.tuning.StaleSeconds && max(across, down) < size/2 && o.body.box.size() > size/2 {
-			id, evidence := o.ID, max(o.Evidence, s.Evidence)
-			*o = *s
-			o.ID, o.Evidence = id, evidence
-			p.Subjects = slices.DeleteFunc(p.Subjects, func(each *Subject) bool { return each == s })
-			return
-		}
-	}
-}
-
-// join makes one subject of two that have the same body, and reports whether it did. It does not
-// if they travel different ways, because one is then hidden behind the other.
-func (p *People) join(s, o *Subject) bool {
-	a, b := p.main(s), p.main(o)
-	if a != nil && b != nil && a != b && a.Still == 0 && b.Still == 0 && (a.opposes(b) || (s.person || !a.limbOf(b)) && a.steady() != b.steady()) {
-		return false
-	}
-	if s.person && s.ID < o.ID {
-		s.body, s.hasBody, s.Fresh, s.misses, s.unseen, s.stale = o.body, true, o.Fresh, 0, 0, o.stale
-		s, o = o, s
-	}
-	for _, part := range s.Parts {
-		if !slices.Contains(o.Parts, part) {
-			o.Parts = append(o.Parts, part)
-		}
-	}
-	p.Subjects = slices.DeleteFunc(p.Subjects, func(each *Subject) bool { return each == s })
-	return true
-}
-
-// record takes the result of a run.
-func (s *Subject) record(b body, confidence float64, t *feature.PersonTuning) {
-	// One run must be surer than two in a row.
-	const aloneShare = 0.8
-	s.Evidence = max(s.Evidence, aloneShare*confidence, min(confidence, s.confidence))
-	s.runs, s.confidence = s.runs+1, confidence
-	s.person = s.Evidence >= t.PersonConfidence
-	if s.Fresh = confidence >= t.KeepConfidence; s.Fresh {
-		s.body, s.hasBody, s.misses, s.unseen, s.stale = b, true, 0, 0, 0
-	} else {
-		s.misses, s.hasBody = s.misses+1, s.hasBody && s.person
-	}
-}
-
-// discover looks for a person whom no subject stands for, and reports whether it found one. The
-// person gets these parts.
-func (p *People) discover(square Box, least float64, look Look, parts ...int) bool {
-	b := newBody(look(square, 0), &p.tuning)
-	if c := b.Confidence(); c >= p.tuning.KeepConfidence {
-		// The network is far surer on a crop that fits.
-		b = newBody(look(b.box.square(p.tuning.CropSizes*b.box.size()), b.turns()), &p.tuning)
-	}
-	if b.Confidence() < least || slices.ContainsFunc(p.Subjects, func(o *Subject) bool { return o.hasBody && o.body.apart(&b) < 2*p.tuning.SameSizes }) {
-		return false
-	}
-	p.add(parts...).record(b, b.Confidence(), &p.tuning)
-	return true
 }

@@ -39,6 +39,10 @@ func hand(x, y, reach, time float32) mover {
 
 // play runs a tracker over some seconds, and lets check see it after each step.
 func play(seconds float32, scene func(time float32) []mover, check func(time float32, tracker *Tracker)) {
+	playPoints(seconds, scene, func(time float32, tracker *Tracker, _ []Point) { check(time, tracker) })
+}
+
+func playPoints(seconds float32, scene func(time float32) []mover, check func(time float32, tracker *Tracker, points []Point)) {
 	tracker := NewTracker(feature.Default())
 	tracker.Reset(width, height)
 	for time := float32(0); time < seconds; time += stepSeconds {
@@ -52,7 +56,7 @@ func play(seconds float32, scene func(time float32) []mover, check func(time flo
 			}
 		}
 		tracker.Step(points, stepSeconds)
-		check(time, tracker)
+		check(time, tracker, points)
 	}
 }
 

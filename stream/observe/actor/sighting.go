@@ -1,0 +1,130 @@
+package actor
+
+import (
+	"slices"
+
+	"github.com/kinetrace/kinetrace/feature"
+)
+
+// This file runs the pose network on a subject, and decides whose pose it has found.
+
+// other returns the person, apart from s, whose body this is.
+func (p *People) other(s *Subject, b *body) *Subject {
+	for _, o := range p.Subjects {
+		if o != s && o.person && o.hasBody && o.misses == 0 && o.body.apart(b) < p.tuning.SameSizes {
+			return o
+		}
+	}
+	return nil
+}
+
+// observe runs the network on a subject.
+func (p *People) observe(s *Subject, look Look) {
+	t, a := &p.tuning, p.main(s)
+	var square Box
+	turns := 0
+	switch {
+	case a != nil && (!s.hasBody || s.misses%2 == 0 && s.misses > 0 && !p.shares(s)):
+		// A small actor may be a hand or a foot, so try a larger crop every other time.
+		square = a.Box.square(min(t.FirstCropSizes*max(a.Size, a.Box.size())*float32(1+s.misses%2), p.frame.size()))
+	case !s.hasBody:
+		return
+	case s.misses > 0 && s.alike == 0:
+		square = s.body.box.square(t.CropSizes * 1.3 * s.body.box.size())
+	default:
+		square, turns = s.body.box.square(t.CropSizes*s.body.box.size()), s.body.turns()
+	}
+	b := newBody(look(square, turns), t)
+	// A person who has just gone down and is hardly seen may be lying with the head to either side.
+	if s.person && s.hasBody && s.urgent > 0 && b.Confidence() < t.PersonConfidence && b.box.Width() > b.box.Height() {
+		s.flips++
+		other := [2]int{1, 3}[s.flips%2]
+		if other == turns {
+			other = 0
+		}
+		if p.tokens -= p.cost(s); p.tokens > 0 {
+			if again := newBody(look(square, other), t); again.Confidence() > b.Confidence() {
+				b = again
+			}
+		}
+	}
+	confidence := b.Confidence()
+	if a != nil && (!s.person || a.steady() && a.Still == 0 && !p.shares(s)) && b.box.padded(t.ReachSizes*b.box.size()).shared(a.Box) < 0.4 {
+		confidence = 0 // someone beside the motion, which may be their shadow
+	}
+	if o := p.other(s, &b); o != nil && confidence >= t.KeepConfidence {
+		if p.join(s, o) {
+			return
+		}
+		confidence = 0
+	}
+	known := s.person
+	if s.record(b, confidence, t); s.person && !known {
+		p.recognise(s)
+	}
+}
+
+// recognise takes a new person for one who was lost nearby a moment ago, if there is such a one.
+func (p *People) recognise(s *Subject) {
+	for _, o := range p.Subjects {
+		across, down := o.body.box.gap(s.body.box)
+		if size := s.body.box.size(); o != s && o.person && o.misses > 0 && o.unseen <= p.tuning.StaleSeconds && max(across, down) < size/2 && o.body.box.size() > size/2 {
+			id, evidence := o.ID, max(o.Evidence, s.Evidence)
+			*o = *s
+			o.ID, o.Evidence = id, evidence
+			p.Subjects = slices.DeleteFunc(p.Subjects, func(each *Subject) bool { return each == s })
+			return
+		}
+	}
+}
+
+// join makes one subject of two that have the same body, and reports whether it did. One may only be
+// hidden behind the other, if they move differently or were both known as people a moment ago.
+func (p *People) join(s, o *Subject) bool {
+	a, b := p.main(s), p.main(o)
+	if a != nil && b != nil && a != b && a.Still == 0 && b.Still == 0 && (a.opposes(b) || (s.person || !a.limbOf(b)) && a.steady() != b.steady()) {
+		return false
+	}
+	if s.alike++; s.person && s.hasBody && min(s.runs, o.runs) > firstRuns && s.alike <= firstRuns {
+		return false
+	}
+	if s.person && s.ID < o.ID {
+		s.body, s.hasBody, s.Fresh, s.misses, s.unseen, s.stale = o.body, true, o.Fresh, 0, 0, o.stale
+		s, o = o, s
+	}
+	for _, part := range s.Parts {
+		if !slices.Contains(o.Parts, part) {
+			o.Parts = append(o.Parts, part)
+		}
+	}
+	p.Subjects = slices.DeleteFunc(p.Subjects, func(each *Subject) bool { return each == s })
+	return true
+}
+
+// record takes the result of a run.
+func (s *Subject) record(b body, confidence float64, t *feature.PersonTuning) {
+	// One run must be surer than two in a row.
+	const aloneShare = 0.8
+	s.Evidence = max(s.Evidence, aloneShare*confidence, min(confidence, s.confidence))
+	s.runs, s.confidence = s.runs+1, confidence
+	s.person = s.Evidence >= t.PersonConfidence
+	if s.Fresh = confidence >= t.KeepConfidence; s.Fresh {
+		s.body, s.hasBody, s.misses, s.unseen, s.stale = b, true, 0, 0, 0
+		s.alike, s.tallest = 0, max(s.tallest, b.box.size())
+	} else {
+		s.misses, s.hasBody = s.misses+1, s.hasBody && s.person
+	}
+}
+
+// discover looks for a person whom no subject stands for. The person gets these parts.
+func (p *People) discover(square Box, look Look, parts ...int) {
+	b := newBody(look(square, 0), &p.tuning)
+	if c := b.Confidence(); c >= p.tuning.KeepConfidence {
+		// The network is far surer on a crop that fits.
+		b = newBody(look(b.box.square(p.tuning.CropSizes*b.box.size()), b.turns()), &p.tuning)
+	}
+	if b.Confidence() < p.tuning.UnmovedConfidence || slices.ContainsFunc(p.Subjects, func(o *Subject) bool { return o.hasBody && o.body.apart(&b) < 2*p.tuning.SameSizes }) {
+		return
+	}
+	p.add(parts...).record(b, b.Confidence(), &p.tuning)
+}
