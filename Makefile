@@ -130,10 +130,10 @@ bench: setup build
 	go test ./cmd/recognizer -run NONE -bench Teaching -benchtime 3x
 	go test ./stream/fleet -run NONE -bench Coordination
 
-# Every accuracy target, on the public sets: `make accuracy KINETRACE_DATA=folder SEED=2`.
+# Every accuracy target, on the public sets: `make accuracy KINETRACE_DATA=folder SEEDS=2 RUN=Falls`.
 .PHONY: accuracy
 accuracy: setup
-	go test ./test/accuracy -v -count=1 -timeout 1h -all -seed $(or $(SEED),1)
+	go test ./test/accuracy -v -count=1 -timeout 4h -all -seeds $(or $(SEEDS),1$(COMMA)2$(COMMA)3) -run '$(RUN)'
 
 # The embedded starter bundle, from rendered scenes alone.
 starter:

@@ -1,12 +1,12 @@
 package accuracy
 
 import (
-	"flag"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
@@ -18,18 +18,8 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
+	"github.com/kinetrace/kinetrace/vision/pose/modelfile"
 )
-
-var (
-	all  = flag.Bool("all", false, "run the slow tests too")
-	seed = flag.Uint64("seed", train.Default().Seed, "seed of the training")
-)
-
-func slow(t *testing.T) {
-	if !*all {
-		t.Skip("it takes minutes: run `make accuracy`")
-	}
-}
 
 func must[T any](t *testing.T) func(T, error) T {
 	return func(value T, err error) T {
@@ -53,9 +43,13 @@ func videos(t *testing.T, manifest string) []dataset.Video {
 	return must[*dataset.Set](t)(dataset.Load(dataPath(t, manifest))).Videos
 }
 
-func settings() train.Settings {
+// settings returns the default ones, which use posture.
+func settings(t *testing.T) train.Settings {
+	if os.Getenv(modelfile.FolderVariable) == "" {
+		t.Skip("KINETRACE_MODELS does not name a folder with the pose network, which is not distributed with Kinetrace")
+	}
 	s := train.Default()
-	s.Seed = *seed
+	s.Seed, s.Features = seed, s.Features.WithPosture()
 	return s
 }
 
@@ -63,17 +57,17 @@ func quiet(float64) {}
 
 func decode(t *testing.T, videos []dataset.Video) *featurecache.Set {
 	set := &dataset.Set{Videos: videos, Grouped: true}
-	return must[*featurecache.Set](t)(featurecache.Load(t.Context(), set, settings().Features, featurecache.Cache(t.TempDir()), quiet))
+	return must[*featurecache.Set](t)(featurecache.Load(t.Context(), set, settings(t).Features, featurecache.Cache(*cache), quiet))
 }
 
 // decodeToLearn also decodes the variants that training uses.
 func decodeToLearn(t *testing.T, videos []dataset.Video) *featurecache.Set {
-	set, s := &dataset.Set{Videos: videos, Grouped: true}, settings()
-	return must[*featurecache.Set](t)(featurecache.LoadVariants(t.Context(), set, s.Features, s.Variants(set), featurecache.Cache(t.TempDir()), quiet))
+	set, s := &dataset.Set{Videos: videos, Grouped: true}, settings(t)
+	return must[*featurecache.Set](t)(featurecache.LoadVariants(t.Context(), set, s.Features, s.Variants(set), featurecache.Cache(*cache), quiet))
 }
 
 func learn(t *testing.T, segments []featurecache.Segment) *bundle.Bundle {
-	return must[*train.Trained](t)(train.Train(t.Context(), segments, settings(), quiet)).Bundle
+	return must[*train.Trained](t)(train.Train(t.Context(), segments, settings(t), quiet)).Bundle
 }
 
 func test(t *testing.T, f *featurecache.Set, b *bundle.Bundle) *evaluate.Evaluation {
@@ -86,25 +80,11 @@ func crossValidate(t *testing.T, f *featurecache.Set, s train.Settings, folds in
 	return r
 }
 
-func atLeast(t *testing.T, what string, got, target float64) {
-	t.Helper()
-	if t.Logf("%s: %.3f (at least %.2f)", what, got, target); got < target-1e-9 {
-		t.Error(what, "misses its target")
-	}
-}
-
-func atMost(t *testing.T, what string, got, target float64) {
-	t.Helper()
-	if t.Logf("%s: %.3f (at most %.2f)", what, got, target); got > target+1e-9 {
-		t.Error(what, "misses its target")
-	}
-}
-
 func TestInteractions(t *testing.T) {
 	slow(t)
 	f := decodeToLearn(t, videos(t, "ut-interaction/labels.csv"))
-	r := crossValidate(t, f, settings(), math.MaxInt)
-	atLeast(t, "clip accuracy", r.ClipAccuracy, 0.95)
+	r := crossValidate(t, f, settings(t), math.MaxInt)
+	atLeast(t, "clip accuracy", r.ClipAccuracy, 0.97)
 	atLeast(t, "event recall", r.Events.Recall, 0.85)
 }
 
@@ -136,12 +116,12 @@ func TestThreeClipsALabel(t *testing.T) {
 
 func TestMovingCameras(t *testing.T) {
 	slow(t)
-	r := crossValidate(t, decodeToLearn(t, videos(t, "youtube/labels.csv")), settings(), math.MaxInt)
-	atLeast(t, "clip accuracy", r.ClipAccuracy, 0.80)
+	r := crossValidate(t, decodeToLearn(t, videos(t, "youtube/labels.csv")), settings(t), math.MaxInt)
+	atLeast(t, "clip accuracy", r.ClipAccuracy, 0.86)
 }
 
 func TestFalls(t *testing.T) {
-	r := crossValidate(t, decodeToLearn(t, videos(t, "ur-fall/labels.csv")), settings(), math.MaxInt)
+	r := crossValidate(t, decodeToLearn(t, videos(t, "ur-fall/labels.csv")), settings(t), math.MaxInt)
 	atLeast(t, "event recall", r.Events.Recall, 0.90)
 	atLeast(t, "event precision", r.Events.Precision, 0.90)
 }
@@ -154,6 +134,9 @@ func TestWalkingAndRunning(t *testing.T) {
 	atLeast(t, "event F1", plain.F1, 0.93)
 	atMost(t, "median delay", plain.MedianDelay, 1)
 
+	t.Run("in eight encodings", func(t *testing.T) {
+		sameInEachEncoding(t, b, validation[slices.IndexFunc(validation, func(v dataset.Video) bool { return strings.Contains(v.Name, "person04_running_d1") })])
+	})
 	t.Run("other actions are unknown", func(t *testing.T) {
 		others := slices.DeleteFunc(videos(t, "kth/other.csv"), func(v dataset.Video) bool { return v.Rows[0].Label == "jogging" })
 		var moving, unknown float64

@@ -24,19 +24,25 @@ type recipe struct {
 	dataset.Video
 	inputs []dataset.Video
 	filter string
+	// options, if set, take the filter's place, and end with the file's extension.
+	options []string
 }
 
 func cook(t *testing.T, recipes []recipe) []dataset.Video {
 	dir, made := t.TempDir(), make([]dataset.Video, len(recipes))
 	err := model.Parallel(t.Context(), len(recipes), func(i int) error {
 		made[i] = recipes[i].Video
-		made[i].Name = fmt.Sprint(i, ".mp4")
+		options := recipes[i].options
+		if options == nil {
+			options = []string{"-filter_complex", recipes[i].filter, "-preset", "veryfast", "-crf", "18", ".mp4"}
+		}
+		made[i].Name = fmt.Sprint(i, options[len(options)-1])
 		made[i].Path = filepath.Join(dir, made[i].Name)
 		args := []string{"-v", "error"}
 		for _, input := range recipes[i].inputs {
 			args = append(args, "-i", input.Path)
 		}
-		args = append(args, "-filter_complex", recipes[i].filter, "-threads", "1", "-preset", "veryfast", "-crf", "18", made[i].Path)
+		args = append(append(args, options[:len(options)-1]...), "-threads", "1", made[i].Path)
 		if out, err := exec.CommandContext(t.Context(), "ffmpeg", args...).CombinedOutput(); err != nil {
 			return fmt.Errorf("ffmpeg: %w: %s", err, out)
 		}
@@ -51,7 +57,16 @@ func cook(t *testing.T, recipes []recipe) []dataset.Video {
 func filtered(t *testing.T, videos []dataset.Video, filter string) []dataset.Video {
 	var recipes []recipe
 	for _, v := range videos {
-		recipes = append(recipes, recipe{v, []dataset.Video{v}, filter})
+		recipes = append(recipes, recipe{Video: v, inputs: []dataset.Video{v}, filter: filter})
+	}
+	return cook(t, recipes)
+}
+
+// encoded returns a video once for each list of ffmpeg's options. See [recipe.options].
+func encoded(t *testing.T, v dataset.Video, each [][]string) []dataset.Video {
+	var recipes []recipe
+	for _, options := range each {
+		recipes = append(recipes, recipe{Video: v, inputs: []dataset.Video{v}, options: options})
 	}
 	return cook(t, recipes)
 }

@@ -32,7 +32,7 @@ func TestATestSaysWhenItsFootageIsNotNew(t *testing.T) {
 func TestSensitivityTradesMissedFallsForFalseOnes(t *testing.T) {
 	slow(t)
 	f := decode(t, videos(t, "ur-fall/labels.csv"))
-	e := must[*evaluate.Evaluation](t)(evaluate.CrossValidate(t.Context(), f, evaluate.Plan{Settings: settings(), Folds: 5}, quiet))
+	e := must[*evaluate.Evaluation](t)(evaluate.CrossValidate(t.Context(), f, evaluate.Plan{Settings: settings(t), Folds: 5}, quiet))
 	points := score.Sweep(e.Replays, "fall")
 	for _, p := range points {
 		t.Logf("sensitivity %.1f: %d missed, %d false", p.Sensitivity, p.Missed, p.False)
@@ -49,7 +49,7 @@ func TestWholeVideosAndBackToBackRowsAreScoredAsActions(t *testing.T) {
 	for i := range whole {
 		whole[i].Rows = []dataset.Row{{Label: whole[i].Rows[0].Label, End: math.Inf(1)}}
 	}
-	atLeast(t, "event F1 with one row for each video", crossValidate(t, decode(t, whole), settings(), 2).Events.F1, 0.85)
+	atLeast(t, "event F1 with one row for each video", crossValidate(t, decode(t, whole), settings(t), 2).Events.F1, 0.85)
 
 	other := decode(t, videos(t, "kth/other.csv"))
 	labels := test(t, other, learn(t, other.Segments)).Labels

@@ -7,9 +7,9 @@ import "testing"
 // the only difference.
 func orderAccuracies(t *testing.T, orders ...[]string) (usual, oneState float64) {
 	f := decode(t, joined(t, videos(t, "ut-interaction/labels.csv"), orders...))
-	control := settings()
+	control := settings(t)
 	control.Pullback.States = 1
-	return crossValidate(t, f, settings(), 5).ClipAccuracy, crossValidate(t, f, control, 5).ClipAccuracy
+	return crossValidate(t, f, settings(t), 5).ClipAccuracy, crossValidate(t, f, control, 5).ClipAccuracy
 }
 
 // Two actions in either order are told apart, but that is no merit of the HMM's states:

@@ -45,8 +45,20 @@ func describeLabels(segments []featurecache.Segment, actors bool, f feature.Sett
 		}
 	}
 	labels := map[string]bundle.PostureLabel{}
+	delete(evidence, dataset.Background)
+	// A label shows people if half its clips do. If most labels show people, a quarter is enough: the network
+	// misses those who are small, blurred or tumbling.
+	showing, quarters := 0, 2
+	for _, each := range evidence {
+		if slices.Sort(each); each[len(each)/2] >= person {
+			showing++
+		}
+	}
+	if 2*showing > len(evidence) {
+		quarters = 3
+	}
 	for label, each := range evidence {
-		if slices.Sort(each); label != dataset.Background && each[len(each)/2] >= person {
+		if each[quarters*len(each)/4] >= person {
 			// Ask no more than nine in ten clips showed, and no less than keeps out trees and cars.
 			const leastShare = 0.8
 			labels[label] = bundle.PostureLabel{Held: 2*held[label] > len(each), Person: max(leastShare*person, min(each[len(each)/10], person))}
