@@ -2,6 +2,7 @@ package vision
 
 import (
 	"math"
+	"slices"
 
 	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/kernel"
@@ -96,6 +97,17 @@ func Mirror(t *feature.Trajectory) {
 				other := kernel.Bins + (axis-k)&(kernel.Bins-1)
 				cells[k], cells[other] = cells[other], cells[k]
 			}
+		}
+	}
+}
+
+// Invert makes t what it would be in the negative of its video. Only the picture's gradients
+// change: they turn by half a turn.
+func Invert(t *feature.Trajectory) {
+	hog := t.Descriptor[len(t.Descriptor)-kernel.Fields*histogramLength:][:histogramLength]
+	for cell := range slices.Chunk(hog, kernel.Bins) {
+		for k := range kernel.Bins / 2 {
+			cell[k], cell[k+kernel.Bins/2] = cell[k+kernel.Bins/2], cell[k]
 		}
 	}
 }

@@ -22,12 +22,15 @@ func ForTraining(clips int) Plan {
 		random := rand.New(rand.NewChaCha8(content))
 		between := func(low, high float64) float64 { return low + (high-low)*random.Float64() }
 		// A fall depends on which way is down, so a roll stays well below 45 degrees.
-		roll := func() float64 { return between(15, 33) }
+		roll := func() float64 { return between(13, 30) }
 		kinds := []Transform{
 			{RollDegrees: roll(), Scale: between(0.8, 1.1), Stretch: between(0.85, 1.18)},
 			{FPS: between(4.5, 7), Stretch: between(0.85, 1.18)},
 			{RollDegrees: -roll(), Scale: between(0.8, 1.1), Stretch: between(0.85, 1.18)},
 			{Gamma: between(0.7, 1.5), Gain: between(0.4, 0.8), NoiseLevels: between(1, 3), Scale: between(0.7, 1.2)},
+		}
+		for i := range kinds {
+			kinds[i].Negative = random.IntN(2) == 1
 		}
 		first := random.IntN(len(kinds))
 		return append(kinds, kinds...)[first:][:max(1, min(variantsInAll/max(clips, 1), len(kinds)))]

@@ -28,6 +28,9 @@ type Transform struct {
 	NoiseLevels float64
 	// Flicker is the share by which the brightness swings up and down, several times a second.
 	Flicker float64
+	// Negative swaps light and dark, as other clothes, another wall or infrared light do. It is applied
+	// to the trajectories, with [vision.Invert], and not by a [Filter].
+	Negative bool
 	// Start and End drop the pictures outside a range of seconds, if End is not 0.
 	Start, End float64
 	// Posture asks for the postures in the changed video too, which cost more than its motion.

@@ -58,14 +58,15 @@ func record(ctx context.Context, v dataset.Video, recorders []*recorder, progres
 
 // recorder observes a video under one transform, and writes the observations as an entry.
 type recorder struct {
-	stage frame.Stage
-	err   func() error // of the pose network
-	entry *Entry
-	scene *footage.Sampler
-	count int // of the trajectories so far
-	file  *os.File
-	out   *bufio.Writer
-	sum   hash.Hash32
+	stage    frame.Stage
+	err      func() error // of the pose network
+	entry    *Entry
+	scene    *footage.Sampler
+	negative bool
+	count    int // of the trajectories so far
+	file     *os.File
+	out      *bufio.Writer
+	sum      hash.Hash32
 }
 
 // newRecorder begins the entry that is to have this path. The caller must close the recorder.
@@ -74,7 +75,7 @@ func newRecorder(path string, f feature.Settings, t augment.Transform) (*recorde
 	if err != nil {
 		return nil, err
 	}
-	r := &recorder{entry: &Entry{Length: f.DescriptorLength(), path: path}, scene: footage.NewSampler(), sum: crc32.NewIEEE()}
+	r := &recorder{entry: &Entry{Length: f.DescriptorLength(), path: path}, scene: footage.NewSampler(), negative: t.Negative, sum: crc32.NewIEEE()}
 	// This does not use renameio, which always syncs: the entry's checksum detects an incomplete
 	// write. The suffix lets trim delete a file that a crash leaves behind.
 	if r.file, err = os.CreateTemp(filepath.Dir(path), "partial-*"+suffix); err != nil {
@@ -101,6 +102,9 @@ func (r *recorder) store(o *observe.Observation) {
 	s.Trajectories, s.Motions = nil, slices.Clone(o.Motions)
 	r.entry.Slices, r.count = append(r.entry.Slices, s), r.count+s.Count
 	for i := range o.Trajectories {
+		if r.negative {
+			vision.Invert(&o.Trajectories[i])
+		}
 		b := r.out.AvailableBuffer()
 		for _, field := range fields(&o.Trajectories[i]) {
 			b = binary.LittleEndian.AppendUint32(b, math.Float32bits(*field))
