@@ -38,7 +38,7 @@ func DefaultTuning() Tuning {
 	t := Format1Tuning(160 * 120)
 	t.Tracker.SlowRounds = 3
 	t.Light = LightTuning{
-		BrightLevels: 70, ContrastLevels: 50, LitFactor: 1, NoiseLevels: 1, MinFactor: 0.06, MaxFactor: 3, AdaptSeconds: 1,
+		BrightLevels: 70, ContrastLevels: 50, LitFactor: 2, NoiseLevels: 1, MinFactor: 0.06, MaxFactor: 3, AdaptSeconds: 1,
 		FlickerLevels: 1, FlickerShare: 0.35, UnexplainedShare: 0.6, CutLevels: 6,
 	}
 	t.Rain = RainTuning{SpeckLevels: 10, RadiusPixels: 2, BlotRadiusPixels: 6, ReachPixels: 4, RiseLevels: 4, SpeckShare: 0.002, DarkFactor: 3, MinTiles: 10, AdaptSeconds: 1}

@@ -19,6 +19,14 @@ func newCleaner(t *feature.Tuning) cleaner {
 	return cleaner{clock: clockFinder{tuning: t.Clock}, rain: rain{tuning: t.Rain}}
 }
 
+// find looks for a clock and for rain in the next frame. factor is [light.factor].
+func (c *cleaner) find(f, last *Frame, seconds, factor float32) {
+	c.clock.find(f)
+	if c.digits, c.specks = c.clock.digits, 0; c.rain.falls(f, last, seconds, factor) {
+		c.specks = 1
+	}
+}
+
 // follow takes over what a wider view has found. This view is a region of that one, at a zoom.
 func (c *cleaner) follow(wide *cleaner, region Region, zoom float32) {
 	const largest = 3 // removing larger specks would remove limbs

@@ -125,13 +125,10 @@ func (f *flow) matchExposure() {
 }
 
 // compute finds the flow between the two frames, and returns the finest level, which
-// holds it. The arguments are the expected shift of the background, in fractions of the
-// frame, and [light.factor].
-func (f *flow) compute(across, down, factor float32, exposure bool, slow int) *level {
+// holds it. across and down are the expected shift of the background, in fractions of the
+// frame. factor is [light.factor], and the frames are furtherSteps more than one step apart.
+func (f *flow) compute(across, down, factor float32, furtherSteps int) *level {
 	tie, texture := f.tuning.BackgroundTieSquaredLevels*factor*factor, f.tuning.FlowTextureSquaredLevels*factor*factor
-	if exposure && across == 0 && down == 0 {
-		f.matchExposure()
-	}
 	coarsest := len(f.levels) - 1
 	clear(f.levels[coarsest].u)
 	clear(f.levels[coarsest].v)
@@ -147,7 +144,7 @@ func (f *flow) compute(across, down, factor float32, exposure bool, slow int) *l
 			l.preferBackground(across*float32(l.width), down*float32(l.height), tie, f.scratch)
 		}
 		l.refine(texture)
-		for round := 0; i > 0 && round <= slow; round++ { // more steps cost little here, and catch fast motion
+		for round := 0; i > 0 && round <= furtherSteps*f.tuning.SlowRounds; round++ { // more steps cost little here, and catch fast motion
 			l.warp(l.warped, l.u, l.v)
 			l.refine(texture)
 		}

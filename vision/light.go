@@ -113,6 +113,7 @@ func (l *light) measureNoise(flow *level, seconds float32) (cut bool) {
 		misses[k] = min(abs(flow.previous[i]-flow.warped[i]), abs(flow.previous[i]-flow.current[i]))
 	}
 	slices.Sort(misses[:])
+	// A cut is far above the noise. It raises the noise only a little, unless it is repeated, as in a fast pan.
 	const suddenFactor = 5
 	cut = l.noise.seconds > 0 && misses[int((1-t.FlickerShare)*(side*side-1))] > max(t.CutLevels*l.factor(), suddenFactor*l.noise.value)
 	noise := misses[len(misses)/2]

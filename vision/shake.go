@@ -30,7 +30,14 @@ func (s *shake) find(levels []level, light *light) cameraMotion {
 	}
 	var m cameraMotion
 	for i := min(2, len(levels)-1); i >= 0; i-- {
-		for round := 0; round < t.Rounds && s.refine(&levels[i], &m, 1+2*min(i, 1), light.factor()); round++ {
+		apart := 1
+		if i > 0 { // a coarse level has few pixels anyway
+			apart = 3
+		}
+		for range t.Rounds {
+			if !s.refine(&levels[i], &m, apart, light.factor()) {
+				break
+			}
 		}
 	}
 	// A person close to the camera may fill most tiles, but seldom both sides.

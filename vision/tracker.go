@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/kinetrace/kinetrace/feature"
-	"github.com/kinetrace/kinetrace/kernel"
 )
 
 // Tracker follows points through frames. At each step it seeds new points on a grid,
@@ -22,8 +21,11 @@ type Tracker struct {
 
 	light      light
 	cleaner    cleaner
-	relit      bool // whether the light changed in the last step
-	refocused  bool // whether [Tracker.Refocus] was ever called
+	relit, cut bool // whether the light changed in the last step, and whether beyond recognition
+	// zoomed is true once [Tracker.Refocus] has been called. An actor fills such a view, and would pass
+	// for noise or a change of light, so it takes those from the wider view.
+	zoomed bool
+
 	flow       flow
 	histograms histograms
 	motion     motion // of the last step
@@ -55,55 +57,27 @@ func NewTracker(s feature.Settings) *Tracker {
 }
 
 // Within tells the tracker that its frames are a region of wide's, and that wide gets
-// each frame first. The tracker then takes the camera's motion from wide, because inside
-// a crop that motion cannot be told from an actor's.
+// each frame first. The tracker then takes the camera's motion, the contrast, the weather
+// and any clock from wide, because a crop shows too little to tell them.
 func (t *Tracker) Within(wide *Tracker, region Region) { t.wide, t.region = wide, region }
 
 // Push takes the next frame that a [Sampler] picked, and returns the
 // trajectories that end in it. After a gap or a change of size it starts afresh.
 func (t *Tracker) Push(f *Frame) []feature.Trajectory {
-	t.tracks.ended, t.camera, t.motion, t.relit = t.tracks.ended[:0], cameraMotion{}, motion{}, false
+	t.tracks.ended, t.camera, t.motion, t.relit, t.cut = t.tracks.ended[:0], cameraMotion{}, motion{}, false, false
 	seconds, step := f.Time-t.last.Time, t.settings.StepAt(f.Time)
 	if t.resize(f) || seconds <= 0 || seconds > t.settings.Tuning.Tracker.MaxGapSeconds || step <= t.step {
 		t.Reset()
 		t.cleaner.clock.reset(f)
 	} else if f = t.adapt(f, float32(seconds)); t.tracks.count() == 0 && t.isStill(f) {
 		t.pushed = false
+		t.light.noise.add(0, float32(seconds), t.light.tuning.AdaptSeconds)
 	} else {
 		t.measure(f, float32(seconds))
 		t.follow(step - t.step)
 	}
 	t.keep(f)
 	return t.tracks.ended
-}
-
-// adapt measures the light, the clock and the weather in a frame, or takes them from the wider
-// view. It returns the frame without the clock.
-func (t *Tracker) adapt(f *Frame, seconds float32) *Frame {
-	c := &t.cleaner
-	digits, specks := len(c.digits), c.specks
-	if t.wide != nil {
-		t.light.contrast, t.light.brightness = t.wide.light.contrast, t.wide.light.brightness
-		c.follow(&t.wide.cleaner, t.region, float32(f.Width)/float32(t.region.W)/float32(max(t.wide.last.Width, 1)))
-	} else {
-		t.light.measureContrast(f, seconds)
-		c.clock.find(f)
-		c.digits, c.specks = c.clock.digits, 0
-		if c.rain.falls(f, &t.last, seconds, t.light.factor()) {
-			c.specks = 1
-		}
-	}
-	// The flow must have both frames cleaned alike.
-	t.pushed = t.pushed && len(c.digits) == digits && c.specks == specks
-	return c.withoutClock(f, &t.last)
-}
-
-// isStill reports whether hardly a pixel has changed since the last frame.
-func (t *Tracker) isStill(f *Frame) bool {
-	tuning := &t.settings.Tuning.Tracker
-	// A change of one level may be mere rounding.
-	limit := max(min(tuning.ChangedLevels, 1), min(int(float32(tuning.ChangedLevels)*t.light.factor()), math.MaxUint8))
-	return kernel.CountChanged(f.Pix, t.last.Pix, uint8(limit)) < tuning.MinChangedPixels
 }
 
 // Reset forgets all tracks, and the last frame.
@@ -121,7 +95,7 @@ func (t *Tracker) Refocus(f *Frame, old Region) {
 	t.resize(f)
 	half := t.flow.levels[0].grid
 	t.tracks.move(half, float32(old.X)*float32(half.width), float32(old.Y)*float32(half.height), across, down)
-	t.pushed, t.motion, t.refocused = false, motion{}, true
+	t.pushed, t.motion, t.zoomed = false, motion{}, true
 	t.cleaner.clock.reset(f)
 	t.keep(f)
 }
@@ -143,51 +117,6 @@ func (t *Tracker) resize(f *Frame) bool {
 	t.histograms.layOut(t.flow.full)
 	t.u, t.v = half.plane(t.u), half.plane(t.v)
 	return true
-}
-
-// measure computes the motion from the last frame to this one.
-func (t *Tracker) measure(f *Frame, seconds float32) {
-	factor := t.light.factor()
-	if !t.pushed {
-		t.flow.push(t.cleaner.withoutRain(&t.last, factor, false))
-	}
-	t.flow.push(t.cleaner.withoutRain(f, factor, true))
-	t.pushed = true
-	across, down := t.across*seconds, t.down*seconds
-	if t.wide != nil {
-		t.camera = t.wide.camera.within(t.region)
-		across, down = t.camera.u[0], t.camera.v[0]
-	}
-	// An actor fills a crop that follows it, and would pass for a change of light.
-	t.relit = (!t.refocused || t.wide != nil && t.wide.relit) && t.flow.matchLight(float32(f.Black), factor)
-	var shift cameraMotion
-	if t.wide == nil && t.settings.CameraMotion {
-		if shift = t.shake.find(t.flow.levels, &t.light); shift != (cameraMotion{}) {
-			across, down = shift.u[0], shift.v[0]
-		}
-	}
-	further := max(0, int(float64(seconds)/t.settings.StepSeconds()+0.6)-1)
-	l := t.flow.compute(across, down, factor, !t.relit, further*t.settings.Tuning.Tracker.SlowRounds)
-	if cut := t.light.measureNoise(l, seconds); cut {
-		clear(l.u)
-		clear(l.v)
-		t.camera, shift = cameraMotion{}, cameraMotion{}
-	}
-	defer func() {
-	}()
-	if t.wide == nil && t.settings.CameraMotion {
-		t.camera = t.shake.choose(l, shift, t.probes.estimate(l, factor))
-		t.across, t.down = t.camera.u[0]/seconds, t.camera.v[0]/seconds
-	}
-	t.motion = motion{l, l.u, l.v, seconds, t.light.sensitivity(f.Black)}
-	if t.camera != (cameraMotion{}) {
-		copy(t.u, l.u)
-		copy(t.v, l.v)
-		t.probes.subtract(t.camera, l.grid, t.u, t.v)
-		l.extend(t.u)
-		l.extend(t.v)
-		t.motion.ownU, t.motion.ownV = t.u, t.v
-	}
 }
 
 // follow seeds, advances and ends the tracks. One frame from a slow source counts as

@@ -29,7 +29,7 @@ func ForTraining(clips int) Plan {
 			{RollDegrees: -roll(), Scale: between(0.8, 1.1), Stretch: between(0.85, 1.18)},
 			{Gamma: between(0.7, 1.5), Gain: between(0.4, 0.8), NoiseLevels: between(1, 3), Scale: between(0.7, 1.2)},
 		}
-		for i := range kinds {
+		for i := range kinds { // otherwise the labels are told apart by their clothes and walls
 			kinds[i].Negative = random.IntN(2) == 1
 		}
 		first := random.IntN(len(kinds))
