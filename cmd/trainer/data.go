@@ -41,8 +41,10 @@ func newDataFlags(command *cobra.Command) *dataFlags {
 	return d
 }
 
-func (d *dataFlags) settings() (train.Settings, error) {
-	s, err := config.Trainer(d.config)
+func (d *dataFlags) settings() (train.Settings, error) { return d.seeded(config.Trainer(d.config)) }
+
+// seeded applies --seed to the result of reading a config.
+func (d *dataFlags) seeded(s train.Settings, err error) (train.Settings, error) {
 	if d.command.Flags().Changed("seed") {
 		s.Seed = d.seed
 	}

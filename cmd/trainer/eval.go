@@ -15,12 +15,12 @@ import (
 	"github.com/kinetrace/kinetrace/internal/cli"
 	"github.com/kinetrace/kinetrace/internal/cli/destination"
 	"github.com/kinetrace/kinetrace/internal/config"
+	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/internal/training/augment"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/internal/training/evaluate"
 	"github.com/kinetrace/kinetrace/internal/training/featurecache"
 	"github.com/kinetrace/kinetrace/internal/training/report"
-	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/vision/pose"
 )
@@ -45,7 +45,7 @@ func evalCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 	}
 	o, flags := &evalFlags{dataFlags: newDataFlags(command), folds: foldsFlag(command)}, command.Flags()
-	flags.StringVar(&o.bundle, "bundle", "", "test this bundle `file` instead of cross-validating")
+	flags.StringVar(&o.bundle, "bundle", "", "test this `bundle`, a file or starter, instead of cross-validating")
 	flags.BoolVar(&o.json, "json", false, "print the result as one JSON object")
 	flags.StringVar(&o.report, "report", "", "also write a self-contained HTML report to this `file`")
 	flags.Var(&o.sensitivities, "sensitivity", config.SensitivityUsage)
@@ -71,7 +71,7 @@ func evalCommand() *cobra.Command {
 }
 
 func (o *evalFlags) testBundle(ctx context.Context, path string) error {
-	b, err := bundle.Load(o.bundle)
+	b, err := starter.Load(ctx, o.bundle)
 	if err != nil {
 		return err
 	}

@@ -48,12 +48,12 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, "CLIPS="+clips, "BUNDLE="+bundle, "CONFIGS="+configs, "HOME="+home, "XDG_CACHE_HOME="+home)
+			env.Vars = append(env.Vars, "CLIPS="+clips, "BUNDLE="+bundle, "CONFIGS="+configs, "STORED="+configs+"/../internal/starter/testdata", "HOME="+home, "XDG_CACHE_HOME="+home)
 			env.Setenv("KINETRACE_MODELS", os.Getenv("KINETRACE_MODELS"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"fails": fails, "interrupt": interrupt, "poke": poke, "show": show, "atleast": atLeast, "entries": entries,
+			"fails": fails, "interrupt": interrupt, "poke": poke, "show": show, "clip": clip, "atleast": atLeast, "entries": entries,
 		},
 	})
 }
@@ -123,6 +123,12 @@ func show(ts *testscript.TestScript, _ bool, args []string) {
 	manifest, err := os.Create(ts.MkAbs(args[0] + ".csv"))
 	ts.Check(err)
 	ts.Check(errors.Join(dataset.WriteManifest(manifest, []dataset.Video{{Name: name, Rows: s.Truth()}}), manifest.Close()))
+}
+
+// clip jumping|walking FILE renders a clip that is not among $CLIPS.
+func clip(ts *testscript.TestScript, _ bool, args []string) {
+	action := map[string]scene.Action{"jumping": scene.Jumping, "walking": scene.Walking}[args[0]]
+	ts.Check(scene.Clip(action, 77, rendered.Size).WriteVideo(ts.MkAbs(args[1])))
 }
 
 // jsonNumber returns the number under a key such as events.f1 or methods.0.map.

@@ -41,7 +41,7 @@ func (b *Bundle) with(t thresholds) *Bundle {
 func (b *Bundle) oldestFormat() (version uint32, stored *Bundle) {
 	frozen := b.format1Thresholds()
 	if b.Posture == nil && b.Features.Tuning == frozen.features && b.Detection == frozen.detection &&
-		(b.Method.Pullback == nil || b.Method.Pullback.Embedding.Tuning == frozen.pullback && len(b.Method.Pullback.Embedding.Axes) == 0) {
+		(b.Method.Pullback == nil || b.Method.Pullback.FitsFormat1()) {
 		return 1, b.with(thresholds{}) // the encoder omits them when they are zero
 	}
 	return 2, b

@@ -28,6 +28,22 @@ type Classifier struct {
 	// vector, and Classes gives the class of each row.
 	Prototypes []float32 `cbor:"prototypes"`
 	Classes    []int     `cbor:"classes"`
+	// Strictness multiplies the novelty of each class, so that one which was added later can
+	// share the limit of the others. If it is empty, all are 1.
+	Strictness []float32 `cbor:"strictness,omitempty"`
+}
+
+// SetStrictness sets one class's [Classifier.Strictness].
+func (c *Classifier) SetStrictness(class int, strictness float32) {
+	if len(c.Strictness) == 0 {
+		c.Strictness = slices.Repeat([]float32{1}, len(c.Offsets))
+	}
+	c.Strictness[class] = strictness
+}
+
+// FitsFormat1 reports whether a bundle of format 1 can express the classifier.
+func (c *Classifier) FitsFormat1() bool {
+	return c.Embedding.Tuning == Format1Tuning() && len(c.Embedding.Axes) == 0 && len(c.Strictness) == 0
 }
 
 // Check implements [model.Classifier].
@@ -53,6 +69,7 @@ func (c *Classifier) Check(shape model.Shape, classes int) error {
 		bounds.Range("rho", e.Rho, 0, 1),
 		bounds.Tagged("pullback.tuning", e.Tuning),
 		bounds.Each("the map", c.Map, classes*e.vectorDim(), -largest, largest),
+		bounds.Each("the strictness", c.Strictness, min(len(c.Strictness), 1)*classes, 0, largest),
 		bounds.Each("the offsets", c.Offsets, classes, -largest, largest),
 		bounds.Each("the prototypes", c.Prototypes, max(1, len(c.Classes))*e.dim(), -largest, largest),
 	)
@@ -128,6 +145,9 @@ func (s *scorer) Score(evidence []float64) float64 {
 			kernel.Dots(s.nearness[p:p+1], content, c.Prototypes[p*len(content):][:len(content)], len(content))
 			nearest = min(nearest, s.distance(p))
 		}
+	}
+	if len(c.Strictness) > 0 {
+		nearest *= float64(c.Strictness[best])
 	}
 	return nearest
 }

@@ -32,6 +32,34 @@ func (x *examples) vector(i int) (content, order []float32) {
 	return x.content[i*dim:][:dim], x.order[i*orderDim:][:orderDim]
 }
 
+// outside lists the windows that are not in a fold, with or without the mirror images.
+func (x *examples) outside(fold int, mirror bool) (rows []int) {
+	for i, w := range x.windows {
+		if w.fold != fold && (mirror || !w.mirrored) {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
+// shares returns each of these windows' share of its class, in which each clip has the same
+// total, and the number of their clips.
+func (x *examples) shares(rows []int) (shares []float64, clips float64) {
+	perClip, perClass := map[int]float64{}, map[int]float64{}
+	for _, i := range rows {
+		w := x.windows[i]
+		if perClip[w.clip] == 0 {
+			perClass[w.class]++
+		}
+		perClip[w.clip] += w.motion
+	}
+	for _, i := range rows {
+		w := x.windows[i]
+		shares = append(shares, w.motion/perClip[w.clip]/perClass[w.class])
+	}
+	return shares, float64(len(perClip))
+}
+
 // quotas divides a budget of windows among the clips. Each class gets the same number,
 // unless it has too few distinct windows. Within a class, a clip's share is proportional
 // to the square root of its length.

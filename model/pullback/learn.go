@@ -37,19 +37,30 @@ func (s Settings) Learn(ctx context.Context, set *model.Set) (*model.Learned, er
 	if err != nil {
 		return nil, err
 	}
-	// Fold number set.Folds has no examples, so the classifier that holds it out learns
-	// from all.
-	classifiers := make([]model.Classifier, set.Folds+1)
-	err = model.Parallel(ctx, len(classifiers), func(i int) (err error) {
-		fold := set.Folds - i
-		classifiers[fold], err = regressions[0].classifier(best.options, fold, set.Seed)
-		return err
-	})
-	return &model.Learned{Classifier: classifiers[set.Folds], HeldOut: classifiers[:set.Folds], Choices: []model.Choice{
+	learned, err := learnEachFold(ctx, set, func(fold int) (*Classifier, error) { return regressions[0].classifier(best.options, fold, set.Seed) })
+	learned.Choices = []model.Choice{
 		{Name: "horizon", Value: fmt.Sprintf("%.1f s", float64(best.embedding.Horizon)*model.SliceSeconds)},
 		{Name: "rho", Value: fmt.Sprint(best.embedding.Rho)},
 		{Name: "order", Value: fmt.Sprint(best.order)},
 		{Name: "ridge", Value: fmt.Sprint(best.ridge)},
-		{Name: "mirror", Value: fmt.Sprint(best.mirror)},
-	}}, err
+		Mirrored(best.mirror),
+	}
+	return learned, err
+}
+
+// Mirrored is the choice that records whether mirror images were learned.
+func Mirrored(mirror bool) model.Choice {
+	return model.Choice{Name: "mirror", Value: fmt.Sprint(mirror)}
+}
+
+// learnEachFold calls learn with each fold to hold out. Fold number set.Folds has no
+// examples, so the classifier that holds it out learns from all.
+func learnEachFold(ctx context.Context, set *model.Set, learn func(heldOut int) (*Classifier, error)) (*model.Learned, error) {
+	classifiers := make([]model.Classifier, set.Folds+1)
+	err := model.Parallel(ctx, len(classifiers), func(i int) (err error) {
+		fold := set.Folds - i
+		classifiers[fold], err = learn(fold)
+		return err
+	})
+	return &model.Learned{Classifier: classifiers[set.Folds], HeldOut: classifiers[:set.Folds]}, err
 }

@@ -8,24 +8,64 @@ import (
 	"github.com/kinetrace/kinetrace/model/kmeans"
 )
 
-// prototypes clusters the content parts of one class's examples, and returns the
+// prototypesEach is the most prototypes that a class gets from one set. Scoring reads every
+// prototype, so the more classes there are, the fewer each gets.
+func prototypesEach(classes int) int {
+	const inAll, leastEach = 64, 2
+	return max(inAll/classes, leastEach)
+}
+
+// mostPrototypes bounds the prototypes of a classifier that is extended again and again.
+func mostPrototypes(classes int) int {
+	const least, each = 160, 4
+	return max(least, each*classes)
+}
+
+// addPrototypes clusters the content parts of these examples, class by class, and adds the
 // centres as unit vectors.
-func (r *regression) prototypes(rows []int, random *rand.Rand) [][]float32 {
-	if len(rows) == 0 {
-		return nil
-	}
-	// Scoring reads every prototype, so the more classes there are, the fewer each gets. A
-	// prototype also needs several windows, or it would be mostly their noise.
-	const inAll, leastEach, leastWindows = 64, 2, 8
-	dim, k := r.embedding.dim(), min(max(inAll/r.classes, leastEach), 1+len(rows)/leastWindows)
-	points := make([]float32, 0, len(rows)*dim)
+func (c *Classifier) addPrototypes(x *examples, rows []int, random *rand.Rand) {
+	// A prototype needs several windows, or it would be mostly their noise.
+	const leastWindows = 8
+	dim, members := x.embedding.dim(), make([][]int, len(c.Offsets))
 	for _, i := range rows {
-		points = append(points, r.content[i*dim:][:dim]...)
+		members[x.windows[i].class] = append(members[x.windows[i].class], i)
 	}
-	centres, _ := kmeans.Fit(points, dim, k, random)
-	kept := slices.Collect(slices.Chunk(centres, dim))
-	for _, centre := range kept {
-		kernel.Scale(centre, unit(centre), centre)
+	for class, rows := range members {
+		if len(rows) == 0 {
+			continue
+		}
+		points := make([]float32, 0, len(rows)*dim)
+		for _, i := range rows {
+			points = append(points, x.content[i*dim:][:dim]...)
+		}
+		centres, _ := kmeans.Fit(points, dim, min(prototypesEach(len(members)), 1+len(rows)/leastWindows), random)
+		for centre := range slices.Chunk(centres, dim) {
+			kernel.Scale(centre, unit(centre), centre)
+			c.Prototypes, c.Classes = append(c.Prototypes, centre...), append(c.Classes, class)
+		}
 	}
-	return kept
+}
+
+// mergePrototypes merges the two nearest prototypes of any one class, until no more than so
+// many are left.
+func (c *Classifier) mergePrototypes(most int) {
+	dim := c.Embedding.dim()
+	prototype := func(p int) []float32 { return c.Prototypes[p*dim:][:dim] }
+	for len(c.Classes) > most {
+		kept, dropped, nearest := 0, 0, float32(0)
+		for p, class := range c.Classes {
+			for q := range p {
+				if c.Classes[q] != class {
+					continue
+				}
+				if distance := kernel.SquaredDistance(prototype(p), prototype(q)); dropped == 0 || distance < nearest {
+					kept, dropped, nearest = q, p, distance
+				}
+			}
+		}
+		merged := prototype(kept)
+		kernel.Axpy(merged, 1, prototype(dropped))
+		kernel.Scale(merged, unit(merged), merged)
+		c.Prototypes, c.Classes = slices.Delete(c.Prototypes, dropped*dim, (dropped+1)*dim), slices.Delete(c.Classes, dropped, dropped+1)
+	}
 }

@@ -45,16 +45,22 @@ func newRegressions(ctx context.Context, set *model.Set, budget int, mirror bool
 
 // newRegression takes the dot products of the examples.
 func newRegression(ctx context.Context, x *examples, classes int) (*regression, error) {
+	contentDots, err := lowerDots(ctx, x.content, x.embedding.dim())
+	if err != nil {
+		return nil, err
+	}
+	orderDots, err := lowerDots(ctx, x.order, x.embedding.orderDim())
+	return &regression{x, classes, contentDots, orderDots}, err
+}
+
+// lowerDots returns the lower triangle of the vectors' dot products, row after row.
+func lowerDots(ctx context.Context, vectors []float32, dim int) ([]float32, error) {
 	const bandRows = 96
-	n := len(x.windows)
-	r, bands := &regression{x, classes, make([]float32, triangle(n)), make([]float32, triangle(n))}, (n+bandRows-1)/bandRows
+	n := len(vectors) / dim
+	dots, bands := make([]float32, triangle(n)), (n+bandRows-1)/bandRows
 	// The longest bands come first, so that all cores finish at about the same time.
-	return r, model.Parallel(ctx, 2*bands, func(job int) error {
-		vectors, dim, dots := x.content, x.embedding.dim(), r.contentDots
-		if job%2 == 1 {
-			vectors, dim, dots = x.order, x.embedding.orderDim(), r.orderDots
-		}
-		first := (bands - 1 - job/2) * bandRows
+	return dots, model.Parallel(ctx, bands, func(job int) error {
+		first := (bands - 1 - job) * bandRows
 		last := min(first+bandRows, n)
 		band := make([]float32, (last-first)*last)
 		kernel.Dots(band, vectors[first*dim:last*dim], vectors[:last*dim], dim)
@@ -83,37 +89,36 @@ type solution struct {
 // solve learns from the examples outside a fold. Each class has the same total weight,
 // and all the weights add up to the number of clips.
 func (r *regression) solve(o options, heldOut int) (solution, error) {
-	var rows []int
-	perClip, clips := map[int]float64{}, make([]float64, r.classes)
-	for i, w := range r.windows {
-		if w.fold != heldOut && (o.mirror || !w.mirrored) {
-			rows = append(rows, i)
-			if perClip[w.clip] == 0 {
-				clips[w.class]++
-			}
-			perClip[w.clip] += w.motion
-		}
-	}
+	rows := r.outside(heldOut, o.mirror)
 	if rows == nil {
 		return solution{}, errors.New("all clips are in one fold")
 	}
-	n := len(rows)
-	system, targets := make([]float64, n*n), mat.NewDense(n, r.classes, nil)
+	shares, clips := r.shares(rows)
+	ridges, targets := make([]float64, len(rows)), mat.NewDense(len(rows), r.classes, nil)
 	for a, i := range rows {
-		lower := system[a*n:]
-		for b, j := range rows[:a+1] {
-			lower[b] = r.dot(i, j, o)
+		ridges[a] = o.ridge / (shares[a] * clips / float64(r.classes))
+		targets.Set(a, r.windows[i].class, 1)
+	}
+	return solution{rows, targets}, solveDual(targets, ridges, func(a, b int) float64 { return r.dot(rows[a], rows[b], o) })
+}
+
+// solveDual replaces the targets, which have a row for each example, by the dual weights.
+// Each example has its own ridge. Dot is called with a >= b.
+func solveDual(targets *mat.Dense, ridges []float64, dot func(a, b int) float64) error {
+	n := len(ridges)
+	system := make([]float64, n*n)
+	for a, ridge := range ridges {
+		lower := system[a*n:][:a+1]
+		for b := range lower {
+			lower[b] = dot(a, b)
 		}
-		w := r.windows[i]
-		weight := float64(len(perClip)) / float64(r.classes) / clips[w.class] * w.motion / perClip[w.clip]
-		lower[a] += o.ridge / weight
-		targets.Set(a, w.class, 1)
+		lower[a] += ridge
 	}
 	if !kernel.Cholesky(system, n) {
-		return solution{}, errors.New("the regression is singular: raise ridges")
+		return errors.New("the regression is singular: raise ridges")
 	}
 	lapack64.Potrs(blas64.Triangular{Uplo: blas.Lower, N: n, Stride: n, Data: system}, targets.RawMatrix())
-	return solution{rows, targets}, nil
+	return nil
 }
 
 // evidence writes the result of the linear map for an example.
@@ -128,15 +133,13 @@ func (r *regression) evidence(dst []float64, s solution, o options, i int) {
 }
 
 // classifier learns the map and the prototypes from the examples outside a fold.
-func (r *regression) classifier(o options, heldOut int, seed uint64) (model.Classifier, error) {
+func (r *regression) classifier(o options, heldOut int, seed uint64) (*Classifier, error) {
 	s, err := r.solve(o, heldOut)
 	if err != nil {
 		return nil, err
 	}
 	c := &Classifier{Embedding: r.embedding, Map: make([]float32, r.classes*r.embedding.vectorDim()), Offsets: make([]float32, r.classes)}
-	members := make([][]int, r.classes)
 	for a, i := range s.rows {
-		members[r.windows[i].class] = append(members[r.windows[i].class], i)
 		content, order := r.vector(i)
 		for k, weight := range s.weights.RawRowView(a) {
 			row := c.row(k)
@@ -145,11 +148,6 @@ func (r *regression) classifier(o options, heldOut int, seed uint64) (model.Clas
 			c.Offsets[k] += float32(weight * intercept)
 		}
 	}
-	random := rand.New(rand.NewPCG(seed, uint64(heldOut)))
-	for class, rows := range members {
-		for _, prototype := range r.prototypes(rows, random) {
-			c.Prototypes, c.Classes = append(c.Prototypes, prototype...), append(c.Classes, class)
-		}
-	}
+	c.addPrototypes(r.examples, s.rows, rand.New(rand.NewPCG(seed, uint64(heldOut))))
 	return c, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/kinetrace/kinetrace/internal/cli/printer"
 	"github.com/kinetrace/kinetrace/internal/config"
 	"github.com/kinetrace/kinetrace/internal/recognizer/plan"
+	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/camera"
@@ -53,7 +54,7 @@ func (t *Target) dial(ctx context.Context) (*fleet.Admin, error) {
 
 // Publish gives the fleet a bundle.
 func (t *Target) Publish(ctx context.Context, w io.Writer, path string) error {
-	b, err := bundle.Load(path)
+	b, err := starter.Load(ctx, path)
 	if err != nil {
 		return err
 	}

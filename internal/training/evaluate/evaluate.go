@@ -47,7 +47,8 @@ type Evaluation struct {
 
 // Test measures a bundle on a set, which must have been decoded with the bundle's feature settings.
 func Test(ctx context.Context, f *featurecache.Set, b *bundle.Bundle) (*Evaluation, error) {
-	f = spelledAs(b.Labels, *f)
+	f = new(*f)
+	f.Segments = featurecache.SpelledAs(b.Labels, f.Segments)
 	e := newEvaluation(f)
 	if err := e.replay(ctx, f, b, true, func(int) bool { return true }); err != nil {
 		return nil, err
@@ -58,23 +59,6 @@ func Test(ctx context.Context, f *featurecache.Set, b *bundle.Bundle) (*Evaluati
 	}
 	e.measure()
 	return e, nil
-}
-
-// spelledAs returns a copy of a set whose labels are spelled as the known ones are.
-func spelledAs(known []string, f featurecache.Set) *featurecache.Set {
-	spelling := map[string]string{}
-	for _, label := range featurecache.Labels(f.Segments) {
-		spelling[label], _ = dataset.Label(label, known) // a set's labels are valid
-	}
-	f.Segments = slices.Clone(f.Segments)
-	for i := range f.Segments {
-		rows := slices.Clone(f.Segments[i].Rows)
-		for k := range rows {
-			rows[k].Label = spelling[rows[k].Label]
-		}
-		f.Segments[i].Rows = rows
-	}
-	return &f
 }
 
 // ErrOneGroup is the error of [CrossValidate] for a set that cannot be split into folds.

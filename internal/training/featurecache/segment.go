@@ -103,6 +103,23 @@ func Videos(segments []Segment) []footage.Video {
 	return videos
 }
 
+// SpelledAs returns a copy of the segments whose labels are spelled as the known ones are.
+func SpelledAs(known []string, segments []Segment) []Segment {
+	spelling := map[string]string{}
+	for _, label := range Labels(segments) {
+		spelling[label], _ = dataset.Label(label, known) // a set's labels are valid
+	}
+	segments = slices.Clone(segments)
+	for i := range segments {
+		rows := slices.Clone(segments[i].Rows)
+		for k := range rows {
+			rows[k].Label = spelling[rows[k].Label]
+		}
+		segments[i].Rows = rows
+	}
+	return segments
+}
+
 // LagSeconds is the time from the middle of a window to its end.
 const LagSeconds = model.WindowSlices * model.SliceSeconds / 2
 

@@ -48,20 +48,25 @@ func (c *calibration) result() (temperature, novelty float64) {
 	return model.FitTemperature(c.all), stat.Quantile(knownShare, stat.Empirical, c.novelties, weights)
 }
 
-// calibrate sets the temperature and the novelty limit of the trajectories from held-out replays.
-func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
-	var c calibration
+// motionCalibration collects the moving windows of the rows whose label is wanted.
+func motionCalibration(b *bundle.Bundle, replays []*score.Replay, wanted func(label string) bool) (c calibration) {
 	clips := 0
 	for _, r := range replays {
 		for i, clip := range r.RowScores {
 			clips++
 			for _, w := range clip.Windows {
-				if w.Still == 0 {
-					c.add(b, clips, r.Segment.Rows[i].Label, w.Evidence, w.Novelty)
+				if label := r.Segment.Rows[i].Label; w.Still == 0 && wanted(label) {
+					c.add(b, clips, label, w.Evidence, w.Novelty)
 				}
 			}
 		}
 	}
+	return c
+}
+
+// calibrate sets the temperature and the novelty limit of the trajectories from held-out replays.
+func calibrate(b *bundle.Bundle, replays []*score.Replay) error {
+	c := motionCalibration(b, replays, func(string) bool { return true })
 	if len(c.all) == 0 {
 		return fmt.Errorf("%w for long enough to learn from; film closer, or for longer", errNoMotion)
 	}

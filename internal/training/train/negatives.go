@@ -67,22 +67,25 @@ func negatives(class, folds int, seed uint64) (kinds [][]postureClip) {
 // walking, the built-in walkers must not count against it. A stiff classifier, which cannot fit the small
 // differences between real and rendered bodies, takes most windows of such a kind for that label.
 func unlike(ctx context.Context, own []postureClip, kinds [][]postureClip, labels []string, folds int, seed uint64) ([][]postureClip, error) {
-	const stiffRidge, sameShare = 5, 0.5
+	const stiffRidge = 5
 	method := postureMethod(len(labels) + 1)
 	method.Ridges, method.Windows = []float64{stiffRidge}, method.Windows/2
 	learned, err := method.Learn(ctx, postureSet(slices.Concat(own, slices.Concat(kinds...)), len(own), len(labels)+1, folds, seed))
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(kinds, func(kind []postureClip) bool {
-		taken := make([]float64, len(labels)+1)
-		for _, c := range kind {
-			c.score(learned.Classifier, len(taken), func(evidence []float64) { taken[floats.MaxIdx(evidence)]++ })
-		}
-		all := floats.Sum(taken)
-		if background := slices.Index(labels, dataset.Background); background >= 0 {
-			taken[background] = 0
-		}
-		return slices.Max(taken[:len(labels)]) > sameShare*all
-	}), nil
+	return slices.DeleteFunc(kinds, func(kind []postureClip) bool { return takenForAnAction(kind, learned.Classifier, labels) }), nil
+}
+
+// takenForAnAction reports whether a classifier gives most windows of a kind the same label, other than background.
+func takenForAnAction(kind []postureClip, classifier model.Classifier, labels []string) bool {
+	taken := make([]float64, len(labels)+1)
+	for _, c := range kind {
+		c.score(classifier, len(taken), func(evidence []float64) { taken[floats.MaxIdx(evidence)]++ })
+	}
+	all := floats.Sum(taken)
+	if background := slices.Index(labels, dataset.Background); background >= 0 {
+		taken[background] = 0
+	}
+	return 2*slices.Max(taken[:len(labels)]) > all
 }

@@ -84,13 +84,9 @@ func holdsStill(track *actortrack.Track) bool {
 	return float64(near) >= nearShare*float64(len(posed))
 }
 
-// learnPosture adds the posture channel to a bundle, and to its held-out replays.
-func (run training) learnPosture(ctx context.Context, b *bundle.Bundle, shown map[string]bundle.PostureLabel, replays []*score.Replay) error {
-	p := &bundle.Posture{Fusion: bundle.DefaultFusion()}
-	for _, label := range b.Labels {
-		p.Labels = append(p.Labels, shown[label])
-	}
-	anyHeld := slices.ContainsFunc(p.Labels, func(l bundle.PostureLabel) bool { return l.Held })
+// postureClips returns the clips of the bundle's labels in which people show a pose.
+func (run training) postureClips(b *bundle.Bundle, labels []bundle.PostureLabel) []postureClip {
+	anyHeld := slices.ContainsFunc(labels, func(l bundle.PostureLabel) bool { return l.Held })
 	var clips []postureClip
 	for i := range run.segments {
 		tracks, _ := actortrack.Uncovered(&run.segments[i], b.Actors)
@@ -99,10 +95,20 @@ func (run training) learnPosture(ctx context.Context, b *bundle.Bundle, shown ma
 		}
 		for _, track := range tracks {
 			if class := slices.Index(b.Labels, track.Label); class >= 0 {
-				clips = append(clips, postureClips(&track, class, run.folds[i], p.Labels[class].Held || anyHeld && track.Label == dataset.Background)...)
+				clips = append(clips, postureClips(&track, class, run.folds[i], labels[class].Held || anyHeld && track.Label == dataset.Background)...)
 			}
 		}
 	}
+	return clips
+}
+
+// learnPosture adds the posture channel to a bundle, and to its held-out replays.
+func (run training) learnPosture(ctx context.Context, b *bundle.Bundle, shown map[string]bundle.PostureLabel, replays []*score.Replay) error {
+	p := &bundle.Posture{Fusion: bundle.DefaultFusion()}
+	for _, label := range b.Labels {
+		p.Labels = append(p.Labels, shown[label])
+	}
+	clips := run.postureClips(b, p.Labels)
 	own, folds := len(clips), slices.Max(run.folds)+1
 	kinds, err := unlike(ctx, clips, negatives(len(b.Labels), folds, run.settings.Seed), b.Labels, folds, run.settings.Seed)
 	if err != nil {

@@ -78,10 +78,7 @@ func (run training) collectClips(actors bool, shown map[string]bundle.PostureLab
 				label, errNoMotion, dataset.Few(still))
 		}
 	}
-	if set.mute = held && len(moving) == 0; len(set.folds) < 2 && !set.mute {
-		return nil, fmt.Errorf("%w in all but one clip, so nothing can be validated; add clips", errNoMotion)
-	}
-	set.fewestClips = len(set.clips)
+	set.mute, set.fewestClips = held && len(moving) == 0, len(set.clips)
 	for _, clips := range moving {
 		set.fewestClips = min(set.fewestClips, clips)
 	}

@@ -112,6 +112,9 @@ func (run training) learn(ctx context.Context, actors bool, progress featurecach
 	if err != nil {
 		return nil, err
 	}
+	if len(set.folds) < 2 && !set.mute {
+		return nil, fmt.Errorf("%w in all but one clip, so nothing can be validated; add clips", errNoMotion)
+	}
 	b.Labels = set.labels
 	learned, err := run.learnMotion(ctx, b, set, progress)
 	if err != nil {
