@@ -135,12 +135,13 @@ bench: setup build
 accuracy: setup
 	go test ./test/accuracy -v -count=1 -timeout 4h -all -seeds $(or $(SEEDS),1$(COMMA)2$(COMMA)3) -run '$(RUN)'
 
-# The embedded starter bundle, from rendered scenes alone.
+# The embedded starter bundles, with posture and without, from rendered scenes alone.
 starter:
 	@scripts/setup.sh build
 	clips=$$(mktemp -d) && trap 'rm -rf "$$clips"' EXIT && \
 	go run ./internal/starter/trainingset "$$clips" && \
-	go run ./cmd/trainer train "$$clips" --no-cache --config internal/starter/train.yaml -o internal/starter/starter.bundle
+	go run ./cmd/trainer train "$$clips/labels.csv" --no-cache --config internal/starter/train.yaml -o internal/starter/starter.bundle && \
+	go run ./cmd/trainer train "$$clips/motion.csv" --no-cache --config internal/starter/motion.yaml -o internal/starter/motion.bundle
 
 # Cameras from MediaMTX with faults injected, and then a fleet without NATS:
 # `make soak DURATION=2m OUTAGE=1m`, or load alone with `CAMERAS=32 FAULTS=false`.

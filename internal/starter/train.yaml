@@ -5,3 +5,6 @@ actors: on
 
 # Real people differ more from rendered figures than those differ from each other.
 novelty_margin: 1.03
+
+# Training fails if the pose network cannot be had.
+posture: on

@@ -37,11 +37,13 @@ type PostureLabel struct {
 type Fusion struct {
 	// A channel's log-odds are multiplied by its weight. While the motion is familiar, its weight is 1 and the
 	// posture's is PostureWeight. In a room that is unlike the training's all motion is novel: its weight is then
-	// StrangeMotionWeight, and the posture's is 1.
-	PostureWeight       float64 `cbor:"posture_weight" range:"0,10"`
-	StrangeMotionWeight float64 `cbor:"strange_motion_weight" range:"0,10"`
-	// NoveltyRampShare is the share of the novelty limit, on each side of it, over which the weights change.
-	NoveltyRampShare float64 `cbor:"novelty_ramp_share" range:"0.001,1"`
+	// StrangeMotionWeight, and the posture's is StrangePostureWeight.
+	PostureWeight        float64 `cbor:"posture_weight" range:"0,10"`
+	StrangeMotionWeight  float64 `cbor:"strange_motion_weight" range:"0,10"`
+	StrangePostureWeight float64 `cbor:"strange_posture_weight" range:"0,10"`
+	// Motion is familiar up to FamiliarShare of the novelty limit, and strange from StrangeShare of it.
+	FamiliarShare float64 `cbor:"familiar_share" range:"0,0.9"`
+	StrangeShare  float64 `cbor:"strange_share" range:"0.91,2"`
 	// FamiliarPersonShare is taken off the evidence of a person that a label needs, if the motion is familiar.
 	FamiliarPersonShare float64 `cbor:"familiar_person_share" range:"0,0.9"`
 	// A person who has begun to move has no trajectories yet. Their posture alone counts for OnsetTrajectories,
@@ -58,7 +60,7 @@ type Fusion struct {
 // DefaultFusion returns the thresholds with which bundles are trained.
 func DefaultFusion() Fusion {
 	return Fusion{
-		PostureWeight: 0.6, StrangeMotionWeight: 0.25, NoveltyRampShare: 0.1,
+		PostureWeight: 0.6, StrangeMotionWeight: 0.25, StrangePostureWeight: 1.2, FamiliarShare: 0.85, StrangeShare: 0.98,
 		FamiliarPersonShare: 0.3, OnsetTrajectories: 15, OnsetTrust: 0.6, SupportShare: 0.25, PostureNoveltyFactor: 1.6,
 	}
 }

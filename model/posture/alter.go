@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/kinetrace/kinetrace/feature"
+	"github.com/kinetrace/kinetrace/model"
 )
 
 // Alteration changes poses as another camera, another body or a less sure network would. The zero
@@ -16,6 +17,9 @@ type Alteration struct {
 	// NoiseSizes is the standard deviation of each keypoint's error, and BiasSizes that of the part of it
 	// which is the same in every pose.
 	NoiseSizes, BiasSizes float64
+	// BounceSizes is how far the whole body swings up and down, once in BounceSeconds, as on a trampoline or before
+	// a camera that tilts.
+	BounceSizes, BounceSeconds float64
 	// HiddenFrom, unless it is 0, is the first of the joints that are hidden, as legs are behind a table.
 	HiddenFrom feature.Joint
 	// Seed decides the errors.
@@ -44,9 +48,13 @@ func (a *Alteration) Apply(pose *feature.Pose, slice int, aspect float64) featur
 	bias, noise := rand.New(rand.NewPCG(a.Seed, 0)), rand.New(rand.NewPCG(a.Seed, uint64(1+slice)))
 	stray := func() float64 { return size * (a.BiasSizes*bias.NormFloat64() + a.NoiseSizes*noise.NormFloat64()) }
 	sin, cos := math.Sincos(a.RollRadians)
+	bounce := 0.0
+	if a.BounceSizes > 0 {
+		bounce = size * a.BounceSizes * math.Sin(2*math.Pi*(float64(slice)*model.SliceSeconds/a.BounceSeconds+bias.Float64()))
+	}
 	for j := range altered {
 		k := &altered[j]
-		x, y := (k.X-0.5)*aspect+stray(), (k.Y-0.5)*math.Exp(a.Stretch)+stray()
+		x, y := (k.X-0.5)*aspect+stray(), (k.Y-0.5)*math.Exp(a.Stretch)+stray()+bounce
 		if k.X, k.Y = 0.5+(cos*x-sin*y)/aspect, 0.5+sin*x+cos*y; a.Mirror {
 			k.X = 1 - k.X
 		}

@@ -13,7 +13,9 @@ const bodyBins, armBins, movementBins, limbBins, pairBins = 104, 56, 76, 37, 115
 
 // Shape gives the sizes of the slices of posture. Each group of bins is a vocabulary, so the
 // groups have equal weight.
-func Shape() model.Shape { return model.Shape{Words: []int{bodyBins, armBins, movementBins, limbBins, pairBins}} }
+func Shape() model.Shape {
+	return model.Shape{Words: []int{bodyBins, armBins, movementBins, limbBins, pairBins}}
+}
 
 // A speed is measured over the last quickSlices, and a change over the last slowSlices.
 const quickSlices, slowSlices = 2, 6

@@ -58,9 +58,10 @@ func Fuse(b *bundle.Bundle, w *Window, m *observe.Motion, score *PostureScore) {
 	}
 }
 
-// strangeness is 0 for motion that is well within the novelty limit, and 1 for motion well beyond it.
+// strangeness is 0 for motion that is well within the novelty limit, and 1 for motion near or beyond it.
 func strangeness(b *bundle.Bundle, w *Window) float64 {
-	return max(0, min(0.5+(w.Novelty/b.Novelty-1)/(2*b.Posture.Fusion.NoveltyRampShare), 1))
+	f := &b.Posture.Fusion
+	return max(0, min((w.Novelty/b.Novelty-f.FamiliarShare)/(f.StrangeShare-f.FamiliarShare), 1))
 }
 
 // addEvidence adds up the two channels' log-odds, and joins their novelties. Other is the trajectories'
@@ -69,7 +70,7 @@ func addEvidence(b *bundle.Bundle, w *Window, score *PostureScore, other float64
 	p, f := b.Posture, &b.Posture.Fusion
 	strange := strangeness(b, w)
 	motionWeight := 1 + score.Trust*strange*(f.StrangeMotionWeight-1)
-	postureWeight := score.Trust * (f.PostureWeight + strange*(1-f.PostureWeight)) * b.Temperature / p.Temperature
+	postureWeight := score.Trust * (f.PostureWeight + strange*(f.StrangePostureWeight-f.PostureWeight)) * b.Temperature / p.Temperature
 	floats.Scale(motionWeight, w.Evidence)
 	floats.AddScaled(w.Evidence, postureWeight, score.Evidence[:len(w.Evidence)])
 	w.Other = 1 / (1 + oddsAgainst(motionWeight*other+postureWeight*score.Evidence[len(w.Evidence)], w.Evidence, b.Temperature))

@@ -8,7 +8,7 @@ package pose
 func stretchContrast(input []float32) {
 	// enoughRange is the share of the way from black to white at which an input is left as it is.
 	// Beyond mostGain there is only noise.
-	const enoughRange, mostGain, everyPixels = 0.5, 24, 7
+	const enoughRange, mostGain, everyPixels = 0.7, 24, 7
 	var counts [256]int
 	samples := 0
 	for i := 1; i < len(input); i += 3 * everyPixels {

@@ -11,8 +11,13 @@ import (
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
 )
 
-// teachable lists the labels that the set can teach.
-var teachable = []string{"walking", "running", "waving", "falling", "sitting_down", "standing_up", "lying"}
+// teachable lists the labels that the set can teach. Those that do well enough on real video are shipped,
+// and some of those need no posture.
+var (
+	teachable      = []string{"walking", "running", "waving", "falling", "sitting_down", "standing_up", "lying"}
+	shipped        = teachable[:4]
+	withoutPosture = teachable[:3]
+)
 
 // composition says how many clips of each action are rendered from afar, close up, cropped, and at home.
 var composition = []struct {

@@ -20,7 +20,7 @@ import (
 )
 
 func main() {
-	labels := flag.String("labels", strings.Join(teachable, ","), "the labels to teach, with commas between them")
+	labels := flag.String("labels", strings.Join(shipped, ","), "the labels to teach, with commas between them")
 	flag.Parse()
 	if flag.NArg() != 1 {
 		fmt.Fprintln(os.Stderr, "usage: trainingset [-labels LABEL,...] FOLDER")
@@ -32,7 +32,8 @@ func main() {
 	}
 }
 
-// write renders examples into a folder, on all cores, with a manifest labels.csv.
+// write renders examples into a folder, on all cores, with two manifests: labels.csv, and motion.csv for the
+// bundle without posture.
 func write(ctx context.Context, dir string, all []example, taught []string) error {
 	for _, label := range taught {
 		if !slices.Contains(teachable, label) {
@@ -42,16 +43,20 @@ func write(ctx context.Context, dir string, all []example, taught []string) erro
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	videos := make([]dataset.Video, len(all))
-	err := model.Parallel(ctx, len(all), func(i int) error {
-		e := all[i]
-		videos[i] = dataset.Video{Name: e.name + ".mp4", Rows: e.rows(taught)}
-		return compress(filepath.Join(dir, videos[i].Name), e)
-	})
+	err := model.Parallel(ctx, len(all), func(i int) error { return compress(filepath.Join(dir, all[i].name+".mp4"), all[i]) })
 	if err != nil {
 		return err
 	}
-	manifest, err := os.Create(filepath.Join(dir, "labels.csv"))
+	byMotion := slices.DeleteFunc(slices.Clone(taught), func(label string) bool { return !slices.Contains(withoutPosture, label) })
+	return errors.Join(writeManifest(filepath.Join(dir, "labels.csv"), all, taught), writeManifest(filepath.Join(dir, "motion.csv"), all, byMotion))
+}
+
+func writeManifest(path string, all []example, taught []string) error {
+	var videos []dataset.Video
+	for _, e := range all {
+		videos = append(videos, dataset.Video{Name: e.name + ".mp4", Rows: e.rows(taught)})
+	}
+	manifest, err := os.Create(path)
 	if err != nil {
 		return err
 	}

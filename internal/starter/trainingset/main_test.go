@@ -56,7 +56,7 @@ func TestExamplesAreTheSameEachTimeAndUntaughtActionsAreBackground(t *testing.T)
 		if err := write(t.Context(), dir, []example{all[0], all[fall]}, []string{"walking"}); err != nil {
 			t.Fatal(err)
 		}
-		set, err := dataset.Load(dir)
+		set, err := dataset.Load(filepath.Join(dir, "labels.csv"))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -27,40 +27,49 @@ var everyday = []scene.Action{
 // rendered figures, which look to the posture channel as real people do. No picture is drawn.
 func negatives(class, folds int, seed uint64) (kinds [][]postureClip) {
 	const clipsEach = 15
-	size, random := image.Pt(320, 240), rand.New(rand.NewPCG(seed, 1))
-	for _, action := range everyday {
-		var clips []postureClip
-		for n := range clipsEach {
-			stage := scene.Home
-			if n%3 == 0 {
-				stage = scene.Clip
-			}
-			s := stage(action, random.Uint64(), size)
-			c := postureClip{
-				TrainingClip: model.TrainingClip{Class: class, Fold: n % folds}, aspect: float64(size.X) / float64(size.Y),
-				alter: posture.RandomAlteration(random), every: sparseness(random),
-			}
-			c.alter.NoiseSizes += 0.005
-			poses, seen := s.Poses(0, 1/model.SliceSeconds), false
-			start, end := s.Performances[0].Span()
-			for i := range poses {
-				body, weight := observe.Body{Fresh: true}, 0
-				if time := float64(i) * model.SliceSeconds; poses[i].Confidence() > 0.5 {
-					if body.Pose = &poses[i]; time > start && time < end+featurecache.LagSeconds {
-						weight, seen = 1, true
-					}
-				}
-				c.bodies, c.weights = append(c.bodies, body), append(c.weights, weight)
-			}
-			if c.Length = len(poses); seen {
+	random := rand.New(rand.NewPCG(seed, 1))
+	kind := func(actions ...scene.Action) (clips []postureClip) {
+		for n := range clipsEach * len(actions) {
+			if c, seen := figureClip(actions[n%len(actions)], random); seen {
+				c.Class, c.Fold = class, n%folds
 				clips = append(clips, c)
 			}
 		}
-		if clips != nil {
-			kinds = append(kinds, clips)
-		}
+		return clips
 	}
-	return kinds
+	for _, action := range everyday {
+		kinds = append(kinds, kind(action))
+	}
+	bouncing := kind(scene.Jumping, scene.Gesturing, scene.Exercising)
+	for i := range bouncing {
+		a := &bouncing[i].alter
+		a.BounceSizes, a.BounceSeconds, a.NoiseSizes = 0.2+0.6*random.Float64(), 1+2*random.Float64(), 0.05*random.Float64()
+	}
+	return append(kinds, bouncing)
+}
+
+// figureClip returns the poses of a random figure's action, and whether that is in the picture.
+func figureClip(action scene.Action, random *rand.Rand) (c postureClip, seen bool) {
+	size, stage := image.Pt(320, 240), scene.Home
+	if random.IntN(3) == 0 {
+		stage = scene.Clip
+	}
+	s := stage(action, random.Uint64(), size)
+	poses := s.Poses(0, 1/model.SliceSeconds)
+	start, end := s.Performances[0].Span()
+	c = postureClip{aspect: float64(size.X) / float64(size.Y), alter: posture.RandomAlteration(random), every: sparseness(random)}
+	const networkNoiseSizes = 0.005
+	c.Length, c.alter.NoiseSizes = len(poses), c.alter.NoiseSizes+networkNoiseSizes
+	for i := range poses {
+		body, weight := observe.Body{Fresh: true}, 0
+		if time := float64(i) * model.SliceSeconds; poses[i].Confidence() > 0.5 {
+			if body.Pose = &poses[i]; time > start && time < end+featurecache.LagSeconds {
+				weight, seen = 1, true
+			}
+		}
+		c.bodies, c.weights = append(c.bodies, body), append(c.weights, weight)
+	}
+	return c, seen
 }
 
 // unlike returns the kinds of built-in examples that are none of the user's labels. If the user teaches

@@ -108,18 +108,20 @@ func (p *People) reserved(s *Subject) float32 {
 	return share * p.tuning.ReservedRuns
 }
 
+// afford takes a cost from the token bucket, unless that would leave less than is reserved.
+func (p *People) afford(cost, reserved float32) bool {
+	if p.tokens < cost+reserved {
+		return false
+	}
+	p.tokens -= cost
+	return true
+}
+
 // lookAround runs the network on the subjects that are due, the urgent ones first, and then
 // searches for people whom no subject stands for. It stops when the token bucket is empty.
 func (p *People) lookAround(points []Point, seconds float32, look Look) {
 	t := &p.tuning
 	p.tokens = min(p.tokens+t.RunsPerSecond*seconds, t.BurstRuns)
-	afford := func(cost, reserved float32) bool {
-		if p.tokens < cost+reserved {
-			return false
-		}
-		p.tokens -= cost
-		return true
-	}
 	longer := func(pause float32) float32 { return min(max(2*pause, seconds), t.LongestSeconds) }
 	p.order = p.order[:0]
 	for _, s := range p.Subjects {
@@ -131,7 +133,7 @@ func (p *People) lookAround(points []Point, seconds float32, look Look) {
 		return cmp.Or(cmp.Compare(min(b.urgent, 1e-3), min(a.urgent, 1e-3)), cmp.Compare(min(a.runs, 1), min(b.runs, 1)), cmp.Compare(b.waited, a.waited))
 	})
 	for _, s := range p.order {
-		if slices.Contains(p.Subjects, s) && afford(p.cost(s), p.reserved(s)) {
+		if slices.Contains(p.Subjects, s) && (s.hasBody || len(s.Parts) > 0) && p.afford(p.cost(s), p.reserved(s)) {
 			p.observe(s, look)
 			if s.waited = 0; s.person || s.runs >= firstRuns {
 				s.pause = longer(s.pause)
@@ -146,12 +148,12 @@ func (p *People) lookAround(points []Point, seconds float32, look Look) {
 		if !worthwhile && s.Fresh {
 			s.searchPause /= 2
 		}
-		if s.searchWaited += seconds; worthwhile && s.searchWaited > s.searchPause && afford(2*p.cost(s), t.ReservedRuns) {
+		if s.searchWaited += seconds; worthwhile && s.searchWaited > s.searchPause && p.afford(2*p.cost(s), t.ReservedRuns) {
 			p.discover(rest.square(t.FirstCropSizes*max(rest.size(), s.body.box.size())), look, s.Parts[0])
 			s.searchWaited, s.searchPause = 0, longer(s.searchPause)
 		}
 	}
-	if p.search -= seconds; p.search <= 0 && !slices.ContainsFunc(p.Subjects, (*Subject).Person) && afford(1, t.ReservedRuns) {
+	if p.search -= seconds; p.search <= 0 && !slices.ContainsFunc(p.Subjects, (*Subject).Person) && p.afford(1, t.ReservedRuns) {
 		p.discover(p.frame.square(p.frame.size()), look)
 		p.search = t.SearchSeconds
 	}

@@ -143,7 +143,9 @@ func (p *People) follow(s *Subject, points []Point, seconds float32) {
 	}
 	s.Moving = s.own.n >= float32(p.tracker.tuning.MinNewPoints) && s.own.bounds.size() > s.body.box.size()/2
 	// Motion that is shared may be that of someone who passes.
-	if s.Moving && alone && a.goesSomewhere() {
+	if s.Moving && alone && s.urgent > 0 {
+		s.body.move(s.own.vx/s.own.n*seconds, s.own.vy/s.own.n*seconds)
+	} else if s.Moving && alone && a.goesSomewhere() {
 		s.body.move(a.vx*seconds, a.vy*seconds)
 	}
 	const fadeSeconds = 20

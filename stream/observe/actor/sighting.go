@@ -18,36 +18,47 @@ func (p *People) other(s *Subject, b *body) *Subject {
 	return nil
 }
 
-// observe runs the network on a subject.
-func (p *People) observe(s *Subject, look Look) {
+// find runs the network where a subject is expected.
+func (p *People) find(s *Subject, look Look) body {
 	t, a := &p.tuning, p.main(s)
-	var square Box
-	turns := 0
-	switch {
-	case a != nil && (!s.hasBody || s.misses%2 == 0 && s.misses > 0 && !p.shares(s)):
+	if !s.hasBody {
 		// A small actor may be a hand or a foot, so try a larger crop every other time.
-		square = a.Box.square(min(t.FirstCropSizes*max(a.Size, a.Box.size())*float32(1+s.misses%2), p.frame.size()))
-	case !s.hasBody:
-		return
-	case s.misses > 0 && s.alike == 0:
-		square = s.body.box.square(t.CropSizes * 1.3 * s.body.box.size())
-	default:
-		square, turns = s.body.box.square(t.CropSizes*s.body.box.size()), s.body.turns()
+		return newBody(look(p.around(a, float32(1+s.misses%2)), 0), t)
 	}
-	b := newBody(look(square, turns), t)
-	// A person who has just gone down and is hardly seen may be lying with the head to either side.
-	if s.person && s.hasBody && s.urgent > 0 && b.Confidence() < t.PersonConfidence && b.box.Width() > b.box.Height() {
-		s.flips++
-		other := [2]int{1, 3}[s.flips%2]
-		if other == turns {
-			other = 0
-		}
-		if p.tokens -= p.cost(s); p.tokens > 0 {
-			if again := newBody(look(square, other), t); again.Confidence() > b.Confidence() {
-				b = again
+	// A wrong pose is mostly too small, and a crop that followed it would never see the person again.
+	const leastShare, missedFactor = 0.6, 1.3
+	square, turns := s.body.box.square(t.CropSizes*max(s.body.box.size(), leastShare*s.tallest)), s.body.turns()
+	if s.misses > 0 && s.alike == 0 {
+		square, turns = square.square(missedFactor*square.size()), 0
+	}
+	best := newBody(look(square, turns), t)
+	retry := func(square Box, turns int) {
+		if best.Confidence() < t.PersonConfidence && p.afford(p.cost(s), p.reserved(s)) {
+			if again := newBody(look(square, turns), t); again.Confidence() > best.Confidence() {
+				best = again
 			}
 		}
 	}
+	// Someone who is hardly seen may have dropped out of the crop, or lie with the head to either side.
+	if a != nil && a.Still == 0 && !p.shares(s) && a.Box.size() > s.tallest/3 && (s.urgent > 0 || s.misses > 0) {
+		square = p.around(a, 1)
+		retry(square, 0)
+	}
+	if wide := best.box.Width() > best.box.Height() || a != nil && a.Box.Width() > a.Box.Height(); s.person && s.urgent > 0 && wide {
+		s.flips++
+		retry(square, [2]int{1, 3}[s.flips%2])
+	}
+	return best
+}
+
+// around returns the crop around an actor's motion, enlarged by a factor.
+func (p *People) around(a *Actor, factor float32) Box {
+	return a.Box.square(min(factor*p.tuning.FirstCropSizes*max(a.Size, a.Box.size()), p.frame.size()))
+}
+
+// observe gives a subject its next pose, or else merges it with the person whose pose that is.
+func (p *People) observe(s *Subject, look Look) {
+	t, a, b := &p.tuning, p.main(s), p.find(s, look)
 	confidence := b.Confidence()
 	if a != nil && (!s.person || a.steady() && a.Still == 0 && !p.shares(s)) && b.box.padded(t.ReachSizes*b.box.size()).shared(a.Box) < 0.4 {
 		confidence = 0 // someone beside the motion, which may be their shadow
