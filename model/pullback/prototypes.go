@@ -39,7 +39,7 @@ func (c *Classifier) addPrototypes(x *examples, rows []int, random *rand.Rand) {
 			points = append(points, x.content[i*dim:][:dim]...)
 		}
 		centres, _ := kmeans.Fit(points, dim, min(prototypesEach(len(members)), 1+len(rows)/leastWindows), random)
-		for centre := range slices.Chunk(centres, dim) {
+		for _, centre := range coherent(centres, points, dim) {
 			kernel.Scale(centre, unit(centre), centre)
 			c.Prototypes, c.Classes = append(c.Prototypes, centre...), append(c.Classes, class)
 		}
@@ -68,4 +68,22 @@ func (c *Classifier) mergePrototypes(most int) {
 		kernel.Scale(merged, unit(merged), merged)
 		c.Prototypes, c.Classes = slices.Delete(c.Prototypes, dropped*dim, (dropped+1)*dim), slices.Delete(c.Classes, dropped, dropped+1)
 	}
+}
+
+// coherent returns the centres without those of leftovers. K-means gathers the windows that resemble
+// nothing in one cluster. They cancel but for what all motion has in common, so its centre is far
+// shorter than a typical window's. Lengthened to a unit vector, it would resemble any motion.
+func coherent(centres, points []float32, dim int) [][]float32 {
+	const leastLengthShare = 0.7
+	index, squares := kmeans.NewIndex(centres, dim), make([]float32, len(centres)/dim)
+	kernel.BlockSquares(squares, centres)
+	scratch := make([]float32, len(squares))
+	var typical []float32
+	for point := range slices.Chunk(points, dim) {
+		typical = append(typical, squares[index.Nearest(point, scratch)])
+	}
+	slices.Sort(typical)
+	return slices.DeleteFunc(slices.Collect(slices.Chunk(centres, dim)), func(centre []float32) bool {
+		return kernel.Dot(centre, centre) < leastLengthShare*leastLengthShare*typical[len(typical)/2]
+	})
 }
