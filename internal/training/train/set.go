@@ -117,7 +117,7 @@ func (set *trainingSet) addVariant(segment *featurecache.Segment, first int, act
 // prototypes, and leave unrelated motion as far away as ever. Without variants there is no such room.
 func (set *trainingSet) widened(limit float64) float64 {
 	// Unrelated unit vectors are the root of 2 apart, and unrelated motion is about 0.6 of the way there.
-	const share = 0.3
+	const share = 0.26
 	if len(set.variants) == 0 {
 		return limit
 	}
