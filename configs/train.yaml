@@ -14,7 +14,7 @@ seed: 1
 features:
   # The number of pixels to which a picture is scaled, keeping its aspect ratio.
   # The default is 160x120. Raise it for small, distant people. The cost grows in
-  # proportion. Any other value gives a bundle of format 2.
+  # proportion.
   pixels: 19200
   # Analyse one frame in this many, from 1 to 5.
   step_frames: 2

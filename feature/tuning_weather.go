@@ -8,7 +8,7 @@ type LightTuning struct {
 	BrightLevels float32 `cbor:"bright_levels" range:"0,255"`
 	// ContrastLevels does the same for the range between the darkest and the brightest parts.
 	ContrastLevels float32 `cbor:"contrast_levels" range:"0,255"`
-	// LitFactor raises the factor where a dark picture is brighter than its median: in proportion to
+	// LitFactor raises the factor where a dark picture is lit: in proportion to
 	// the brightness, times this.
 	LitFactor float32 `cbor:"lit_factor" range:"0,10"`
 	// NoiseLevels is the noise that the thresholds bear at a factor of 1, as the change of a pixel of

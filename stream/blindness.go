@@ -14,15 +14,15 @@ import (
 
 // The limits below which a source cannot be analysed. docs/cameras.md has the measurements.
 const (
-	// leastFPS lies between 4 frames a second, at which most events are missed, and 5, at
-	// which most are found.
+	// leastFPS lies between 4 frames a second, at which events begin to be missed, and 5, at
+	// which they are found.
 	leastFPS = 4.5
 	// leastPixels is 32x24. At that size only someone who fills the picture can be
 	// followed.
 	leastPixels = 32 * 24
 	// leastLevels is how many grey levels above black, or below white, some part of a
 	// picture must be. Below that, rounding to whole levels leaves too little of a person.
-	leastLevels = 4
+	leastLevels = 3
 	// leastFixedLevels takes its place for a bundle whose thresholds do not follow the light.
 	// Its tracker takes a change of under 10 levels for noise.
 	leastFixedLevels = 16
