@@ -116,7 +116,8 @@ func (set *trainingSet) addVariant(segment *featurecache.Segment, first int, act
 // well filmed as the rest. Words that are learned from variants too bring the clips nearer to their
 // prototypes, and leave unrelated motion as far away as ever. Without variants there is no such room.
 func (set *trainingSet) widened(limit float64) float64 {
-	// Unrelated unit vectors are the root of 2 apart. Traffic comes as near to walking as 0.3 of the way there.
+	// Unrelated unit vectors are the root of 2 apart. Going further towards that lets traffic pass for
+	// walking, and going less far loses events on slow cameras.
 	const share = 0.26
 	if len(set.variants) == 0 {
 		return limit
