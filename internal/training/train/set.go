@@ -3,7 +3,6 @@ package train
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/kinetrace/kinetrace/internal/training/actortrack"
@@ -116,13 +115,13 @@ func (set *trainingSet) addVariant(segment *featurecache.Segment, first int, act
 // well filmed as the rest. Words that are learned from variants too bring the clips nearer to their
 // prototypes, and leave unrelated motion as far away as ever. Without variants there is no such room.
 func (set *trainingSet) widened(limit float64) float64 {
-	// Unrelated unit vectors are the root of 2 apart. Going further towards that lets traffic pass for
-	// walking, and going less far loses events on slow cameras.
-	const share = 0.26
+	// Unrelated motion has about this novelty. Going further towards it lets traffic pass for walking,
+	// and going less far loses events on slow cameras.
+	const unrelated, share = 1.28, 0.42
 	if len(set.variants) == 0 {
 		return limit
 	}
-	return limit + share*max(0, math.Sqrt2-limit)
+	return limit + share*max(0, unrelated-limit)
 }
 
 // vocabularies learns the vocabularies from a sample of trajectories that is spread evenly over the
