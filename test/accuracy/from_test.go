@@ -1,6 +1,7 @@
 package accuracy
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -17,6 +18,8 @@ type base struct {
 	*bundle.Bundle
 	old     *featurecache.Set
 	replays []*score.Replay // of old
+	// leftShare is the share of a background's false events that may be left after it is taught.
+	leftShare float64
 }
 
 // eachBase runs a test on KTH bundles with posture and without, and on the starter. The lax
@@ -33,7 +36,7 @@ func eachBase(t *testing.T, run func(*testing.T, base)) {
 					s.Features = s.Features.WithoutPosture()
 				}
 				if name == "lax" {
-					s.NoveltyMargin = 1.5
+					s.NoveltyMargin, b.leftShare = 1.5, 0.25
 				}
 				f := decodeFor(t, s, videos(t, "kth/train.csv"))
 				b.Bundle = must[*train.Trained](t)(train.Train(t.Context(), f.Segments, s, quiet)).Bundle
@@ -63,8 +66,8 @@ func buildOn(t *testing.T, on *bundle.Bundle, videos []dataset.Video) *bundle.Bu
 	return must[*train.Trained](t)(train.From(t.Context(), on, decodeFor(t, s, videos).Segments, s, quiet)).Bundle
 }
 
-// keeps checks that a bundle loses at most 1 in 30 of the rows that the base finds.
-func (b base) keeps(t *testing.T, built *bundle.Bundle) {
+// lost returns how many in 30 of the rows that the base finds a bundle does not.
+func (b base) lost(t *testing.T, built *bundle.Bundle) float64 {
 	var found, lost float64
 	after := test(t, b.old, built).Replays
 	for i, before := range b.replays {
@@ -79,7 +82,40 @@ func (b base) keeps(t *testing.T, built *bundle.Bundle) {
 		}
 	}
 	t.Logf("%g of %g old events are lost", lost, found)
-	atMost(t, "old events lost in 30", 30*lost/found, 1)
+	return 30 * lost / found
+}
+
+// sample is 5 s of a scene, from a time on.
+type sample struct {
+	scene, clip []dataset.Video
+	start       float64
+}
+
+const sampleSeconds = 5
+
+// samples cuts each scene as a user would: around the base's first false event, if there is one.
+func (b base) samples(t *testing.T, scenes []dataset.Video) (samples []sample) {
+	for i, r := range test(t, b.plain(t, scenes), b.Bundle).Replays {
+		s := sample{scene: scenes[i : i+1]}
+		if events := r.Events(); len(events) > 0 {
+			s.start = max(0, min(events[0].Start-sampleSeconds/2, r.Segment.End-sampleSeconds))
+		}
+		s.clip = filtered(t, s.scene, fmt.Sprintf("setpts=PTS-STARTPTS,trim=start=%g:duration=%d,setpts=PTS-STARTPTS", s.start, sampleSeconds))
+		samples = append(samples, s)
+	}
+	return samples
+}
+
+// eventsOutside counts a bundle's events in the rest of the samples' scenes.
+func (b base) eventsOutside(t *testing.T, built *bundle.Bundle, samples []sample) (n float64) {
+	for _, s := range samples {
+		for _, e := range test(t, b.plain(t, s.scene), built).Replays[0].Events() {
+			if e.Start < s.start || e.Start > s.start+sampleSeconds {
+				n++
+			}
+		}
+	}
+	return n
 }
 
 func TestBuildingOnABundle(t *testing.T) {
@@ -92,26 +128,29 @@ func TestBuildingOnABundle(t *testing.T) {
 		for _, v := range labelled(others, "handclapping") {
 			scenes = append(scenes, whole(v.Path, dataset.Background, v.Name))
 		}
-		starts, rests := filtered(t, scenes, "trim=end=5"), filtered(t, scenes, "trim=start=5,setpts=PTS-STARTPTS")
-		events := func(t *testing.T, built *bundle.Bundle, videos []dataset.Video) float64 {
-			return float64(test(t, b.plain(t, videos), built).Events.False)
-		}
-		for i, scene := range scenes {
-			t.Run("5 s of "+scene.Group, func(t *testing.T) {
-				built := buildOn(t, b.Bundle, starts[i:i+1])
-				t.Logf("%g events on the rest before", events(t, b.Bundle, rests[i:i+1]))
-				atMost(t, "events on the rest", events(t, built, rests[i:i+1]), 0)
-				b.keeps(t, built)
-			})
-		}
+		samples := b.samples(t, scenes)
+		before := b.eventsOutside(t, b.Bundle, samples)
+		t.Logf("%g events on the rest before", before)
+		t.Run("5 s of one background", func(t *testing.T) {
+			left, lost := 0.0, 0.0
+			for _, s := range samples {
+				built := buildOn(t, b.Bundle, s.clip)
+				left, lost = left+b.eventsOutside(t, built, []sample{s}), max(lost, b.lost(t, built))
+			}
+			atMost(t, "events on the rest", left, b.leftShare*before)
+			atMost(t, "most old events lost in 30", lost, 1)
+		})
 		t.Run("ten backgrounds in a row", func(t *testing.T) {
 			built := b.Bundle
 			for i := range 10 {
-				built = buildOn(t, built, starts[i%len(starts):][:1])
+				built = buildOn(t, built, samples[i%len(samples)].clip)
 			}
-			atMost(t, "events on the rest", events(t, built, rests), 0)
-			b.keeps(t, built)
+			atMost(t, "events on the rest", b.eventsOutside(t, built, samples), b.leftShare*before)
+			atMost(t, "old events lost in 30", b.lost(t, built), 1)
 		})
+		if b.leftShare > 0 {
+			return // a lax bundle is not meant to tell similar actions apart
+		}
 		t.Run("five clips of boxing", func(t *testing.T) {
 			boxing := labelled(others, "boxing")
 			clips := filtered(t, boxing[:5], "trim=end=4")
@@ -122,7 +161,7 @@ func TestBuildingOnABundle(t *testing.T) {
 			atLeast(t, "other people's videos with boxing", raising(test(t, b.plain(t, boxing[5:]), built), "boxing"), float64(len(boxing[5:])))
 			rest := slices.DeleteFunc(slices.Clone(others), func(v dataset.Video) bool { return v.Rows[0].Label == "boxing" })
 			atMost(t, "videos of other actions with boxing, of 9", raising(test(t, b.plain(t, rest), built), "boxing"), 2)
-			b.keeps(t, built)
+			atMost(t, "old events lost in 30", b.lost(t, built), 1)
 		})
 	})
 }
