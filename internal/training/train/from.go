@@ -212,18 +212,31 @@ func (x *extension) matchNovelty(ctx context.Context) error {
 	}
 	replays = slices.DeleteFunc(replays, func(r *score.Replay) bool { return r == nil })
 	for class, label := range x.whole().Labels {
-		c := motionCalibration(x.whole(), replays, func(l string) bool { return l == label && x.isNewAction(l) })
-		if len(c.taught) == 0 {
-			continue
-		}
-		// Copies of one clip would ask for a limit of 0.
-		const mostStrictness = 2
-		_, limit := c.result()
-		for _, b := range x.bundles {
-			b.Method.Pullback.SetStrictness(class, float32(min(x.base.Novelty/max(limit, 1e-6), mostStrictness)/x.settings.NoveltyMargin))
+		if x.isNewAction(label) {
+			strictness := x.strictness(class, replays)
+			for _, b := range x.bundles {
+				b.Method.Pullback.SetStrictness(class, float32(strictness))
+			}
 		}
 	}
 	return nil
+}
+
+// strictness returns a new action's [pullback.Classifier.Strictness], given held-out replays of motion alone.
+func (x *extension) strictness(class int, replays []*score.Replay) float64 {
+	b, strictness := x.whole(), 1.0
+	if c := motionCalibration(b, replays, func(label string) bool { return label == b.Labels[class] }); len(c.taught) > 0 {
+		const most = 2 // copies of one clip would ask for any amount
+		_, limit := c.result()
+		strictness = min(x.base.Novelty/max(limit, 1e-6), most)
+	}
+	// Under words that were not learned on it, an action is little nearer to its own prototypes than
+	// similar actions are. The posture's whole discount on novelty would let those in.
+	if b.Posture != nil && b.Posture.Labels[class].Person > 0 {
+		const withheldShare = 2.0 / 3
+		strictness /= 1 - withheldShare*b.Posture.Fusion.SupportShare
+	}
+	return strictness / x.settings.NoveltyMargin
 }
 
 // record adds the new clips to what the bundle stores about its training.
