@@ -23,7 +23,8 @@ type PersonTuning struct {
 	ReachSizes float32 `cbor:"reach_sizes" range:"0,10"`
 	// StaleSeconds is how long a pose is kept after its person has moved on. Their box is then that of their motion.
 	StaleSeconds float32 `cbor:"stale_seconds" range:"0,60"`
-	// UnseenSeconds is how long a person who does not move is kept, once the network fails to find them.
+	// UnseenSeconds is how long a person who does not move is kept, once the network fails to find them. It is
+	// long, because nobody leaves without moving.
 	UnseenSeconds float32 `cbor:"unseen_seconds" range:"0,60"`
 
 	// NearFrameShare is the share of the frame's height from which a person is near. Far people give
@@ -42,6 +43,8 @@ type PersonTuning struct {
 	// RiseTravelShare of their speed of travel is added to that change.
 	RiseTravelShare float32 `cbor:"rise_travel_share" range:"0,10"`
 	UrgentSeconds   float32 `cbor:"urgent_seconds" range:"0,60"`
+	// DropFactor multiplies that change, to give the one at which someone is going down fast.
+	DropFactor float32 `cbor:"drop_factor" range:"0,100"`
 	// A token bucket limits the network's runs in a zone: it holds BurstRuns, and gains
 	// RunsPerSecond. The last ReservedRuns are kept for the near, the urgent and the new.
 	RunsPerSecond float32 `cbor:"runs_per_second" range:"0,1000"`
@@ -54,9 +57,9 @@ type PersonTuning struct {
 // WithPosture returns the settings with which postures are observed too.
 func (s Settings) WithPosture() Settings {
 	s.Network, s.Tuning.Person = PoseNetwork, PersonTuning{
-		JointConfidence: 0.15, PersonConfidence: 0.3, UnmovedConfidence: 0.4, KeepConfidence: 0.17,
-		CropSizes: 1.6, FirstCropSizes: 1.6, SameSizes: 0.13, ReachSizes: 0.15, StaleSeconds: 0.9, UnseenSeconds: 2,
-		NearFrameShare: 0.24, TravelSeconds: 0.4, RiseTravelShare: 0.3, LongestSeconds: 3.2, SearchSeconds: 10, RiseSizesPerSecond: 0.2, UrgentSeconds: 1.2,
+		JointConfidence: 0.15, PersonConfidence: 0.3, UnmovedConfidence: 0.35, KeepConfidence: 0.17,
+		CropSizes: 1.6, FirstCropSizes: 1.6, SameSizes: 0.13, ReachSizes: 0.15, StaleSeconds: 0.9, UnseenSeconds: 15,
+		NearFrameShare: 0.24, TravelSeconds: 0.4, RiseTravelShare: 0.3, LongestSeconds: 3.2, SearchSeconds: 20, RiseSizesPerSecond: 0.2, UrgentSeconds: 1.2, DropFactor: 1.5,
 		RunsPerSecond: 1.8, NearRunShare: 0.13, BurstRuns: 24, ReservedRuns: 12,
 	}
 	return s

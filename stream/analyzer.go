@@ -18,6 +18,9 @@ type Analyzer struct {
 // finder may be nil only if the bundle uses no posture.
 func NewAnalyzer(b *bundle.Bundle, zones []observe.Zone, finder vision.PoseFinder) *Analyzer {
 	a := &Analyzer{observer: observe.NewObserver(b.Features, zones, b.Actors, finder), meter: newBlindnessMeter(zones, b.Features.Tuning.Light)}
+	if b.Posture.OnlyDrops() && b.Actors {
+		a.observer.OnlyDrops()
+	}
 	for range zones {
 		a.scorers = append(a.scorers, detect.NewWindowScorer(b))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/kinetrace/kinetrace/model/internal/bounds"
 	"github.com/kinetrace/kinetrace/model/posture"
@@ -27,6 +28,10 @@ type Posture struct {
 type PostureLabel struct {
 	// Held is true for a pose in which people keep still. It is recognised without motion.
 	Held bool `cbor:"held"`
+	// Drops is true for an action in which people go far down, such as a fall.
+	Drops bool `cbor:"drops"`
+	// Caution is taken off the label's log-odds. Training sets it for a label that the background resembles.
+	Caution float64 `cbor:"caution"`
 	// Person is the evidence of a person that an actor needs for an event. It is 0 if the label's
 	// clips do not show people.
 	Person float64 `cbor:"person"`
@@ -46,10 +51,10 @@ type Fusion struct {
 	StrangeShare  float64 `cbor:"strange_share" range:"0.91,2"`
 	// FamiliarPersonShare is taken off the evidence of a person that a label needs, if the motion is familiar.
 	FamiliarPersonShare float64 `cbor:"familiar_person_share" range:"0,0.9"`
-	// A person who has begun to move has no trajectories yet. Their posture alone counts for OnsetTrajectories,
-	// once it is trusted above OnsetTrust, which takes two good poses.
+	// A window without trajectories is judged by posture alone once that is trusted above AloneTrust, which takes
+	// two good poses. For someone who has just begun to move, it counts as OnsetTrajectories would.
 	OnsetTrajectories int     `cbor:"onset_trajectories" range:"0,10000"`
-	OnsetTrust        float64 `cbor:"onset_trust" range:"0,1"`
+	AloneTrust        float64 `cbor:"alone_trust" range:"0,1"`
 	// SupportShare is taken off the motion's novelty if the posture is certain of the label. Only then does
 	// an action in another room stay within the limit.
 	SupportShare float64 `cbor:"support_share" range:"0,1"`
@@ -61,8 +66,18 @@ type Fusion struct {
 func DefaultFusion() Fusion {
 	return Fusion{
 		PostureWeight: 0.6, StrangeMotionWeight: 0.25, StrangePostureWeight: 1.2, FamiliarShare: 0.85, StrangeShare: 0.98,
-		FamiliarPersonShare: 0.3, OnsetTrajectories: 15, OnsetTrust: 0.6, SupportShare: 0.25, PostureNoveltyFactor: 1.6,
+		FamiliarPersonShare: 0.3, OnsetTrajectories: 15, AloneTrust: 0.6, SupportShare: 0.25, PostureNoveltyFactor: 1.6,
 	}
+}
+
+// AnyHeld reports whether there is a posture channel, and a label is a held pose.
+func (p *Posture) AnyHeld() bool {
+	return p != nil && slices.ContainsFunc(p.Labels, func(l PostureLabel) bool { return l.Held })
+}
+
+// OnlyDrops reports whether there is a posture channel, and people go far down in each action that needs a person.
+func (p *Posture) OnlyDrops() bool {
+	return p != nil && !slices.ContainsFunc(p.Labels, func(l PostureLabel) bool { return l.Person > 0 && !l.Drops })
 }
 
 func (p *Posture) check(labels int) error {
@@ -77,7 +92,7 @@ func (p *Posture) check(labels int) error {
 		p.Classifier.Check(posture.Shape(), labels+1),
 	)
 	for _, l := range p.Labels {
-		err = cmp.Or(err, bounds.Range("a label's evidence of a person", l.Person, 0, 1))
+		err = cmp.Or(err, bounds.Range("a label's evidence of a person", l.Person, 0, 1), bounds.Range("a label's caution", l.Caution, 0, 100))
 	}
 	return err
 }

@@ -64,14 +64,3 @@ func (a *Alteration) Apply(pose *feature.Pose, slice int, aspect float64) featur
 	}
 	return altered
 }
-
-// Apart is how far the shoulders, hips and wrists of two poses are apart at most, in body sizes.
-func Apart(a, b *feature.Pose, aspect float64) float64 {
-	s, o := newSkeleton(a, aspect), newSkeleton(b, aspect)
-	wrists := func(s *skeleton) point { return middle(s.joints[feature.LeftWrist], s.joints[feature.RightWrist]) }
-	far := 0.0
-	for _, move := range []point{s.shoulders.minus(o.shoulders), s.hips.minus(o.hips), wrists(&s).minus(wrists(&o))} {
-		far = max(far, move.length()*move.weight)
-	}
-	return far / max(s.size(), o.size())
-}

@@ -15,15 +15,15 @@ import (
 func Fuse(b *bundle.Bundle, w *Window, m *observe.Motion, score *PostureScore) {
 	p, labels := b.Posture, len(b.Labels)
 	w.Group, w.Person = m.Body.Group, m.Body.Evidence
-	if m.Body.Evidence >= b.Features.Tuning.Person.PersonConfidence {
+	if m.Body.Person {
 		w.Pose = m.Body.Pose
 	}
 	// Someone who holds a pose, or has only just begun to move, is judged by posture alone.
-	if w.Pose != nil && (w.Still > 0 || !w.Moving()) {
+	if w.Pose != nil && score.Trust > p.Fusion.AloneTrust && (w.Still > 0 || !w.Moving()) {
 		best, trajectories := floats.MaxIdx(score.Evidence), 0
 		if best < labels && p.Labels[best].Held {
 			trajectories = b.Detection.FullWeightTrajectories
-		} else if !w.Moving() && m.Body.Moving && m.Body.Fresh && score.Trust > p.Fusion.OnsetTrust {
+		} else if !w.Moving() && m.Body.Moving && m.Body.Fresh {
 			trajectories = p.Fusion.OnsetTrajectories
 		}
 		if trajectories > 0 {
@@ -31,8 +31,9 @@ func Fuse(b *bundle.Bundle, w *Window, m *observe.Motion, score *PostureScore) {
 			w.Still, w.Box, w.Novelty, w.Trajectories = 0, m.Box, 0, max(w.Trajectories, trajectories)
 		}
 	}
-	// Motion like the training's needs less evidence of a person, since the network misses some.
-	if w.Moving() && w.Novelty > 0 {
+	// Motion like the training's needs less evidence of a person, since the network misses some. With one
+	// class, the trajectories have learned too little to say so.
+	if w.Moving() && w.Novelty > 0 && labels > 1 {
 		w.Person /= 1 - p.Fusion.FamiliarPersonShare*(1-strangeness(b, w))
 	}
 	if !w.Moving() {
@@ -55,6 +56,9 @@ func Fuse(b *bundle.Bundle, w *Window, m *observe.Motion, score *PostureScore) {
 	} else if len(score.Evidence) > 0 {
 		// An action that was not taught does not become a taught one when the pose is lost.
 		w.Other = score.Trust / oddsAgainst(score.Evidence[labels], score.Evidence, p.Temperature)
+	}
+	for k, l := range p.Labels {
+		w.Evidence[k] -= l.Caution * b.Temperature
 	}
 }
 

@@ -47,8 +47,10 @@ type Body struct {
 	Moving bool
 	// Of is the id of the actor whose pose it is.
 	Of int
-	// Evidence is about the highest mean confidence that the actor's keypoints have had.
+	// Evidence is about the highest mean confidence that the actor's keypoints have lately had, and Person
+	// is true if that makes it a person.
 	Evidence float64
+	Person   bool
 	// Group is 0, unless the person touches another and shares their trajectories: it is then the same for
 	// both. Nearest is the number of the actor's trajectories that are nearer to it than to another.
 	Group, Nearest int

@@ -67,6 +67,16 @@ func (o *Observer) KeepWhole() {
 	}
 }
 
+// OnlyDrops runs the pose network on people who are far away only while they go down fast. That is enough for
+// a bundle that knows nothing but falls.
+func (o *Observer) OnlyDrops() {
+	for _, z := range o.zones {
+		if z.people != nil {
+			z.people.OnlyDrops = true
+		}
+	}
+}
+
 // Wants reports whether the picture at this time should be given to Push. Call it once
 // for each picture, before converting the picture, so that unwanted ones cost nothing.
 func (o *Observer) Wants(time float64) bool { return o.sampler.Take(time) }

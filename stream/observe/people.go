@@ -77,7 +77,9 @@ func (z *zoneObserver) groupByPerson(time float64) {
 			weight *= 4
 		}
 		if m.Body.Pose != nil && weight > most {
-			most, o.Motions[0].Body = weight, m.Body
+			if most, o.Motions[0].Body = weight, m.Body; o.Motions[0].Count() == 0 {
+				o.Motions[0].Box = m.Box
+			}
 		}
 	}
 	z.leader = o.Motions[0].Body.Of
@@ -103,7 +105,7 @@ func (z *zoneObserver) joined(parts []int, time float64) (m Motion) {
 }
 
 func (z *zoneObserver) body(s *actor.Subject) Body {
-	b := Body{Fresh: s.Fresh, Moving: s.Moving, Of: s.ID, Evidence: s.Evidence}
+	b := Body{Fresh: s.Fresh, Moving: s.Moving, Of: s.ID, Evidence: s.Evidence, Person: s.Person()}
 	if pose, _ := s.Pose(); pose != nil {
 		b.Pose = new(*pose)
 		for j, k := range pose {

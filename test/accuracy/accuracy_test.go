@@ -162,6 +162,7 @@ func TestWalkingAndRunning(t *testing.T) {
 	})
 	for _, across := range [][2]int{{2, 1}, {2, 2}} {
 		t.Run(fmt.Sprintf("%dx%d tiles", across[0], across[1]), func(t *testing.T) {
+			slow(t)
 			atLeast(t, "event F1", events(t, tiled(t, validation, across[0], across[1])).F1, 0.88)
 		})
 	}

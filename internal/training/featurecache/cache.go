@@ -25,7 +25,7 @@ const (
 	// reading it.
 	inUse = 6 * time.Hour
 	// entryVersion must change whenever the same video and settings would give a different entry.
-	entryVersion = 3
+	entryVersion = 4
 	suffix       = ".features"
 )
 

@@ -47,3 +47,19 @@ func (r *Replay) Fuse() error {
 	r.Postures = nil
 	return r.scoreRows(nil)
 }
+
+// Shift adds to a class's evidence in every window and row.
+func (r *Replay) Shift(class int, by float64) {
+	for _, ws := range r.Windows {
+		for _, w := range ws.Each {
+			if w.Moving() {
+				w.Evidence[class] += by
+			}
+		}
+	}
+	for _, row := range r.RowScores {
+		if row.Evidence != nil {
+			row.Evidence[class] += by
+		}
+	}
+}

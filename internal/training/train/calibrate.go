@@ -131,6 +131,37 @@ func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Rep
 	return err
 }
 
+// chooseCautions lowers the odds of each label that raises many false events in the held-out replays, and
+// brings those up to date. Training gives a label the weight of the whole background, so it wins against any
+// small part of that which resembles it, as waving does against other gestures.
+func chooseCautions(b *bundle.Bundle, replays []*score.Replay) {
+	if b.Posture == nil || !slices.Contains(b.Labels, dataset.Background) {
+		return
+	}
+	// Elsewhere an action's odds are lower than in its own scene, so a caution must clearly help.
+	const leastFalse, leastGain, mostCaution = 10, 0.03, 4
+	_, first := score.MatchEvents(replays)
+	for class, label := range b.Labels {
+		if first[label].False < leastFalse {
+			continue
+		}
+		l, chosen, best := &b.Posture.Labels[class], 0.0, first[label].F1+leastGain
+		set := func(caution float64) {
+			for _, r := range replays {
+				r.Shift(class, (l.Caution-caution)*b.Temperature)
+			}
+			l.Caution = caution
+		}
+		for caution := 1.0; caution <= mostCaution; caution++ {
+			set(caution)
+			if _, each := score.MatchEvents(replays); each[label].F1 > best {
+				chosen, best = caution, each[label].F1
+			}
+		}
+		set(chosen)
+	}
+}
+
 // uncoveredNotes reports how much video no row covers, and where such video looks like one of the
 // labelled actions.
 func uncoveredNotes(replays []*score.Replay) []string {

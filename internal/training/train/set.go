@@ -39,7 +39,7 @@ func (run training) collectClips(actors bool, shown map[string]bundle.PostureLab
 			set.clips, set.foldOf, set.labels = append(set.clips, piece), append(set.foldOf, run.folds[segment]), append(set.labels, clip.Label)
 		}
 	}
-	var still []string
+	var still, empty []string
 	held := false
 	moving := map[string]int{}
 	for i := range run.segments {
@@ -48,7 +48,9 @@ func (run training) collectClips(actors bool, shown map[string]bundle.PostureLab
 			clip := actortrack.OfRow(segment, row, actors)
 			switch add(i, clip); {
 			case shown[clip.Label].Held:
-				set.labels, held = append(set.labels, clip.Label), true
+				if set.labels, held = append(set.labels, clip.Label), true; !slices.ContainsFunc(clip.Motions[clip.Lead:], func(m *observe.Motion) bool { return m.Body.Pose != nil }) {
+					empty = append(empty, segment.Rows[row].Place)
+				}
 			case clip.Label == dataset.Background:
 			case clip.Moving() == 0:
 				still = append(still, segment.Rows[row].Place)
@@ -73,13 +75,17 @@ func (run training) collectClips(actors bool, shown map[string]bundle.PostureLab
 	set.labels, set.folds = slices.Compact(set.labels), slices.Compact(slices.Sorted(slices.Values(set.foldOf)))
 	for _, label := range featurecache.Labels(run.segments) {
 		if label != dataset.Background && !slices.Contains(set.labels, label) {
-			return nil, fmt.Errorf("label %q: %w in any of its clips (%s); check their ranges, and that each lasts a second or more",
+			return nil, fmt.Errorf("label %q: %w in any of its clips (%s); check their ranges, and that each lasts a second or more. "+
+				"A held pose needs posture, and a whole person in view",
 				label, errNoMotion, dataset.Few(still))
 		}
 	}
 	set.mute, set.fewestClips = held && len(moving) == 0, len(set.clips)
 	for _, clips := range moving {
 		set.fewestClips = min(set.fewestClips, clips)
+	}
+	if len(empty) > 0 {
+		set.notes = append(set.notes, fmt.Sprintf("nobody is found in %d clips of held poses, so they are not used for training: %s", len(empty), dataset.Few(empty)))
 	}
 	if len(still) > 0 {
 		set.notes = append(set.notes, fmt.Sprintf("nothing moves in %d clips, so they are not used for training: %s", len(still), dataset.Few(still)))

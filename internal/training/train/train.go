@@ -54,7 +54,7 @@ func Train(ctx context.Context, segments []featurecache.Segment, s Settings, pro
 		if err == nil && (trained == nil || actorsAreWorse(quality(trained.Validation), quality(next.Validation))) {
 			trained = next
 		}
-		if trained != nil && !actorsAreWorse(quality(trained.Validation), 1) {
+		if trained != nil && (needsActors(trained.Bundle) || !actorsAreWorse(quality(trained.Validation), 1)) {
 			break
 		}
 	}
@@ -65,6 +65,12 @@ func Train(ctx context.Context, segments []featurecache.Segment, s Settings, pro
 	// Encoding checks the bundle, and gives it its id.
 	_, err = trained.Bundle.Encode()
 	return trained, err
+}
+
+// needsActors reports whether the whole picture is no alternative for a bundle. A held pose is one person's,
+// and with a single label, validation has nothing to confuse it with.
+func needsActors(b *bundle.Bundle) bool {
+	return b.Posture.AnyHeld() || b.Posture != nil && len(b.Labels) == 1
 }
 
 // actorsAreWorse reports whether to classify the whole picture rather than each actor, given the
@@ -141,7 +147,13 @@ func (run training) learn(ctx context.Context, actors bool, progress featurecach
 		if err := calibrate(b, replays); err != nil {
 			return nil, err
 		}
-		b.Novelty = set.widened(b.Novelty) * run.settings.NoveltyMargin
+		if b.Novelty = set.widened(b.Novelty); b.Features.Network != "" {
+			// A few clips can differ from each other as much as from anything else, which is 1.41. Such a limit
+			// rejects nothing, and it is not needed, since the posture can vouch for their like.
+			const widestNovelty = 1.33
+			b.Novelty = min(b.Novelty, widestNovelty)
+		}
+		b.Novelty *= run.settings.NoveltyMargin
 	}
 	progress(0.8)
 	if b.Features.Network != "" {
@@ -152,6 +164,7 @@ func (run training) learn(ctx context.Context, actors bool, progress featurecach
 	if err := chooseEventRule(ctx, b, replays); err != nil {
 		return nil, err
 	}
+	chooseCautions(b, replays)
 	progress(1)
 	result := score.Measure(replays)
 	b.Training = trainingRecord(b, result, learned.Choices, run.settings.Seed)

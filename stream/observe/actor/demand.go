@@ -11,8 +11,9 @@ type demand struct {
 	// waited is the time since the last run, and pause the time from one run to the next
 	// while nothing changes.
 	waited, pause float32
-	// urgent is the time for which the subject may still be going down or up.
-	urgent float32
+	// urgent is the time for which the subject may still be going down or up, and dropping the same for
+	// going down fast.
+	urgent, dropping float32
 	// usualRise is its vertical speed over the last seconds, which is not 0 for someone who
 	// walks toward a camera that looks down.
 	usualRise float32
@@ -31,7 +32,7 @@ func (a *Actor) goesSomewhere() bool { return abs(a.vx)+abs(a.vy) > 0.6*a.speed 
 // assess updates a subject's demand, and returns the time that should pass between its runs.
 func (p *People) assess(s *Subject, seconds float32) (period float32) {
 	t, a := &p.tuning, p.main(s)
-	s.waited, s.urgent = s.waited+seconds, max(0, s.urgent-seconds)
+	s.waited, s.urgent, s.dropping = s.waited+seconds, max(0, s.urgent-seconds), max(0, s.dropping-seconds)
 	moving := a != nil && a.Still == 0 && s.own.n > 0
 	if moving {
 		// What was a speck or a shadow may have become a person.
@@ -47,14 +48,19 @@ func (p *People) assess(s *Subject, seconds float32) (period float32) {
 			s.usualRise = rise
 		}
 		// The faster someone travels, the more a turn of their path changes their vertical speed.
-		if abs(rise-s.usualRise) > t.RiseSizesPerSecond*size+t.RiseTravelShare*(abs(s.own.vx/s.own.n)+abs(s.usualRise)) && s.own.bounds.size() > size/3 {
-			s.urgent = t.UrgentSeconds
+		least := t.RiseSizesPerSecond*size + t.RiseTravelShare*(abs(s.own.vx/s.own.n)+abs(s.usualRise))
+		if abs(rise-s.usualRise) > least && s.own.bounds.size() > size/3 {
+			if s.urgent = t.UrgentSeconds; min(rise, rise-s.usualRise) > t.DropFactor*least {
+				s.dropping = t.UrgentSeconds
+			}
 		}
 		s.usualRise += (rise - s.usualRise) * min(1, seconds/a.tuning.MemorySeconds)
 	} else {
 		s.usualRise = 0
 	}
 	switch {
+	case p.OnlyDrops && s.dropping == 0 && !p.near(s) && (moving || !s.hasBody):
+		return math.MaxFloat32
 	case !s.hasBody && (!moving || a.Age < a.tuning.YoungSeconds && a.Box.size() < t.NearFrameShare*p.frame.Height()):
 		return math.MaxFloat32 // most small actors are specks, and soon end
 	case !s.person && s.runs >= firstRuns, s.misses >= firstRuns:
@@ -138,9 +144,6 @@ func (p *People) lookAround(points []Point, seconds float32, look Look) {
 			if s.waited = 0; s.person || s.runs >= firstRuns {
 				s.pause = longer(s.pause)
 			}
-			if s.person && s.hasBody && s.misses > 0 {
-				s.pause = min(s.pause, t.UnseenSeconds/3)
-			}
 		}
 	}
 	for _, s := range p.Subjects {
@@ -149,13 +152,19 @@ func (p *People) lookAround(points []Point, seconds float32, look Look) {
 			s.searchPause /= 2
 		}
 		if s.searchWaited += seconds; worthwhile && s.searchWaited > s.searchPause && p.afford(2*p.cost(s), t.ReservedRuns) {
-			p.discover(rest.square(t.FirstCropSizes*max(rest.size(), s.body.box.size())), look, s.Parts[0])
+			p.discover(rest.square(t.FirstCropSizes*max(rest.size(), s.body.box.size())), 0, look, s.Parts[0])
 			s.searchWaited, s.searchPause = 0, longer(s.searchPause)
 		}
 	}
-	if p.search -= seconds; p.search <= 0 && !slices.ContainsFunc(p.Subjects, (*Subject).Person) && p.afford(1, t.ReservedRuns) {
-		p.discover(p.frame.square(p.frame.size()), look)
-		p.search = t.SearchSeconds
+	if p.search -= seconds; slices.ContainsFunc(p.Subjects, (*Subject).Person) {
+		p.search = max(p.search, t.LongestSeconds)
+	} else if p.search <= 0 && p.afford(1, t.ReservedRuns) {
+		// Someone may have been lying there from the start, with the head to either side. Later arrivals move.
+		turns := [...]int{0, 1, 3}
+		p.discover(p.frame.square(p.frame.size()), turns[p.searches%len(turns)], look)
+		if p.searches++; p.searches >= len(turns) {
+			p.search = t.SearchSeconds
+		}
 	}
 }
 
@@ -163,7 +172,7 @@ func (p *People) lookAround(points []Point, seconds float32, look Look) {
 // If they are many, someone else may be moving there.
 func (p *People) unexplained(s *Subject, points []Point) (rest Box, many bool) {
 	a := p.main(s)
-	if !s.person || !s.Fresh || a == nil || a.Still > 0 {
+	if !s.person || !s.Fresh || p.OnlyDrops && !p.near(s) || a == nil || a.Still > 0 {
 		return rest, false
 	}
 	var others cloud

@@ -18,7 +18,7 @@ type Subject struct {
 	Fresh bool
 	// Moving is true if its body as a whole, or much of it, moves.
 	Moving bool
-	// Evidence is the highest confidence that two runs of the network in a row have given it.
+	// Evidence is the highest confidence that two runs of the network in a row have lately given it.
 	Evidence float64
 
 	body       body
@@ -26,6 +26,7 @@ type Subject struct {
 	person     bool
 	confidence float64 // of the latest run
 	own        cloud   // the points that moved on it in the last step
+	stirred    bool    // whether any have since its last pose
 	tallest    float32 // its body's size, which fades slowly: it is no further away for having gone down
 	alike      int     // the runs in a row that found another person's body
 	flips      int     // the runs on a picture that was turned another way
@@ -58,14 +59,17 @@ type Look func(square Box, turns int) feature.Pose
 type People struct {
 	// Subjects are in the order of their ids.
 	Subjects []*Subject
+	// OnlyDrops spares the network's runs on far subjects, unless they are going down fast.
+	OnlyDrops bool
 
-	tuning  feature.PersonTuning
-	tracker *Tracker
-	frame   Box
-	lastID  int
-	tokens  float32 // the runs of the network that may be made
-	search  float32 // the time until the whole frame is searched
-	order   []*Subject
+	tuning   feature.PersonTuning
+	tracker  *Tracker
+	frame    Box
+	lastID   int
+	tokens   float32 // the runs of the network that may be made
+	search   float32 // the time until the whole frame is searched
+	searches int     // those made so far
+	order    []*Subject
 }
 
 // NewPeople returns people without subjects. Call [People.Reset] before the first update.
@@ -75,7 +79,7 @@ func NewPeople(s feature.Settings, tracker *Tracker) *People {
 
 // Reset forgets the subjects, and sets the size of the frames to come. Ids are not used again.
 func (p *People) Reset(width, height int) {
-	p.Subjects, p.frame, p.search = p.Subjects[:0], Box{Right: float32(width), Bottom: float32(height)}, 0
+	p.Subjects, p.frame, p.search, p.searches = p.Subjects[:0], Box{Right: float32(width), Bottom: float32(height)}, 0, 0
 }
 
 // IsPerson reports whether an actor is the largest part of a person.
@@ -137,6 +141,7 @@ func (p *People) follow(s *Subject, points []Point, seconds float32) {
 			}
 		}
 	}
+	s.stirred = s.stirred || s.own.n > 0
 	alone := a != nil && a.Still == 0 && !p.shares(s)
 	if alone && s.own.n < float32(a.tuning.MinNewPoints) {
 		s.own = a.seen

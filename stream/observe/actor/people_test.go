@@ -96,14 +96,14 @@ func TestSomeoneWhoStopsStaysAndCostsLittle(t *testing.T) {
 	}
 }
 
-func TestSomeoneWhoHasGoneUnseenIsForgotten(t *testing.T) {
-	perform(12, func(time float32) stage {
+func TestSomeoneWhoVanishesWithoutMovingIsKeptForAWhile(t *testing.T) {
+	perform(25, func(time float32) stage {
 		if time < 2 {
 			return stage{people: []Box{{140, 60, 176, 180}}}
 		}
 		return stage{}
 	}, func(time float32, persons []*Subject) {
-		if time < 2 && len(persons) != 1 || time > 8 && len(persons) != 0 {
+		if time < 15 && len(persons) != 1 || time > 20 && len(persons) != 0 {
 			t.Fatalf("%d persons at %.2f s", len(persons), time)
 		}
 	})

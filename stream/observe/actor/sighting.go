@@ -1,6 +1,7 @@
 package actor
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kinetrace/kinetrace/feature"
@@ -28,7 +29,7 @@ func (p *People) find(s *Subject, look Look) body {
 	// A wrong pose is mostly too small, and a crop that followed it would never see the person again.
 	const leastShare, missedFactor = 0.6, 1.3
 	square, turns := s.body.box.square(t.CropSizes*max(s.body.box.size(), leastShare*s.tallest)), s.body.turns()
-	if s.misses > 0 && s.alike == 0 {
+	if s.misses%2 == 1 && s.alike == 0 {
 		square, turns = square.square(missedFactor*square.size()), 0
 	}
 	best := newBody(look(square, turns), t)
@@ -114,12 +115,21 @@ func (p *People) join(s, o *Subject) bool {
 
 // record takes the result of a run.
 func (s *Subject) record(b body, confidence float64, t *feature.PersonTuning) {
-	// One run must be surer than two in a row.
-	const aloneShare = 0.8
+	// One run must be surer than two in a row. Evidence fades with each poor run on something that moves, or a
+	// tree would in time pass for a person by chance.
+	const aloneShare, fadeShare, keepShare = 0.7, 0.12, 0.75
+	if s.stirred {
+		s.Evidence += fadeShare * min(0, confidence-s.Evidence)
+	}
 	s.Evidence = max(s.Evidence, aloneShare*confidence, min(confidence, s.confidence))
 	s.runs, s.confidence = s.runs+1, confidence
-	s.person = s.Evidence >= t.PersonConfidence
+	s.person = s.Evidence >= t.PersonConfidence || s.person && s.Evidence >= keepShare*t.PersonConfidence
 	if s.Fresh = confidence >= t.KeepConfidence; s.Fresh {
+		// If nothing has moved, an unsure pose is only a worse guess at the same one.
+		if s.hasBody && !s.stirred && confidence < min(s.body.Confidence(), t.UnmovedConfidence) {
+			b = s.body
+		}
+		s.stirred = false
 		s.body, s.hasBody, s.misses, s.unseen, s.stale = b, true, 0, 0, 0
 		s.alike, s.tallest = 0, max(s.tallest, b.box.size())
 	} else {
@@ -128,14 +138,16 @@ func (s *Subject) record(b body, confidence float64, t *feature.PersonTuning) {
 }
 
 // discover looks for a person whom no subject stands for. The person gets these parts.
-func (p *People) discover(square Box, look Look, parts ...int) {
-	b := newBody(look(square, 0), &p.tuning)
+func (p *People) discover(square Box, turns int, look Look, parts ...int) {
+	b := newBody(look(square, turns), &p.tuning)
 	if c := b.Confidence(); c >= p.tuning.KeepConfidence {
 		// The network is far surer on a crop that fits.
-		b = newBody(look(b.box.square(p.tuning.CropSizes*b.box.size()), b.turns()), &p.tuning)
+		b = newBody(look(b.box.square(p.tuning.CropSizes*b.box.size()), cmp.Or(b.turns(), turns)), &p.tuning)
 	}
 	if b.Confidence() < p.tuning.UnmovedConfidence || slices.ContainsFunc(p.Subjects, func(o *Subject) bool { return o.hasBody && o.body.apart(&b) < 2*p.tuning.SameSizes }) {
 		return
 	}
-	p.add(parts...).record(b, b.Confidence(), &p.tuning)
+	s := p.add(parts...)
+	s.confidence = b.Confidence() // it was seen twice
+	s.record(b, b.Confidence(), &p.tuning)
 }
