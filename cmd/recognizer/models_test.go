@@ -126,6 +126,15 @@ func TestABundleWithPostureRunsOnlyWithItsNetwork(t *testing.T) {
 	}
 }
 
+func TestWithoutTheNetworkTheStarterGoesByMotionAndSaysSo(t *testing.T) {
+	a, m := setUp(t), newMachine(t)
+	contains(t, m.run(0, "run", a.still.path), "POSTURE IS OFF", feature.PoseNetwork, "running, walking, waving", "ended")
+	m.content.Store(realNetwork(t))
+	if out := m.run(0, "run", a.still.path); strings.Contains(out, "POSTURE IS OFF") || !strings.Contains(out, "falling") {
+		t.Errorf("with the network:\n%s", out)
+	}
+}
+
 func TestAReloadFetchesTheNetworkAndACamerasProcessFindsIt(t *testing.T) {
 	a, m := setUp(t), newMachine(t)
 	door := entry("door", rtspcamera.NewCamera(t, a.waving.clip, rtspcamera.Working), "timeout: 1m")

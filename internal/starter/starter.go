@@ -29,7 +29,7 @@ func Actions(b *bundle.Bundle) string {
 var (
 	//go:embed starter.bundle
 	withPosture []byte
-	//go:embed starter.bundle
+	//go:embed motion.bundle
 	motionOnly []byte
 )
 

@@ -43,13 +43,23 @@ func started(t *testing.T, path string) string {
 	return strings.Join(slices.Compact(labels), " ")
 }
 
-func TestTheBundleIsSmallAndIsWhatItsSettingsDescribe(t *testing.T) {
-	settings, err := config.Trainer("train.yaml")
-	must(t, err)
-	b := embedded(t)
-	actions := Actions(b)
-	if actions != "running, walking, waving" || b.Features != settings.Features || !b.Actors || len(withPosture) > 1_400_000 {
-		t.Errorf("the bundle of %d bytes knows %s, with the features %+v; run 'make starter'", len(withPosture), actions, b.Features)
+func TestTheBundlesAreSmallAndAreWhatTheirSettingsDescribe(t *testing.T) {
+	for _, c := range []struct {
+		config, actions string
+		file            []byte
+		posture         bool
+	}{{"train.yaml", "falling, running, walking, waving", withPosture, true}, {"motion.yaml", "running, walking, waving", motionOnly, false}} {
+		settings, err := config.Trainer(c.config)
+		must(t, err)
+		b, err := bundle.Decode(c.file)
+		must(t, err)
+		if c.posture {
+			settings.Features = settings.Features.WithPosture()
+		}
+		if Actions(b) != c.actions || b.Features != settings.Features || c.posture != (b.Posture != nil) || b.Detection != bundle.DefaultDetection() ||
+			c.posture && b.Posture.Fusion != bundle.DefaultFusion() || !b.Actors || len(c.file) > 2_500_000 {
+			t.Errorf("the bundle of %s has %d bytes and knows %s, and is out of date; run 'make starter'", c.config, len(c.file), Actions(b))
+		}
 	}
 }
 
