@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kinetrace/kinetrace/internal/starter"
 	"github.com/kinetrace/kinetrace/internal/training/dataset"
+	"github.com/kinetrace/kinetrace/model/bundle"
 )
 
 // showers returns an ffmpeg filter that lays white specks over a video. A share of the pixels start
@@ -45,17 +47,30 @@ func TestWeather(t *testing.T) {
 	outdoors := slices.DeleteFunc(videos(t, "kth/validation.csv"), func(v dataset.Video) bool {
 		return !strings.Contains(v.Name, "_d1.") && !strings.Contains(v.Name, "_d3.")
 	})
-	var scenes []dataset.Video
-	for _, name := range []string{"waving-tree.mp4", "cars.mp4", "highway.mpg"} {
-		scenes = append(scenes, whole(dataPath(t, "scenes/"+name), dataset.Background, name))
-	}
 	for _, w := range weathers {
 		t.Run(w.name, func(t *testing.T) {
 			atLeast(t, "event F1", test(t, decode(t, filtered(t, outdoors, w.filter)), b).Events.F1, 0.90)
-			if w.moves {
-				atMost(t, "events in scenes without people", float64(test(t, decode(t, filtered(t, scenes, w.filter)), b).Events.False), 0)
-			}
 		})
+	}
+}
+
+func TestScenesWithoutPeopleRaiseNoEventInAnyWeather(t *testing.T) {
+	slow(t)
+	var plain []dataset.Video
+	for _, name := range []string{"waving-tree.mp4", "cars.mp4", "highway.mpg"} {
+		plain = append(plain, whole(dataPath(t, "scenes/"+name), dataset.Background, name))
+	}
+	scenes := plain
+	for _, w := range weathers {
+		if w.moves {
+			scenes = slices.Concat(scenes, filtered(t, plain, w.filter))
+		}
+	}
+	f := decode(t, scenes)
+	atMost(t, "events of the starter", float64(test(t, f, must[*bundle.Bundle](t)(starter.Bundle())).Events.False), 0)
+	for _, manifest := range []string{"kth/train.csv", "youtube/labels.csv", "ut-interaction/labels.csv"} {
+		b := learn(t, decodeToLearn(t, videos(t, manifest)).Segments)
+		atMost(t, "events of "+manifest, float64(test(t, f, b).Events.False), 0)
 	}
 }
 

@@ -18,7 +18,7 @@ const (
 	// MirrorVariable is the environment variable that gives the URL of a folder to
 	// download from, in place of the pinned address.
 	MirrorVariable = "KINETRACE_MODELS_URL"
-	// Off, as the value of MirrorVariable, forbids downloads.
+	// Off is the value of MirrorVariable that forbids downloads.
 	Off = "off"
 
 	pinnedAddress = "https://github.com/google-coral/test_data/raw/104342d2d3480b3e66203073dac24f4e2dbb4c41/" + Name
