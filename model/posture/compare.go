@@ -14,10 +14,11 @@ func Apart(a, b *feature.Pose, aspect float64) float64 {
 	for _, move := range []point{s.shoulders.minus(o.shoulders), s.hips.minus(o.hips), wrists(&s).minus(wrists(&o))} {
 		far = max(far, move.length()*move.weight)
 	}
-	// Someone who turns on the spot, or claps, moves both sides about a middle that stays.
-	for _, left := range []feature.Joint{feature.LeftShoulder, feature.LeftWrist} {
+	// Someone who turns on the spot, or claps, moves both sides about a middle that stays. Shoulders are narrow
+	// and steadily placed, so a smaller change of their width counts.
+	for left, factor := range map[feature.Joint]float64{feature.LeftShoulder: 2, feature.LeftWrist: 0.7} {
 		before, after := s.limb(left, left+1, 0), o.limb(left, left+1, 0)
-		far = max(far, 2*math.Abs(before.length()-after.length())*min(before.weight, after.weight))
+		far = max(far, factor*math.Abs(before.length()-after.length())*min(before.weight, after.weight))
 	}
 	return far / max(s.size(), o.size())
 }
