@@ -55,7 +55,7 @@ type Fusion struct {
 	// two good poses. For someone who has just begun to move, it counts as OnsetTrajectories would.
 	OnsetTrajectories int     `cbor:"onset_trajectories" range:"0,10000"`
 	AloneTrust        float64 `cbor:"alone_trust" range:"0,1"`
-	// SupportShare is taken off the motion's novelty if the posture is certain of the label. Only then does
+	// SupportShare is taken off the motion's novelty if the posture is trusted, and certain of the label. Only then does
 	// an action in another room stay within the limit.
 	SupportShare float64 `cbor:"support_share" range:"0,1"`
 	// PostureNoveltyFactor multiplies the posture's novelty limit, which was found in the training's own scene.
@@ -66,7 +66,7 @@ type Fusion struct {
 func DefaultFusion() Fusion {
 	return Fusion{
 		PostureWeight: 0.6, StrangeMotionWeight: 0.25, StrangePostureWeight: 1.2, FamiliarShare: 0.85, StrangeShare: 0.98,
-		FamiliarPersonShare: 0.3, OnsetTrajectories: 15, AloneTrust: 0.6, SupportShare: 0.25, PostureNoveltyFactor: 1.6,
+		FamiliarPersonShare: 0.2, OnsetTrajectories: 15, AloneTrust: 0.6, SupportShare: 0.25, PostureNoveltyFactor: 1.6,
 	}
 }
 

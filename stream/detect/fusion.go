@@ -79,7 +79,10 @@ func addEvidence(b *bundle.Bundle, w *Window, score *PostureScore, other float64
 	floats.AddScaled(w.Evidence, postureWeight, score.Evidence[:len(w.Evidence)])
 	w.Other = 1 / (1 + oddsAgainst(motionWeight*other+postureWeight*score.Evidence[len(w.Evidence)], w.Evidence, b.Temperature))
 
-	support := score.Trust / oddsAgainst(score.Evidence[floats.MaxIdx(w.Evidence)], score.Evidence, p.Temperature)
+	support := 0.0
+	if score.Trust > f.AloneTrust {
+		support = score.Trust / oddsAgainst(score.Evidence[floats.MaxIdx(w.Evidence)], score.Evidence, p.Temperature)
+	}
 	w.Novelty = max(w.Novelty*(1-f.SupportShare*support), b.Novelty*score.Trust*score.Novelty/(p.Novelty*f.PostureNoveltyFactor))
 }
 

@@ -178,7 +178,7 @@ func cameras(n int) (all []camera.Camera) {
 
 // newBundle returns a real bundle, with another id for each seed.
 func newBundle(t testing.TB, seed uint64) *bundle.Bundle {
-	b, err := bundle.Load("../../internal/starter/starter.bundle")
+	b, err := bundle.Load("../../internal/starter/motion.bundle")
 	must(t, err)
 	b.Training.Seed = seed
 	_, err = b.Encode()

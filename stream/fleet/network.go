@@ -17,8 +17,8 @@ const networkObject = "network-" + feature.PoseNetwork
 
 // putNetwork stores the network that a bundle needs, if this machine has it and the store does not.
 func (s store) putNetwork(ctx context.Context, needs feature.Settings) error {
-	if err := pose.Known(needs); err != nil || needs.Network == "" {
-		return err
+	if needs.Network == "" {
+		return nil
 	}
 	if objects, err := s.js.ObjectStore(ctx, s.options.bucket()); err == nil {
 		if _, err := objects.GetInfo(ctx, networkObject); err == nil {

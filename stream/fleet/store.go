@@ -13,6 +13,7 @@ import (
 	"github.com/kinetrace/kinetrace/model/bundle"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/wait"
+	"github.com/kinetrace/kinetrace/vision/pose"
 )
 
 const (
@@ -21,8 +22,9 @@ const (
 	slowBytesPerSecond = 100 << 10
 )
 
-// objectsSize holds hundreds of ordinary bundles, or a few of the largest.
-var objectsSize = link.Size{Bytes: 3 * bundle.MaxBytes, Share: 1.0 / 3, IfRequired: true}
+// objectsSize holds hundreds of ordinary bundles, or a few of the largest. It is greedy, since a store
+// that is smaller than one bundle is of no use.
+var objectsSize = link.Size{Bytes: 3 * bundle.MaxBytes, Share: 1.0 / 3, IfRequired: true, Greedy: true}
 
 // store is the fleet's bucket and object store, through one connection.
 type store struct {
@@ -214,15 +216,20 @@ func (s store) getOnce(ctx context.Context, name string) ([]byte, error) {
 // putBundle stores a bundle under its id, and the network that it needs.
 func (s store) putBundle(ctx context.Context, b *bundle.Bundle) (id string, err error) {
 	data, id, err := b.File()
-	if err == nil {
-		if err = s.putNetwork(ctx, b.Features); err != nil {
-			err = fmt.Errorf("bundle %s: %w", id, err)
-		}
-	}
 	if err != nil {
 		return "", err
 	}
-	return id, s.put(ctx, bundlePrefix+id, data)
+	if err := pose.Known(b.Features); err != nil {
+		return "", fmt.Errorf("bundle %s: %w", id, err)
+	}
+	if err := s.put(ctx, bundlePrefix+id, data); err != nil {
+		return id, err
+	}
+	// A small store may have no room for the network, which nodes can download too.
+	if err := s.putNetwork(ctx, b.Features); err != nil {
+		link.OrDiscard(s.options.Logger).Warn("the pose network is not in the fleet's store, so each node must have it or download it", "error", err)
+	}
+	return id, nil
 }
 
 // getBundle returns a bundle that has passed all the checks that its file would.

@@ -3,9 +3,11 @@ package fleet
 import (
 	"testing"
 
+	"github.com/kinetrace/kinetrace/feature"
 	"github.com/kinetrace/kinetrace/stream/bus"
 	"github.com/kinetrace/kinetrace/stream/link"
 	"github.com/kinetrace/kinetrace/stream/natstest"
+	"github.com/kinetrace/kinetrace/vision/pose/modelfile"
 )
 
 func TestAFleetFitsWhatTheServerAllows(t *testing.T) {
@@ -23,7 +25,13 @@ func TestAFleetFitsWhatTheServerAllows(t *testing.T) {
 			must(t, err)
 			must(t, b.Close())
 			s := newTestFleet(t, url)
-			s.apply(Cameras{Each: cameras(2), Bundle: newBundle(t, 1)})
+			published := newBundle(t, 1)
+			if _, _, missing := modelfile.Read(); missing == nil {
+				published.Features.Network = feature.PoseNetwork // for which the small server has no room
+				_, err = published.Encode()
+				must(t, err)
+			}
+			s.apply(Cameras{Each: cameras(2), Bundle: published})
 			s.join("a", 2)
 			s.await(map[string]int{"a": 2})
 		})

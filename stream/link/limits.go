@@ -89,6 +89,8 @@ type Size struct {
 	// IfRequired sets a size only if the account requires one. Without a size, no space is
 	// reserved.
 	IfRequired bool
+	// Greedy takes most of what a small server has left, where others take about half.
+	Greedy bool
 }
 
 // BucketSize holds some thousands of keys.
@@ -120,8 +122,12 @@ func Sized[T any](ctx context.Context, js jetstream.JetStream, size Size, replic
 	}
 	// A server does not reveal its own limit, so try smaller sizes. Limits are round numbers, and
 	// steps of 3/8 leave some room for other streams.
+	eighths := int64(3)
+	if size.Greedy {
+		eighths = 6
+	}
 	for made, err = create(bytes); tooLarge(err) && bytes > minStreamBytes; made, err = create(bytes) {
-		bytes = max(minStreamBytes, bytes*3/8)
+		bytes = max(minStreamBytes, bytes*eighths/8)
 	}
 	return made, Explain(err)
 }

@@ -96,6 +96,10 @@ func chooseEventRule(ctx context.Context, b *bundle.Bundle, replays []*score.Rep
 	var rules []bundle.EventRule
 	for _, threshold := range []float64{0.5, 0.3, 0.7, 0.85} {
 		for _, windows := range []float64{0.7, 0.9, 1.2, 1.6, 2.5, 4, 6, 9} {
+			// One window that is less than certain is not enough with posture: a single pose can be a mistake.
+			if b.Posture != nil && windows < 0.9 {
+				continue
+			}
 			for _, pause := range []int{2, 3, 5, 8} {
 				rules = append(rules, bundle.EventRule{Threshold: threshold, Windows: windows, Pause: pause})
 			}
