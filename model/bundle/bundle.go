@@ -139,7 +139,7 @@ func (b *Bundle) Check() error {
 		}
 	}
 	if b.Posture != nil {
-		if err := b.Posture.check(len(b.Labels)); err != nil {
+		if err := cmp.Or(b.Posture.check(len(b.Labels)), bounds.Range("the novelty limit", b.Novelty, 1e-12, math.MaxFloat64)); err != nil {
 			return err
 		}
 		if b.Features.Network == "" {

@@ -49,6 +49,13 @@ type Fusion struct {
 	// Motion is familiar up to FamiliarShare of the novelty limit, and strange from StrangeShare of it.
 	FamiliarShare float64 `cbor:"familiar_share" range:"0,0.9"`
 	StrangeShare  float64 `cbor:"strange_share" range:"0.91,2"`
+	// Beside motion, the posture counts for nothing at UnsurePerson of evidence of a person, and in full from
+	// SurePerson. The keypoints of someone who was never seen clearly jump about, and can look like a fall.
+	UnsurePerson float64 `cbor:"unsure_person" range:"0,0.3"`
+	SurePerson   float64 `cbor:"sure_person" range:"0.31,1"`
+	// LoneCaution is added to the log-odds of an untaught action if the bundle has a single label and no background.
+	// Its trajectories then say nothing, and nearly all that people do is something else.
+	LoneCaution float64 `cbor:"lone_caution" range:"0,100"`
 	// FamiliarPersonShare is taken off the evidence of a person that a label needs, if the motion is familiar.
 	FamiliarPersonShare float64 `cbor:"familiar_person_share" range:"0,0.9"`
 	// A window without trajectories is judged by posture alone once that is trusted above AloneTrust, which takes
@@ -66,6 +73,7 @@ type Fusion struct {
 func DefaultFusion() Fusion {
 	return Fusion{
 		PostureWeight: 0.6, StrangeMotionWeight: 0.25, StrangePostureWeight: 1.2, FamiliarShare: 0.85, StrangeShare: 0.98,
+		UnsurePerson: 0.15, SurePerson: 0.5, LoneCaution: 2,
 		FamiliarPersonShare: 0.2, OnsetTrajectories: 15, AloneTrust: 0.6, SupportShare: 0.25, PostureNoveltyFactor: 1.6,
 	}
 }

@@ -20,6 +20,9 @@ type Alteration struct {
 	// BounceSizes is how far the whole body swings up and down, once in BounceSeconds, as on a trampoline or before
 	// a camera that tilts.
 	BounceSizes, BounceSeconds float64
+	// JumpSizes, if set, holds the body in the middle of the picture, and is the standard deviation of its jumps up
+	// and down from there. It also turns by twice as many radians.
+	JumpSizes float64
 	// HiddenFrom, unless it is 0, is the first of the joints that are hidden, as legs are behind a table.
 	HiddenFrom feature.Joint
 	// Seed decides the errors.
@@ -52,9 +55,14 @@ func (a *Alteration) Apply(pose *feature.Pose, slice int, aspect float64) featur
 	if a.BounceSizes > 0 {
 		bounce = size * a.BounceSizes * math.Sin(2*math.Pi*(float64(slice)*model.SliceSeconds/a.BounceSeconds+bias.Float64()))
 	}
+	centreX, centreY := 0.5*aspect, 0.5
+	if a.JumpSizes > 0 {
+		centreX, centreY, bounce = s.hips.x, -s.hips.y, size*a.JumpSizes*noise.NormFloat64()
+		sin, cos = math.Sincos(a.RollRadians + 2*a.JumpSizes*noise.NormFloat64())
+	}
 	for j := range altered {
 		k := &altered[j]
-		x, y := (k.X-0.5)*aspect+stray(), (k.Y-0.5)*math.Exp(a.Stretch)+stray()+bounce
+		x, y := k.X*aspect-centreX+stray(), (k.Y-centreY)*math.Exp(a.Stretch)+stray()+bounce
 		if k.X, k.Y = 0.5+(cos*x-sin*y)/aspect, 0.5+sin*x+cos*y; a.Mirror {
 			k.X = 1 - k.X
 		}

@@ -44,18 +44,22 @@ func Fuse(b *bundle.Bundle, w *Window, m *observe.Motion, score *PostureScore) {
 	if background := slices.Index(b.Labels, message.Background); background >= 0 {
 		other = w.Evidence[background]
 	}
+	least := slices.Min(w.Evidence)
 	for k, l := range p.Labels {
 		if l.Held && w.Pose == nil {
-			w.Evidence[k] = slices.Min(w.Evidence) - 1
+			w.Evidence[k] = least - 1
 		} else if l.Held {
 			w.Evidence[k] = max(w.Evidence[k], other)
 		}
 	}
 	if !score.Stale {
-		addEvidence(b, w, score, other)
+		addEvidence(b, w, score, other, m.Body.Evidence)
 	} else if len(score.Evidence) > 0 {
 		// An action that was not taught does not become a taught one when the pose is lost.
 		w.Other = score.Trust / oddsAgainst(score.Evidence[labels], score.Evidence, p.Temperature)
+	}
+	if w.Pose == nil && p.Labels[floats.MaxIdx(w.Evidence)].Held {
+		w.Other = 1 // the bundle knows only held poses, and this actor shows none
 	}
 	for k, l := range p.Labels {
 		w.Evidence[k] -= l.Caution * b.Temperature
@@ -69,21 +73,28 @@ func strangeness(b *bundle.Bundle, w *Window) float64 {
 }
 
 // addEvidence adds up the two channels' log-odds, and joins their novelties. Other is the trajectories'
-// evidence for an action that was not taught.
-func addEvidence(b *bundle.Bundle, w *Window, score *PostureScore, other float64) {
+// evidence for an action that was not taught, and person is the evidence of a person.
+func addEvidence(b *bundle.Bundle, w *Window, score *PostureScore, other, person float64) {
 	p, f := b.Posture, &b.Posture.Fusion
-	strange := strangeness(b, w)
-	motionWeight := 1 + score.Trust*strange*(f.StrangeMotionWeight-1)
-	postureWeight := score.Trust * (f.PostureWeight + strange*(f.StrangePostureWeight-f.PostureWeight)) * b.Temperature / p.Temperature
+	strange, trust := strangeness(b, w), score.Trust
+	if w.Novelty > 0 { // there are trajectories
+		trust *= max(0, min((person-f.UnsurePerson)/(f.SurePerson-f.UnsurePerson), 1))
+	}
+	motionWeight := 1 + trust*strange*(f.StrangeMotionWeight-1)
+	postureWeight := trust * (f.PostureWeight + strange*(f.StrangePostureWeight-f.PostureWeight)) * b.Temperature / p.Temperature
 	floats.Scale(motionWeight, w.Evidence)
 	floats.AddScaled(w.Evidence, postureWeight, score.Evidence[:len(w.Evidence)])
-	w.Other = 1 / (1 + oddsAgainst(motionWeight*other+postureWeight*score.Evidence[len(w.Evidence)], w.Evidence, b.Temperature))
+	other = motionWeight*other + postureWeight*score.Evidence[len(w.Evidence)]
+	if len(w.Evidence) == 1 && w.Novelty > 0 {
+		other += f.LoneCaution * b.Temperature
+	}
+	w.Other = 1 / (1 + oddsAgainst(other, w.Evidence, b.Temperature))
 
 	support := 0.0
 	if score.Trust > f.AloneTrust {
-		support = score.Trust / oddsAgainst(score.Evidence[floats.MaxIdx(w.Evidence)], score.Evidence, p.Temperature)
+		support = trust / oddsAgainst(score.Evidence[floats.MaxIdx(w.Evidence)], score.Evidence, p.Temperature)
 	}
-	w.Novelty = max(w.Novelty*(1-f.SupportShare*support), b.Novelty*score.Trust*score.Novelty/(p.Novelty*f.PostureNoveltyFactor))
+	w.Novelty = max(w.Novelty*(1-f.SupportShare*support), b.Novelty*trust*score.Novelty/(p.Novelty*f.PostureNoveltyFactor))
 }
 
 // oddsAgainst is how many times likelier all these classes together are than one with this evidence.

@@ -11,6 +11,17 @@ import (
 	"github.com/kinetrace/kinetrace/stream/observe"
 )
 
+func TestMotionWithoutAPoseIsUnknownToABundleOfHeldPosesAlone(t *testing.T) {
+	b := &bundle.Bundle{Labels: []string{"hands_up", "lying"}, Temperature: 1, Novelty: 1, Posture: &bundle.Posture{
+		Temperature: 1, Novelty: 1, Fusion: bundle.DefaultFusion(), Labels: []bundle.PostureLabel{{Held: true}, {Held: true}},
+	}}
+	w := detect.Window{Trajectories: 100, Evidence: make([]float64, 2), Novelty: 1}
+	detect.Fuse(b, &w, &observe.Motion{Body: observe.Body{Evidence: 0.5, Person: true}}, &detect.PostureScore{Stale: true})
+	if label, _ := detect.Label(b, &w, make([]float64, 2)); label != message.Unknown {
+		t.Errorf("got %s", label)
+	}
+}
+
 func TestMotionAndPostureDecideTogether(t *testing.T) {
 	b := &bundle.Bundle{
 		Labels: []string{message.Background, "fall", "lying", "car"}, Features: feature.Default().WithPosture(), Detection: bundle.DefaultDetection(),

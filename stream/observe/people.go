@@ -45,7 +45,12 @@ func (z *zoneObserver) look(square actor.Box, turns int) feature.Pose {
 		X: z.region.X + across*float64(square.Left), Y: z.region.Y + down*float64(square.Top),
 		W: across * float64(square.Width()), H: down * float64(square.Height()),
 	}, turns)
-	if !slices.ContainsFunc(pose[feature.LeftShoulder:], func(k feature.Keypoint) bool { return z.sees(k.X, k.Y) }) {
+	var x, y float64
+	for _, j := range [...]feature.Joint{feature.LeftShoulder, feature.RightShoulder, feature.LeftHip, feature.RightHip} {
+		x, y = x+pose[j].X/4, y+pose[j].Y/4
+	}
+	const edge = 1e-3 // a zone or a mask may end at the picture's edge
+	if !z.sees(max(edge, min(x, 1-edge)), max(edge, min(y, 1-edge))) {
 		return feature.Pose{}
 	}
 	for j, k := range pose {
@@ -80,6 +85,11 @@ func (z *zoneObserver) groupByPerson(time float64) {
 			if most, o.Motions[0].Body = weight, m.Body; o.Motions[0].Count() == 0 {
 				o.Motions[0].Box = m.Box
 			}
+		}
+	}
+	if most == 0 { // a person without a pose is still a person
+		for _, m := range o.Motions[1:] {
+			o.Motions[0].Body.Evidence = max(o.Motions[0].Body.Evidence, m.Body.Evidence)
 		}
 	}
 	z.leader = o.Motions[0].Body.Of

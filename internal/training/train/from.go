@@ -85,6 +85,11 @@ func (x *extension) prepare() (*trainingSet, error) {
 	for class := 0; x.base.Posture != nil && class < len(x.base.Labels); class++ {
 		shown[x.base.Labels[class]] = x.base.Posture.Labels[class]
 	}
+	for _, label := range featurecache.Labels(x.segments) {
+		if _, people := shown[label]; x.base.Method.Mute && x.isNewAction(label) && !people {
+			return nil, fmt.Errorf("label %q: its clips show no people, and the bundle knows only postures; train again on all the clips", label)
+		}
+	}
 	set, err := x.withEveryActor().collectClips(x.base.Actors, shown)
 	if err != nil {
 		return nil, err

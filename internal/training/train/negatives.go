@@ -45,7 +45,13 @@ func negatives(class, folds int, seed uint64) (kinds [][]postureClip) {
 		a := &bouncing[i].alter
 		a.BounceSizes, a.BounceSeconds, a.NoiseSizes = 0.2+0.6*random.Float64(), 1+2*random.Float64(), 0.05*random.Float64()
 	}
-	return append(kinds, bouncing)
+	// The network's keypoints jump about on people who are blurred, tiny or tangled with something.
+	garbled := kind(scene.Walking, scene.Sitting, scene.Bending)
+	for i := range garbled {
+		a := &garbled[i].alter
+		a.NoiseSizes, a.JumpSizes = 0.04+0.1*random.Float64(), 0.3*random.Float64()
+	}
+	return append(kinds, bouncing, garbled)
 }
 
 // figureClip returns the poses of a random figure's action, and whether that is in the picture.

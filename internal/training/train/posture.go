@@ -16,8 +16,8 @@ import (
 // would choose what fits that scene, and posture is there for all others.
 func postureMethod(classes int) pullback.Settings {
 	s := pullback.Default()
-	s.States, s.Windows = 3, 700+100*classes
-	s.Horizons, s.Rhos, s.Orders, s.Ridges, s.Mirrors = []int{5}, []float64{1}, []float64{0.3}, []float64{0.15}, []bool{true}
+	s.States, s.Windows = 3, 1000+100*classes
+	s.Horizons, s.Rhos, s.Orders, s.Ridges, s.Mirrors = []int{5}, []float64{0.5}, []float64{0.3}, []float64{0.15}, []bool{true}
 	return s
 }
 
@@ -59,10 +59,13 @@ func (run training) learnPosture(ctx context.Context, b *bundle.Bundle, shown ma
 		return err
 	}
 	p.Classifier, b.Posture = learned.Classifier.(*pullback.Classifier), p
-	_ = model.Parallel(ctx, len(replays), func(i int) error {
+	err = model.Parallel(ctx, len(replays), func(i int) error {
 		replays[i].ScorePosture(learned.HeldOut[run.folds[i]])
 		return nil
 	})
+	if err != nil {
+		return err
+	}
 	var others []model.Scored
 	for i, c := range clips[own:] {
 		c.score(learned.HeldOut[c.Fold], len(b.Labels)+1, func(evidence []float64) {
