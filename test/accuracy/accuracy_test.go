@@ -133,6 +133,11 @@ func TestWalkingAndRunning(t *testing.T) {
 	plain := events(t, validation)
 	atLeast(t, "event F1", plain.F1, 0.93)
 	atMost(t, "median delay", plain.MedianDelay, 1)
+	t.Run("goals", func(t *testing.T) {
+		slow(t)
+		atLeast(t, "event F1", plain.F1, 0.98)
+		atMost(t, "median delay", plain.MedianDelay, 0.7)
+	})
 
 	t.Run("in eight encodings", func(t *testing.T) {
 		sameInEachEncoding(t, b, validation[slices.IndexFunc(validation, func(v dataset.Video) bool { return strings.Contains(v.Name, "person04_running_d1") })])

@@ -76,6 +76,9 @@ func (b *bench) stages(path string) (s stages, err error) {
 	}
 	zones := []observe.Zone{{}}
 	observer, scorer := observe.NewObserver(b.bundle.Features, zones, b.bundle.Actors, finder), detect.NewWindowScorer(b.bundle)
+	if b.bundle.Posture.OnlyDrops() && b.bundle.Actors {
+		observer.OnlyDrops()
+	}
 	reporter := detect.NewReporter("bench", b.bundle, zones, nil, func(m *message.Message) { _, _ = m.MarshalJSON() })
 	err = play(observer.Wants, func(p *vision.Picture, offset float64) {
 		observer.Push(p, offset, func(o *observe.Observation) {
