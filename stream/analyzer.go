@@ -17,14 +17,20 @@ type Analyzer struct {
 // NewAnalyzer returns an analyzer for these zones. There must be at least one. The
 // finder may be nil only if the bundle uses no posture.
 func NewAnalyzer(b *bundle.Bundle, zones []observe.Zone, finder vision.PoseFinder) *Analyzer {
-	a := &Analyzer{observer: observe.NewObserver(b.Features, zones, b.Actors, finder), meter: newBlindnessMeter(zones, b.Features.Tuning.Light)}
-	if b.Posture.OnlyDrops() && b.Actors {
-		a.observer.OnlyDrops()
-	}
+	a := &Analyzer{observer: NewObserver(b, zones, finder), meter: newBlindnessMeter(zones, b.Features.Tuning.Light)}
 	for range zones {
 		a.scorers = append(a.scorers, detect.NewWindowScorer(b))
 	}
 	return a
+}
+
+// NewObserver returns the observer with which a bundle runs live.
+func NewObserver(b *bundle.Bundle, zones []observe.Zone, finder vision.PoseFinder) *observe.Observer {
+	o := observe.NewObserver(b.Features, zones, b.Actors, finder)
+	if b.Posture.OnlyDrops() && b.Actors {
+		o.OnlyDrops()
+	}
+	return o
 }
 
 // Wants reports whether the picture at this time should be given to Push. Call it once

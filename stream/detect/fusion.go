@@ -31,13 +31,13 @@ func Fuse(b *bundle.Bundle, w *Window, m *observe.Motion, score *PostureScore) {
 			w.Still, w.Box, w.Novelty, w.Trajectories = 0, m.Box, 0, max(w.Trajectories, trajectories)
 		}
 	}
-	// Motion like the training's needs less evidence of a person, since the network misses some. With one
-	// class, the trajectories have learned too little to say so.
-	if w.Moving() && w.Novelty > 0 && labels > 1 {
-		w.Person /= 1 - p.Fusion.FamiliarPersonShare*(1-strangeness(b, w))
-	}
 	if !w.Moving() {
 		return
+	}
+	// Motion like the training's needs less evidence of a person, since the network misses some. With one
+	// class, the trajectories have learned too little to say so.
+	if w.Novelty > 0 && labels > 1 {
+		w.Person /= 1 - p.Fusion.FamiliarPersonShare*(1-strangeness(b, w))
 	}
 	// The trajectories know no other actions than the background, if there is one, and no held poses.
 	other := slices.Max(w.Evidence)

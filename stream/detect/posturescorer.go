@@ -1,8 +1,6 @@
 package detect
 
 import (
-	"slices"
-
 	"github.com/kinetrace/kinetrace/model"
 	"github.com/kinetrace/kinetrace/model/posture"
 	"github.com/kinetrace/kinetrace/stream/observe"
@@ -13,7 +11,7 @@ type PostureScore struct {
 	// Evidence is empty if the actor has never had a pose. It has one value more than the bundle has labels.
 	Evidence []float64
 	Novelty  float64
-	// Trust is the share of the window's slices that have a pose, less for unsure ones.
+	// Trust is a running mean of the poses' [posture.Sureness], which starts from 0.
 	Trust float64
 	// Stale is true if the actor has lost its pose, and the rest is as it was at the last one.
 	Stale bool
@@ -21,15 +19,15 @@ type PostureScore struct {
 
 // PostureScorer keeps a sliding window of postures for each actor of one zone.
 type PostureScorer struct {
-	classifier    model.Classifier
-	classes       int
-	slice         model.Slice
-	active, spare []*postureWindow
+	classifier model.Classifier
+	classes    int
+	slice      model.Slice
+	each       perActor[postureWindow]
 }
 
 type postureWindow struct {
 	PostureScore
-	actor, of int
+	of        int // as in [observe.Body]
 	describer posture.Describer
 	scorer    model.Scorer
 }
@@ -41,13 +39,7 @@ func NewPostureScorer(classifier model.Classifier, classes int) *PostureScorer {
 
 // Push adds the next slice of these motions, and calls tell with the index and the score of each.
 func (s *PostureScorer) Push(o *observe.Observation, motions []observe.Motion, tell func(int, *PostureScore)) {
-	s.active = slices.DeleteFunc(s.active, func(w *postureWindow) bool {
-		gone := o.Gap || !slices.ContainsFunc(motions, func(m observe.Motion) bool { return m.Actor == w.actor })
-		if gone {
-			s.spare = append(s.spare, w)
-		}
-		return gone
-	})
+	s.each.keep(motions, o.Gap)
 	for i := range motions {
 		body, w := &motions[i].Body, s.follow(motions[i].Actor)
 		if body.Of != w.of {
@@ -66,16 +58,15 @@ func (s *PostureScorer) Push(o *observe.Observation, motions []observe.Motion, t
 }
 
 func (s *PostureScorer) follow(actor int) *postureWindow {
-	if i := slices.IndexFunc(s.active, func(w *postureWindow) bool { return w.actor == actor }); i >= 0 {
-		return s.active[i]
+	w, isNew := s.each.of(actor)
+	if !isNew {
+		return w
 	}
-	if len(s.spare) == 0 {
-		s.spare = append(s.spare, &postureWindow{PostureScore: PostureScore{Evidence: make([]float64, s.classes)}, scorer: s.classifier.NewScorer()})
+	if w.scorer == nil {
+		w.Evidence, w.scorer = make([]float64, s.classes), s.classifier.NewScorer()
 	}
-	w := s.spare[len(s.spare)-1]
 	w.scorer.Reset()
 	w.describer.Reset()
-	w.actor, w.PostureScore = actor, PostureScore{Evidence: w.Evidence[:0]}
-	s.spare, s.active = s.spare[:len(s.spare)-1], append(s.active, w)
+	w.PostureScore = PostureScore{Evidence: w.Evidence[:0]}
 	return w
 }

@@ -65,8 +65,7 @@ type WindowScorer struct {
 	minTrajectories int // in a window that is classified
 	quantizer       *model.Quantizer
 	slice           model.Slice
-	active          []*actorWindow
-	spare           []*actorWindow
+	each            perActor[actorWindow]
 	windows         Windows
 }
 
@@ -102,13 +101,7 @@ func (s *WindowScorer) Drift() float64 { return s.quantizer.Drift() }
 // Push adds the next observation, and returns the windows that end with it.
 func (s *WindowScorer) Push(o *observe.Observation) *Windows {
 	motions := o.Subjects(s.actors)
-	s.active = slices.DeleteFunc(s.active, func(f *actorWindow) bool {
-		gone := o.Gap || !slices.ContainsFunc(motions, func(m observe.Motion) bool { return m.Actor == f.Actor })
-		if gone {
-			s.spare = append(s.spare, f)
-		}
-		return gone
-	})
+	s.each.keep(motions, o.Gap)
 	s.windows = Windows{Zone: o.Zone, Offset: o.Offset, Gap: o.Gap, Each: s.windows.Each[:0]}
 	for _, m := range motions {
 		f := s.follow(m.Actor)
@@ -133,17 +126,14 @@ func (s *WindowScorer) Push(o *observe.Observation) *Windows {
 }
 
 func (s *WindowScorer) follow(actor int) *actorWindow {
-	for _, f := range s.active {
-		if f.Actor == actor {
-			return f
-		}
+	f, isNew := s.each.of(actor)
+	if !isNew {
+		return f
 	}
-	if len(s.spare) == 0 {
-		s.spare = append(s.spare, &actorWindow{Window: Window{Evidence: make([]float64, s.classes)}, scorer: s.classifier.NewScorer()})
+	if f.scorer == nil {
+		f.Evidence, f.scorer = make([]float64, s.classes), s.classifier.NewScorer()
 	}
-	f := s.spare[len(s.spare)-1]
 	f.scorer.Reset()
 	*f = actorWindow{Window: Window{Actor: actor, Evidence: f.Evidence}, scorer: f.scorer}
-	s.spare, s.active = s.spare[:len(s.spare)-1], append(s.active, f)
 	return f
 }

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/kinetrace/kinetrace/stream"
 	"github.com/kinetrace/kinetrace/stream/camera/frame"
 	"github.com/kinetrace/kinetrace/stream/detect"
 	"github.com/kinetrace/kinetrace/stream/message"
@@ -75,10 +76,7 @@ func (b *bench) stages(path string) (s stages, err error) {
 		return s, err
 	}
 	zones := []observe.Zone{{}}
-	observer, scorer := observe.NewObserver(b.bundle.Features, zones, b.bundle.Actors, finder), detect.NewWindowScorer(b.bundle)
-	if b.bundle.Posture.OnlyDrops() && b.bundle.Actors {
-		observer.OnlyDrops()
-	}
+	observer, scorer := stream.NewObserver(b.bundle, zones, finder), detect.NewWindowScorer(b.bundle)
 	reporter := detect.NewReporter("bench", b.bundle, zones, nil, func(m *message.Message) { _, _ = m.MarshalJSON() })
 	err = play(observer.Wants, func(p *vision.Picture, offset float64) {
 		observer.Push(p, offset, func(o *observe.Observation) {

@@ -152,7 +152,7 @@ func (x *extension) extendPosture(ctx context.Context) error {
 	if b.Posture == nil {
 		return nil
 	}
-	clips := x.withEveryActor().postureClips(b, b.Posture.Labels)
+	clips := x.withEveryActor().postureClips(b)
 	own := len(clips)
 	if own == 0 {
 		return nil

@@ -22,8 +22,8 @@ func postureMethod(classes int) pullback.Settings {
 }
 
 // postureClips returns the clips of the bundle's labels in which people show a pose.
-func (run training) postureClips(b *bundle.Bundle, labels []bundle.PostureLabel) []postureClip {
-	anyHeld := (&bundle.Posture{Labels: labels}).AnyHeld()
+func (run training) postureClips(b *bundle.Bundle) []postureClip {
+	labels, anyHeld := b.Posture.Labels, b.Posture.AnyHeld()
 	var clips []postureClip
 	for i := range run.segments {
 		tracks, _ := actortrack.Uncovered(&run.segments[i], b.Actors)
@@ -45,7 +45,8 @@ func (run training) learnPosture(ctx context.Context, b *bundle.Bundle, shown ma
 	for _, label := range b.Labels {
 		p.Labels = append(p.Labels, shown[label])
 	}
-	clips := run.postureClips(b, p.Labels)
+	b.Posture = p
+	clips := run.postureClips(b)
 	own, folds := len(clips), slices.Max(run.folds)+1
 	kinds, err := unlike(ctx, clips, negatives(len(b.Labels), folds, run.settings.Seed), b.Labels, folds, run.settings.Seed)
 	if err != nil {
@@ -58,7 +59,7 @@ func (run training) learnPosture(ctx context.Context, b *bundle.Bundle, shown ma
 	if err != nil {
 		return err
 	}
-	p.Classifier, b.Posture = learned.Classifier.(*pullback.Classifier), p
+	p.Classifier = learned.Classifier.(*pullback.Classifier)
 	err = model.Parallel(ctx, len(replays), func(i int) error {
 		replays[i].ScorePosture(learned.HeldOut[run.folds[i]])
 		return nil

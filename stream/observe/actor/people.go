@@ -227,3 +227,7 @@ func (p *People) add(parts ...int) *Subject {
 	p.Subjects = append(p.Subjects, s)
 	return s
 }
+
+func (p *People) remove(s *Subject) {
+	p.Subjects = slices.DeleteFunc(p.Subjects, func(each *Subject) bool { return each == s })
+}

@@ -84,7 +84,7 @@ func (p *People) recognise(s *Subject) {
 			id, evidence := o.ID, max(o.Evidence, s.Evidence)
 			*o = *s
 			o.ID, o.Evidence = id, evidence
-			p.Subjects = slices.DeleteFunc(p.Subjects, func(each *Subject) bool { return each == s })
+			p.remove(s)
 			return
 		}
 	}
@@ -109,7 +109,7 @@ func (p *People) join(s, o *Subject) bool {
 			o.Parts = append(o.Parts, part)
 		}
 	}
-	p.Subjects = slices.DeleteFunc(p.Subjects, func(each *Subject) bool { return each == s })
+	p.remove(s)
 	return true
 }
 
